@@ -1,0 +1,116 @@
+package gitrepo
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"os/exec"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// maxBlobSize bounds the memory that one file of a repo can take.
+const maxBlobSize = 256 << 20
+
+// blobs reads file contents through one "git cat-file --batch", started at the first read.
+type blobs struct {
+	start func() (*catFile, error)
+
+	mu      sync.Mutex
+	process *catFile
+	closed  bool
+}
+
+func (b *blobs) read(id string) ([]byte, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed {
+		return nil, fs.ErrClosed
+	}
+	if b.process == nil {
+		process, err := b.start()
+		if err != nil {
+			return nil, err
+		}
+		b.process = process
+	}
+	data, err := b.process.read(id)
+	if err != nil { // the stream is out of step, so the next read starts afresh
+		reason := b.process.stop()
+		b.process = nil
+		return nil, fmt.Errorf("git cat-file: %s", cmp.Or(reason, err.Error()))
+	}
+	return data, nil
+}
+
+func (b *blobs) close() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.process != nil {
+		b.process.stop()
+	}
+	b.process, b.closed = nil, true
+}
+
+type catFile struct {
+	cmd     *exec.Cmd
+	cancel  context.CancelFunc
+	timeout time.Duration
+	in      io.WriteCloser
+	out     *bufio.Reader
+	stderr  bytes.Buffer
+}
+
+func (r *Repo) startCatFile(ctx context.Context) (*catFile, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	c := &catFile{cmd: r.Git.command(ctx, r.Dir, "cat-file", "--batch"), cancel: cancel, timeout: r.Git.timeout()}
+	c.cmd.Stderr = &c.stderr
+	out, err := c.cmd.StdoutPipe()
+	if err == nil {
+		c.out = bufio.NewReaderSize(out, 64<<10)
+		c.in, err = c.cmd.StdinPipe()
+	}
+	if err == nil {
+		err = c.cmd.Start()
+	}
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *catFile) read(id string) ([]byte, error) {
+	// In a partial clone a read can be a fetch, which can hang.
+	defer time.AfterFunc(c.timeout, c.cancel).Stop()
+	if _, err := io.WriteString(c.in, id+"\n"); err != nil {
+		return nil, err
+	}
+	header, err := c.out.ReadString('\n')
+	if err != nil {
+		return nil, fmt.Errorf("no answer for object %s: %w", id, err)
+	}
+	size, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, id+" blob")))
+	if err != nil {
+		return nil, fmt.Errorf("object %s", strings.TrimSpace(header))
+	}
+	if size > maxBlobSize {
+		return nil, fmt.Errorf("the file is larger than %d MiB", maxBlobSize>>20)
+	}
+	data := make([]byte, size+1) // a newline follows the content
+	_, err = io.ReadFull(c.out, data)
+	return data[:size:size], err
+}
+
+// stop ends the process and returns what it complained of.
+func (c *catFile) stop() string {
+	c.cancel()
+	_ = c.cmd.Wait() // it was just told to end, so its status says nothing
+	return cleanStderr(c.stderr.String())
+}
