@@ -1,0 +1,30 @@
+# Values for the argo-cd chart of argoproj/argo-helm.
+repoServer:
+  extraContainers:
+    - name: argocd-fanout
+      image: registry.example.com/argocd-fanout:dev # the image that you built and pushed
+      command: [/var/run/argocd/argocd-cmp-server]
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 999
+        readOnlyRootFilesystem: true
+        allowPrivilegeEscalation: false
+        capabilities:
+          drop: [ALL]
+        seccompProfile:
+          type: RuntimeDefault
+      resources:
+        requests:
+          cpu: 50m
+          memory: 128Mi
+      volumeMounts:
+        - name: var-files
+          mountPath: /var/run/argocd
+        - name: plugins
+          mountPath: /home/argocd/cmp-server/plugins
+        # Not the repo-server's own /tmp, which holds the clones of every repo.
+        - name: argocd-fanout-tmp
+          mountPath: /tmp
+  volumes:
+    - name: argocd-fanout-tmp
+      emptyDir: {}

@@ -1,0 +1,3 @@
+image: registry.example.com/storefront:latest
+replicas: 1
+message: Hello

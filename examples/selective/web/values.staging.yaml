@@ -1,0 +1,2 @@
+replicas: 2
+message: Hello from staging
