@@ -16,17 +16,17 @@ func replaceCredentials(text string, with func(secret string) string) string {
 	return userinfo.ReplaceAllStringFunc(text, func(match string) string {
 		m := userinfo.FindStringSubmatch(match)
 		scheme, user := m[1], m[2]
-		if !strings.Contains(user, ":") && (strings.Contains(strings.ToLower(scheme), "ssh") || isAzureOrganisation(text, match)) {
+		if !strings.Contains(user, ":") && (strings.Contains(strings.ToLower(scheme), "ssh") || isAccountName(text, match)) {
 			return match
 		}
 		return scheme + with(user)
 	})
 }
 
-// Azure DevOps puts the organisation's name before the host in every clone URL.
-func isAzureOrganisation(text, match string) bool {
+// Azure DevOps and Bitbucket put an account's name before the host in the clone URLs that they hand out.
+func isAccountName(text, match string) bool {
 	_, user, _ := strings.Cut(strings.TrimSuffix(match, "@"), "//")
-	return strings.Contains(text, match+"dev.azure.com/"+user+"/")
+	return strings.Contains(text, match+"dev.azure.com/"+user+"/") || strings.Contains(text, match+"bitbucket.org/")
 }
 
 // WithoutCredentials drops a password or token from a URL.

@@ -1,0 +1,86 @@
+package diag
+
+// Severity says whether a finding stops a run.
+type Severity int
+
+// An error stops a run, a warning stops it under strict, and a note never does.
+const (
+	Error Severity = iota
+	Warning
+	Note
+)
+
+func (s Severity) String() string { return [...]string{"error", "warning", "note"}[s] }
+
+// Code is a kind of finding. Its ID is a promise: scripts and SARIF viewers match on it.
+type Code struct {
+	ID       string
+	Severity Severity
+	Summary  string
+}
+
+// Codes lists every code, in the order of docs/findings.md.
+var Codes []*Code
+
+func define(id string, severity Severity, summary string) *Code {
+	code := &Code{id, severity, summary}
+	Codes = append(Codes, code)
+	return code
+}
+
+// Finding the files.
+var (
+	Unreadable   = define("unreadable", Error, "A file or folder cannot be read, or lies behind a symlink that leaves the repo.")
+	NoApps       = define("no-apps", Error, "There is no app file under the scanned folder.")
+	NearMiss     = define("near-miss", Error, "A file is named almost like an app file or a fleet file.")
+	LinkedFolder = define("linked-folder", Warning, "An app file lies behind a symlink to a folder, which the scan does not follow.")
+	ExtraFleet   = define("extra-fleet", Error, "A second fleet file lies on the way to the scanned folder, or under it.")
+	BadParameter = define("bad-parameter", Error, "A plugin parameter or its flag cannot be used.")
+	NoMatch      = define("no-match", Error, "A filter, a selector or a glob matches nothing.")
+	NoOrigin     = define("no-origin", Warning, "The config repo's URL is not known.")
+	PluginFailed = define("plugin-failed", Error, "`generate` cannot do what Argo CD asks of it.")
+)
+
+// Reading one file.
+var (
+	Syntax       = define("syntax", Error, "A file is empty, or is not valid JSON.")
+	RepeatedKey  = define("repeated-key", Error, "A key stands twice in one object.")
+	UnknownKey   = define("unknown-key", Error, "A key is not part of the format, or not in this place.")
+	KeyCase      = define("key-case", Warning, "A key is in the wrong case. It is read as the right one.")
+	WrongType    = define("wrong-type", Error, "A value is of the wrong JSON type.")
+	Quoting      = define("quoting", Warning, "A boolean or a number is in quotes, or a revision is not. It is read as meant.")
+	MissingKey   = define("missing-key", Error, "A required key is missing.")
+	BadValue     = define("bad-value", Error, "A value is not one that its key takes.")
+	Conflict     = define("conflict", Error, "Two keys exclude each other.")
+	Ignored      = define("ignored", Warning, "A value has no effect.")
+	Credentials  = define("credentials", Error, "A URL holds a password or a token.")
+	Placeholder  = define("placeholder", Error, "A placeholder is unknown, or names a label or a var that is not set.")
+	Limit        = define("limit", Error, "A file, an Application or the whole run is over a limit.")
+	MoreFindings = define("more-findings", Note, "One file has more findings than are shown.")
+)
+
+// Making Applications.
+var (
+	NotEnabled       = define("not-enabled", Warning, "A cluster is listed, and nothing says whether it is enabled.")
+	BadName          = define("bad-name", Error, "An Application or a Helm release cannot have this name.")
+	LongName         = define("long-name", Warning, "An Application's name is too long for label tracking.")
+	DuplicateName    = define("duplicate-name", Error, "Two objects in one zone have the same name.")
+	ReservedMetadata = define("reserved-metadata", Error, "A label or an annotation is ours, or would steer the root Application.")
+	MissingPath      = define("missing-path", Warning, "A source's path is not in the config repo.")
+	DefaultRevision  = define("default-revision", Warning, "An app falls back to `main` while the root follows another revision.")
+	BadValues        = define("bad-values", Error, "A values file is missing, is not YAML, or has a path that Argo CD would misread.")
+	NoValues         = define("no-values", Warning, "An app asks for values, and none of its values files exists.")
+	StrayValues      = define("stray-values", Warning, "A values file is named after a cluster that does not exist.")
+	AllPinned        = define("all-pinned", Note, "Every cluster pins its own revision, so a bump of the base revision does nothing.")
+)
+
+// The fleet.
+var (
+	NeedsInventory = define("needs-inventory", Error, "A selector is used, and no fleet file lists the clusters.")
+	UnknownCluster = define("unknown-cluster", Error, "An app names a cluster that the inventory lacks.")
+	Ownership      = define("ownership", Error, "An app file belongs to no team, or to two.")
+	Refused        = define("refused", Error, "A policy does not allow this value.")
+	ProjectRefuses = define("project-refuses", Warning, "Argo CD would refuse this Application under its AppProject.")
+	IdleWindow     = define("idle-window", Warning, "A sync window matches no Application of its project.")
+	LargeRoot      = define("large-root", Warning, "One root for all these objects would near etcd's size limit.")
+)

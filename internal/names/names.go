@@ -1,0 +1,90 @@
+// Package names makes valid Kubernetes names, and holds the names that this program prints.
+package names
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+)
+
+// The files that we read.
+const (
+	AppFile   = ".argocd.json"
+	FleetFile = ".argocd-fleet.json"
+)
+
+// Plugin is this program's name in Argo CD. A child Application that uses it passes one of the two parameters.
+const (
+	Plugin             = "argocd-fanout"
+	SourcesParameter   = "sources"
+	ManifestsParameter = "manifests"
+)
+
+// Our labels and annotations.
+const (
+	Prefix         = "argocd-fanout/"
+	AppLabel       = Prefix + "app"
+	ClusterLabel   = Prefix + "cluster"
+	TeamLabel      = Prefix + "team"
+	FileAnnotation = Prefix + "file"
+)
+
+// Argo CD's own names.
+const (
+	ArgoAPIVersion        = "argoproj.io/v1alpha1"
+	ArgoNamespace         = "argocd"
+	DefaultProject        = "default"
+	InCluster             = "in-cluster"
+	InClusterServer       = "https://kubernetes.default.svc"
+	CascadeFinalizer      = "resources-finalizer.argocd.argoproj.io"
+	SyncWaveAnnotation    = "argocd.argoproj.io/sync-wave"
+	SyncOptionsAnnotation = "argocd.argoproj.io/sync-options"
+)
+
+// MaxLabelLength is the longest label value, and so the longest name under label tracking.
+const MaxLabelLength = 63
+
+// Object lower-cases a name and turns each run of forbidden characters into "-". It never shortens.
+func Object(name string) string {
+	name = dashed(strings.ToLower(name), "-.")
+	if !strings.Contains(name, ".") {
+		return name
+	}
+	// Each part between dots must start and end with a letter or a digit.
+	valid := []byte(name)
+	for i := 1; i < len(name)-1; i++ {
+		if name[i] == '.' && (!isAlphanumeric(name[i-1]) || !isAlphanumeric(name[i+1])) {
+			valid[i] = '-'
+		}
+	}
+	return string(valid)
+}
+
+// LabelValue makes text a valid label value. One that is too long ends in a hash of the whole.
+func LabelValue(text string) string {
+	value := dashed(text, "-._")
+	if value != "" && len(value) <= MaxLabelLength {
+		return value
+	}
+	sum := sha256.Sum256([]byte(text))
+	hash := hex.EncodeToString(sum[:4])
+	if value == "" {
+		return hash
+	}
+	return value[:MaxLabelLength-len(hash)-1] + "-" + hash
+}
+
+// dashed replaces each run of other characters with "-", and trims punctuation from both ends.
+func dashed(text, punctuation string) string {
+	forbidden := func(r rune) bool {
+		return r >= 0x80 || !isAlphanumeric(byte(r)) && strings.IndexByte(punctuation, byte(r)) < 0
+	}
+	if strings.ContainsFunc(text, forbidden) {
+		text = strings.Join(strings.FieldsFunc(text, forbidden), "-")
+	}
+	return strings.Trim(text, punctuation)
+}
+
+func isAlphanumeric(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
+}
