@@ -1,0 +1,139 @@
+package keys
+
+// Fleet is the fleet file.
+var Fleet = object(
+	schemaKey,
+	key("clusters", mapOf(cluster), "The inventory, by cluster name. Once it is present, an app that names another cluster is an error."),
+	key("defaults", Layer, "A layer under every app."),
+	key("overrides", listOf(layerPlus(
+		matchKey, optionalKey,
+		key("paths", listOf(fixedText), "Globs from the repo's root. Only app files under them are covered. Default: all."),
+	).named("override")), "Layers over every app, applied in order."),
+	key("stages", listOf(object(required("name", text, "The stage's name."), matchKey, optionalKey)),
+		"The order of `promote` and of the columns of `list`. A cluster is in the first stage that matches it."),
+	key("projects", mapOf(Project), "AppProjects, by name."),
+	key("teams", mapOf(team), "Teams, by name. Once it is present, each app file must belong to exactly one."),
+	key("environments", listOf(Environment), "A project and a namespace for a team on each matching cluster."),
+	key("environmentProject", text, "The project of the Applications that deliver environments. It must allow Namespaces. Default: `default`."),
+	key("onRemove", oneOf("keep", "delete"), "What becomes of projects, namespaces and cluster credentials that leave this file. Default: `keep`."),
+).withBraces(literal)
+
+var cluster = object(
+	key("labels", textMap, "Labels for selectors and `{{labels.KEY}}`. Each cluster also has the label `name`."),
+	key("vars", vars, "Strings for `{{vars.KEY}}`. They win over an app's base layer."),
+	key("destination", object(
+		key("name", text, "Argo CD's name for the cluster. Default: the cluster's name here."),
+		key("server", urlText, "The cluster's API URL, in place of `name`."),
+	), "How Argo CD knows the cluster."),
+	key("zone", text, "The Argo CD that manages the cluster. Default: none."),
+	key("kubeVersion", revision, "Kubernetes version that `template` and `diff` render for."),
+	key("apiVersions", texts, "API versions that `template` and `diff` render for."),
+	key("credentials", object(
+		key("vault", object(
+			required("mount", text, "Mount of a KV version 2 engine."),
+			required("path", text, "The secret, with the keys `server` and `config`."),
+			key("authRef", text, "A VaultAuth in Argo CD's namespace. Default: the operator's own."),
+		), "Prints a VaultStaticSecret."),
+		key("externalSecret", object(
+			required("storeRef", object(
+				required("name", text, "The store's name."),
+				key("kind", oneOf("SecretStore", "ClusterSecretStore"), "Default: `SecretStore`."),
+			).or(text), "The secret store, or the name of a SecretStore."),
+			required("key", text, "The secret, with the keys `server` and `config`."),
+		), "Prints an ExternalSecret."),
+	), "Registers the cluster with Argo CD from a secret store."),
+).named("cluster")
+
+var team = object(
+	required("paths", texts, "Globs from the repo's root. The team owns what they match, and all below it."),
+	key("defaults", Layer, "A layer under the team's apps, over the fleet's."),
+	required("allow", object(
+		required("projects", texts, "Projects. `default` is allowed only by that exact name."),
+		key("clusters", texts, "Clusters."),
+		key("namespaces", texts, "Namespaces. Argo CD's own is allowed only by its exact name."),
+		key("repos", listOf(urlText), "Repos of every source, the config repo included, and URLs of values files."),
+		key("names", texts, "Application names."),
+	), "What the team's Applications may use. Globs as in an AppProject, with `!` to deny. A list left out does not restrict."),
+).named("team")
+
+// Environment is an item of the fleet's environments.
+var Environment = object(
+	required("team", text, "The team, from `teams`."),
+	matchKey, optionalKey,
+	key("namespace", text.withBraces(ofEnvironment), "The namespace. Takes `{{team}}`, `{{cluster}}`, `{{labels.KEY}}` and `{{vars.KEY}}`. Default: `{{team}}`."),
+	key("project", text.withBraces(ofEnvironment), "The AppProject's name, with the same placeholders. Default: `{{team}}-{{cluster}}`."),
+	key("labels", textMap.withBraces(ofEnvironment), "Labels of the namespace, with the same placeholders."),
+	key("quota", mapOf(quantity), "The `hard` map of the namespace's ResourceQuota."),
+	key("roles", object(
+		key("readOnly", texts, "Groups that may see the project's Applications and logs."),
+		key("readWrite", texts, "Groups that may also sync and change them."),
+	), "SSO groups for the project's two roles."),
+	key("vault", object(
+		required("address", urlText, "Vault's URL."),
+		required("auth", freeObject, "The spec of a VaultAuth."),
+		key("pullSecret", object(
+			required("mount", text, "Mount of a KV version 2 engine."),
+			required("path", text, "The secret, with the key `.dockerconfigjson`."),
+		), "Makes the Secret `registry-pull-secret`."),
+	).withBraces(ofEnvironment), "Connects the namespace to Vault. Its strings take the same placeholders."),
+).named("environment")
+
+var resourceKinds = listOf(object(
+	key("group", text, "API group; empty for the core group.").evenIfZero(),
+	required("kind", text, "Kind."),
+	key("name", text, "Glob of names, for cluster resources. Argo CD 3.3 and later."),
+)).named("resourceKinds")
+
+// Project is Argo CD's AppProjectSpec, in which a destination may give match.
+var Project = object(
+	key("description", text, "Description."),
+	key("sourceRepos", listOf(urlText), "Globs of the repos that Applications may use."),
+	key("sourceNamespaces", texts, "Other namespaces in which the project's Applications may lie."),
+	key("destinations", listOf(object(
+		key("match", text, "In place of `name` and `server`: a label selector over the fleet's clusters.").evenIfZero(),
+		optionalKey,
+		key("name", text, "Glob of cluster names."),
+		key("server", urlText, "Glob of API URLs."),
+		key("namespace", text, "Glob of namespaces."),
+	)), "Where Applications may deploy."),
+	key("destinationServiceAccounts", listOf(object(
+		required("server", urlText, "Glob of API URLs."),
+		key("namespace", text, "Glob of namespaces."),
+		required("defaultServiceAccount", text, "The service account."),
+	)), "Service accounts to sync as."),
+	key("permitOnlyProjectScopedClusters", boolean, "Allow only clusters that belong to the project."),
+	key("clusterResourceWhitelist", resourceKinds, "Cluster-scoped kinds that are allowed."),
+	key("clusterResourceBlacklist", resourceKinds, "Cluster-scoped kinds that are denied."),
+	key("namespaceResourceWhitelist", resourceKinds, "Namespaced kinds that are allowed. Default: all; `[]` is none.").evenIfZero(),
+	key("namespaceResourceBlacklist", resourceKinds, "Namespaced kinds that are denied."),
+	key("roles", listOf(object(
+		required("name", text, "Name."),
+		key("description", text, "Description."),
+		key("policies", texts, "RBAC policy lines."),
+		key("groups", texts, "SSO groups."),
+		key("jwtTokens", listOf(freeObject), "Issued tokens, as Argo CD records them."),
+	)), "Roles."),
+	key("syncWindows", listOf(object(
+		required("kind", oneOf("allow", "deny"), "Whether the window allows or denies syncs."),
+		required("schedule", text, "Start, as a cron expression."),
+		required("duration", text, "Length, such as `8h`."),
+		key("timeZone", text, "Time zone of the schedule."),
+		key("applications", texts, "Globs of Application names."),
+		key("namespaces", texts, "Globs of namespaces."),
+		key("clusters", texts, "Globs of cluster names or API URLs."),
+		key("andOperator", boolean, "All three lists must match. Argo CD 3.0 and later."),
+		key("manualSync", boolean, "Still allow manual syncs."),
+		key("syncOverrun", boolean, "Let a running sync finish. Argo CD 3.5 and later."),
+		key("description", text, "Description. Argo CD 3.1 and later."),
+	)), "When syncs may run."),
+	key("orphanedResources", object(
+		key("warn", boolean, "Warn about them.").evenIfZero(),
+		key("ignore", listOf(object(
+			key("group", text, "API group."),
+			key("kind", text, "Kind."),
+			key("name", text, "Name."),
+		)), "Resources to leave out."),
+	), "Watch for resources that no Application owns.").evenIfZero(),
+	key("signatureKeys", listOf(object(required("keyID", text, "GnuPG key ID."))), "Keys that must have signed a commit."),
+	key("sourceIntegrity", freeObject, "Checks on sources, as written. Argo CD 3.5 and later."),
+).named("project")
