@@ -1,0 +1,249 @@
+package expand
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/repotree"
+)
+
+const maxReleaseNameLength = 53
+
+var (
+	mainRevision = jsondoc.NewString(DefaultRevision)
+	headRevision = jsondoc.NewString("HEAD")
+)
+
+// sources returns the spec's key, "source" or "sources", with its value.
+func (b *build) sources() (string, *jsondoc.Node) {
+	if list := nonEmpty(b.layer.Get("sources")); list != nil {
+		return "sources", b.writtenSources(list)
+	}
+	written := b.layer.Get("source")
+	if written == nil {
+		b.findings.Add(diag.MissingKey, b.app.At, `the app has no "source"`).
+			WithHint(`add "source": {"repoURL": …, "chart": …, "targetRevision": …}, or "source": {"path": …} for a folder of this repo`)
+		return "source", nil
+	}
+	source := b.withRevision(cleanSource(written))
+	if !b.checkSource(source) {
+		return "source", source
+	}
+	folder := b.inspect(source)
+	isHelm := b.isHelm(source, written, folder)
+	if isHelm || b.ownSetting("releaseName") != nil && folder == unseenFolder && otherTool(written) == nil {
+		source = b.withReleaseName(source)
+	}
+	if b.placement.Detail != nil {
+		b.placement.Detail.Source = source
+	}
+	if isHelm && !b.layer.Get("values").IsFalse() {
+		return b.withValues(source)
+	}
+	return "source", b.withOurFilesExcluded(source, folder)
+}
+
+// cleanSource also drops what Argo CD's normaliser would: Kustomize switches with nothing to act on.
+func cleanSource(written *jsondoc.Node) *jsondoc.Node {
+	source := keys.Source.Clean(written)
+	acts := func(m jsondoc.Member) bool { return m.Value.Kind != jsondoc.Bool || m.Key == "ignoreMissingComponents" }
+	if kustomize := source.Get("kustomize"); kustomize != nil && !slices.ContainsFunc(kustomize.Members, acts) {
+		return source.With("kustomize", nil)
+	}
+	return source
+}
+
+// otherTool is the key by which a source asks for something other than Helm.
+func otherTool(source *jsondoc.Node) *jsondoc.Node {
+	return source.Get("kustomize").Or(source.Get("directory")).Or(source.Get("plugin"))
+}
+
+func fromRegistry(source *jsondoc.Node) bool {
+	return source.Get("chart") != nil || strings.HasPrefix(source.Get("repoURL").Str(), "oci://")
+}
+
+func (b *build) inConfigRepo(source *jsondoc.Node) bool {
+	return !fromRegistry(source) && b.sameRepo(source.Get("repoURL").Str(), b.opts.RepoURL)
+}
+
+// withRevision fills in a single source's repo and revision.
+func (b *build) withRevision(source *jsondoc.Node) *jsondoc.Node {
+	written := source.Get("targetRevision")
+	revision := b.revision("chartRevision").Or(written)
+	if revision != written && (revision.Overrode == nil || revision.Overrode.Kind == jsondoc.Null) {
+		revision = revision.Over(written)
+	}
+	b.placement.pinned = revision.Pos() != b.baseRevision().Pos()
+	if source.Get("repoURL") == nil && source.Get("chart") == nil {
+		source = source.With("repoURL", b.configRepo)
+	}
+	switch {
+	case revision != nil || fromRegistry(source):
+	case b.inConfigRepo(source):
+		revision = b.valuesRevision(true)
+	default:
+		revision = headRevision
+	}
+	b.placement.ChartRevision = revision.Str()
+	return source.With("targetRevision", revision)
+}
+
+// revision reads chartRevision or valuesRevision. An empty one is a slip that would deploy something else.
+func (b *build) revision(key string) *jsondoc.Node {
+	revision := b.layer.Get(key)
+	if revision != nil && (revision.Text == "" || revision.Text != strings.TrimSpace(revision.Text)) {
+		b.findings.Add(diag.BadValue, revision.At, "%q is empty, or has spaces round it", key).WithHint("give a revision, or null for the default")
+	}
+	return revision
+}
+
+func (b *build) valuesRevision(inConfigRepo bool) *jsondoc.Node {
+	if revision := b.revision("valuesRevision"); revision != nil {
+		return revision
+	}
+	if followed := b.opts.Revision; inConfigRepo && followed != DefaultRevision && followed != "HEAD" && !isCommit(followed) {
+		b.findings.Add(diag.DefaultRevision, b.app.At, "this app reads the config repo at %q, while the root follows %q", DefaultRevision, followed).
+			WithHint(`set "valuesRevision": "{{revision}}" to follow the root, or "main" if that is meant`)
+	}
+	return mainRevision
+}
+
+func isCommit(revision string) bool {
+	return len(revision) >= 40 && strings.Trim(revision, "0123456789abcdef") == ""
+}
+
+// checkSource reports what Argo CD would refuse, and whether the source is complete.
+func (b *build) checkSource(source *jsondoc.Node) bool {
+	before, at := len(*b.findings), source.KeyPos().Or(b.app.At)
+	chart, dir := source.Get("chart"), source.Get("path")
+	switch {
+	case chart == nil && dir == nil && source.Get("ref") == nil:
+		b.findings.Add(diag.MissingKey, at, `the source needs "chart" or "path"`).WithHint(`add the chart's name, or a folder from the repo's root`)
+	case source.Get("repoURL") == nil:
+		b.findings.Add(diag.MissingKey, at, `the source needs "repoURL"`).WithHint("add the URL of the chart repository or git repo")
+	case fromRegistry(source) && source.Get("targetRevision") == nil:
+		b.findings.Add(diag.MissingKey, at, "the chart has no version").WithHint(`set "targetRevision" in the source, or "chartRevision"`)
+	case chart == nil && (path.IsAbs(dir.Str()) || repotree.Within(path.Clean(dir.Str()), "..")):
+		b.findings.Add(diag.BadValue, dir.At, "Argo CD refuses the path %q", dir.Text).WithHint(`write it from the repo's root with no leading "/"; {{dir}} is this app's folder`)
+	}
+	var first *jsondoc.Node
+	for _, tool := range []string{"helm", "kustomize", "directory", "plugin"} {
+		if options := source.Get(tool); options != nil && first != nil {
+			b.findings.Add(diag.Conflict, options.KeyPos(), "a source takes only one of helm, kustomize, directory and plugin").
+				Citing(first.KeyPos(), "the other one").WithHint("remove one; null removes one that an earlier layer set")
+		} else if options != nil {
+			first = options
+		}
+	}
+	complete := len(*b.findings) == before
+	if chart != nil && dir != nil {
+		b.findings.Add(diag.Ignored, dir.KeyPos(), `Argo CD ignores "path" beside "chart"`).WithHint("remove one; null removes one that an earlier layer set")
+	}
+	return complete
+}
+
+// folderKind is what the working tree shows of a source's path.
+type folderKind int
+
+const (
+	unseenFolder folderKind = iota
+	chartFolder
+	kustomizeFolder
+	plainFolder
+)
+
+func (b *build) inspect(source *jsondoc.Node) folderKind {
+	written := source.Get("path")
+	if written == nil || !b.inConfigRepo(source) {
+		return unseenFolder
+	}
+	dir := path.Clean(written.Text)
+	presence := b.look(dir, b.findings)
+	if presence != repotree.Folder {
+		if presence != repotree.Unseen && source.Get("targetRevision").Str() == b.opts.Revision {
+			b.findings.Add(diag.MissingPath, written.At, "the repo has no folder %q", dir).
+				WithHint("write it from the repo's root; {{dir}} is this app's folder")
+		}
+		return unseenFolder
+	}
+	holds := func(name string) bool { return b.look(path.Join(dir, name), b.findings) == repotree.File }
+	switch {
+	case holds("Chart.yaml"):
+		return chartFolder
+	case holds("kustomization.yaml") || holds("kustomization.yml") || holds("Kustomization"):
+		return kustomizeFolder
+	}
+	return plainFolder
+}
+
+func (b *build) isHelm(source, written *jsondoc.Node, folder folderKind) bool {
+	switch {
+	case source.Get("chart") != nil || folder == chartFolder:
+		return otherTool(source) == nil
+	case folder != unseenFolder || otherTool(written) != nil:
+		return false
+	}
+	if values := b.ownSetting("values"); values != nil && !values.IsFalse() || b.ownSetting("source", "helm") != nil {
+		return true
+	}
+	if b.layer.Get("values").IsFalse() {
+		return source.Get("helm") != nil
+	}
+	beside := func(name string) bool { return b.look(path.Join(b.app.Dir, name), b.findings) == repotree.File }
+	return b.ownSetting("valuesRevision") != nil || slices.ContainsFunc(defaultValuesFiles(b.target.cluster.Name), beside)
+}
+
+func (b *build) withReleaseName(source *jsondoc.Node) *jsondoc.Node {
+	if name := nonEmpty(b.layer.Get("releaseName")); name != nil && source.Get("helm", "releaseName") == nil {
+		source = source.With("helm", source.Get("helm").With("releaseName", name))
+	}
+	b.checkReleaseName(source)
+	return source
+}
+
+func (b *build) checkReleaseName(source *jsondoc.Node) {
+	name := source.Get("helm", "releaseName").Or(b.name)
+	at := name.At.Or(b.target.at)
+	if len(name.Text) > maxReleaseNameLength {
+		b.findings.Add(diag.BadName, at, "the Helm release name %q has %d characters; Helm's limit is %d", name.Text, len(name.Text), maxReleaseNameLength).
+			WithHint(`set a shorter "releaseName"; without one, Helm gets the Application's name`)
+	} else if name != b.name && names.Object(name.Text) != name.Text {
+		b.findings.Add(diag.BadName, at, "Helm refuses the release name %q", name.Text).WithHint("use lower-case letters, digits, '-' and '.'")
+	}
+}
+
+// writtenSources is "sources" as written, with the two revisions applied.
+func (b *build) writtenSources(list *jsondoc.Node) *jsondoc.Node {
+	chartRevision, valuesRevision := b.revision("chartRevision"), b.revision("valuesRevision")
+	var first *jsondoc.Node
+	return list.Map(func(_ string, written *jsondoc.Node) *jsondoc.Node {
+		source := cleanSource(written)
+		own := source.Get("targetRevision")
+		switch {
+		case source.Get("ref") != nil:
+			source = source.With("targetRevision", valuesRevision.Over(own).Or(own))
+			b.placement.ValuesRevision = source.Get("targetRevision").Or(headRevision).Text
+		case first == nil:
+			first, source = source, source.With("targetRevision", chartRevision.Over(own).Or(own))
+			b.placement.ChartRevision = source.Get("targetRevision").Or(headRevision).Text
+			if b.placement.pinned = chartRevision.Pos() != b.baseRevision().Pos(); b.placement.Detail != nil {
+				b.placement.Detail.Source = source
+			}
+		case own.Str() == first.Get("targetRevision").Str() && b.sameRepo(source.Get("repoURL").Str(), first.Get("repoURL").Str()):
+			source = source.With("targetRevision", chartRevision.Over(own).Or(own))
+		}
+		if !b.checkSource(source) {
+			return source
+		}
+		folder := b.inspect(source)
+		if otherTool(source) == nil && (folder == chartFolder || source.Get("chart") != nil || source.Get("helm") != nil) {
+			b.checkReleaseName(source)
+		}
+		return b.withOurFilesExcluded(source, folder)
+	})
+}
