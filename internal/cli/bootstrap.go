@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/bootstrap"
+	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/output"
+)
+
+func newBootstrapCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "bootstrap [DIR]",
+		Short: "Print the root Application that starts everything",
+		Long: `Check the files under DIR and print the root Application for them. Parameter flags become the root's parameters.
+
+--per gives separate roots, so that a broken file stops one team and no root grows too large.
+To change how running roots are split, follow docs/install.md.`,
+		Example: `  argocd-fanout bootstrap | kubectl apply -f -
+  argocd-fanout bootstrap --per team > roots.yaml
+  argocd-fanout bootstrap --zone restricted`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeFolders,
+	}
+	var request bootstrap.Request
+	per := addChoice(cmd, "per", "", "Print a root for each.", "", "team", "cluster")
+	cmd.Flags().StringVar(&request.Name, "name", "fanout", "The root's `NAME`; with --per, the start of each name.")
+	cmd.Flags().StringVar(&request.Project, "project", names.DefaultProject, "The root's `PROJECT`, which must exist already.")
+	flags := addRepoFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		repo, err := flags.open(cmd.Context(), optionalArg(args, 0))
+		if err != nil {
+			return err
+		}
+		defer repo.close()
+		request.Per, request.Options, request.Result = per.value, repo.opts, repo.run(expand.Scope{})
+		if err := c.report(request.Result.Findings, repo.opts.Strict); err != nil {
+			return err
+		}
+		roots, err := bootstrap.Roots(request)
+		if err != nil {
+			return err
+		}
+		return output.YAML(c.stdout, roots)
+	}
+	return cmd
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/params"
+)
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	options []string
+}
+
+// addChoice adds such a flag. The first option is the default, and may be "" for none.
+func addChoice(cmd *cobra.Command, name, shorthand, usage string, options ...string) *choice {
+	c := &choice{value: options[0], options: slices.DeleteFunc(slices.Clone(options), func(o string) bool { return o == "" })}
+	cmd.Flags().VarP(c, name, shorthand, usage)
+	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.options, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return c
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.options, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.options, value) {
+		return fmt.Errorf("choose from %s", strings.Join(c.options, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// parameterFlag gathers a flag's uses into the form that a root Application would hold.
+type parameterFlag struct {
+	parameter *params.Parameter
+	value     params.Value
+	given     bool
+}
+
+func (f *parameterFlag) String() string { return "" }
+
+func (f *parameterFlag) Type() string {
+	if f.parameter.IsToggle() {
+		return "bool"
+	}
+	return f.parameter.Metavar
+}
+
+func (f *parameterFlag) Set(text string) error {
+	f.value.Name, f.given = f.parameter.Name, true
+	switch f.parameter.Shape() {
+	case "array":
+		f.value.Array = append(f.value.Array, params.SplitList(text)...)
+	case "map":
+		key, value, found := strings.Cut(text, "=")
+		if !found || key == "" {
+			return errors.New("write it as KEY=VALUE")
+		}
+		if f.value.Map == nil {
+			f.value.Map = map[string]string{}
+		}
+		f.value.Map[key] = value
+	default:
+		if _, err := strconv.ParseBool(text); err != nil && f.parameter.IsToggle() {
+			return errors.New("write true or false")
+		}
+		f.value.String = &text
+	}
+	return nil
+}
+
+// repoFlags say how to read a checkout: the plugin's parameters, and what Argo CD's environment would tell.
+type repoFlags struct {
+	parameters                            []*parameterFlag
+	repoURL, revision, rootFile, rootName string
+}
+
+// addRepoFlags adds them to a command, without the parameters named in except.
+func addRepoFlags(cmd *cobra.Command, except ...string) *repoFlags {
+	f, flags := &repoFlags{}, cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.repoURL, "repo-url", "", "The config repo's `URL`. Default: the origin remote.")
+	flags.StringVar(&f.revision, "revision", "", "The `REVISION` that the working tree stands for. Default: main.")
+	flags.StringVar(&f.rootFile, "root", "", "Take the URL, revision and parameters from the root Application in `FILE`. Flags win.")
+	flags.StringVar(&f.rootName, "root-name", "", "The root Application's `NAME`; picks one of several in --root.")
+	for i := range params.All {
+		p := &params.All[i]
+		if p.Name == params.Dir || slices.Contains(except, p.Name) {
+			continue
+		}
+		value := &parameterFlag{parameter: p}
+		if flag := flags.VarPF(value, p.Name, "", p.Doc); p.IsToggle() {
+			flag.NoOptDefVal = "true"
+		}
+		f.parameters = append(f.parameters, value)
+	}
+	return f
+}
+
+func (f *repoFlags) givenParameters() []params.Value {
+	var given []params.Value
+	for _, p := range f.parameters {
+		if p.given {
+			given = append(given, p.value)
+		}
+	}
+	return given
+}
+
+// optionalArg is args[i], or "".
+func optionalArg(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
+}
+
+func completeFolders(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	return nil, cobra.ShellCompDirectiveFilterDirs
+}

@@ -1,0 +1,46 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/report"
+)
+
+// widthWithoutTerminal suits a CI log.
+const widthWithoutTerminal = 140
+
+func newListCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list [DIR]",
+		Short: "Show which revision of each app runs on each cluster",
+		Long: `Show apps as rows and clusters as columns, in the order of the fleet's stages and for every zone.
+When the table is too wide, clusters that are alike share a column, and the rest wrap.`,
+		Example: `  argocd-fanout list
+  argocd-fanout list --selector env=prod -o markdown`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeFolders,
+	}
+	format := addChoice(cmd, "output", "o", "Output format.", "text", "json", "markdown")
+	flags := addRepoFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		result, err := c.expandCheckout(cmd.Context(), flags, optionalArg(args, 0), expand.Scope{AllZones: true})
+		if err != nil {
+			return err
+		}
+		switch grid := report.NewGrid(result); format.value {
+		case "json":
+			return diag.WriteIndented(c.stdout, grid)
+		case "markdown":
+			_, err = fmt.Fprint(c.stdout, grid.Markdown())
+		default:
+			_, err = fmt.Fprint(c.stdout, grid.Text(cmp.Or(terminalWidth(c.stdout), widthWithoutTerminal)))
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/output"
+)
+
+func newRenderCommand(c *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "render [DIR]",
+		Short: "Print the Applications",
+		Long: `Print the objects that Argo CD gets for the app files under DIR. JSON is one object a line.
+If any file has an error, nothing is printed.`,
+		Example: `  argocd-fanout render apps
+  argocd-fanout render --app events --cluster 'prod-*' -o json
+  argocd-fanout render --root root.yaml`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeFolders,
+	}
+	format := addChoice(cmd, "output", "o", "Output format.", "yaml", "json")
+	flags := addRepoFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		result, err := c.expandCheckout(cmd.Context(), flags, optionalArg(args, 0), expand.Scope{})
+		if err != nil {
+			return err
+		}
+		if format.value == "json" {
+			return output.JSON(c.stdout, result.Objects)
+		}
+		return output.YAML(c.stdout, result.Objects)
+	}
+	return cmd
+}

@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+var update = flag.Bool("update", false, "write each script's expected files again")
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){
+		"argocd-fanout": func() {
+			os.Exit(Main(context.Background(), os.Args[1:], Streams{os.Stdin, os.Stdout, os.Stderr}, "v1.2.3"))
+		},
+	})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata/script",
+		UpdateScripts:       *update,
+		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("HOME", env.WorkDir+"/.home")
+			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+			for _, role := range []string{"AUTHOR", "COMMITTER"} {
+				env.Setenv("GIT_"+role+"_NAME", "test")
+				env.Setenv("GIT_"+role+"_EMAIL", "test@example.com")
+			}
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"checkout": makeCheckout, "status": wantStatus},
+	})
+}
+
+// makeCheckout is the script command "checkout": it makes the working directory a git repo on main, with an origin.
+func makeCheckout(ts *testscript.TestScript, _ bool, _ []string) {
+	ts.Check(ts.Exec("git", "init", "--quiet", "--initial-branch=main"))
+	ts.Check(ts.Exec("git", "remote", "add", "origin", "https://git.example.com/config.git"))
+}
+
+// wantStatus is the script command "status N PROGRAM ARG…": it runs the program and checks its exit status.
+func wantStatus(ts *testscript.TestScript, _ bool, args []string) {
+	got := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
+		got = exit.ExitCode()
+	} else {
+		ts.Check(err)
+	}
+	if strconv.Itoa(got) != args[0] {
+		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}

@@ -1,0 +1,45 @@
+// Package output prints objects as a stream that kubectl and Argo CD accept.
+package output
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/parallel"
+	"github.com/argocd-fanout/argocd-fanout/internal/yamlout"
+)
+
+const bufferBytes = 256 << 10
+
+// JSON writes one object a line.
+func JSON(w io.Writer, objects []expand.Object) error {
+	buffered := bufio.NewWriterSize(w, bufferBytes)
+	for _, o := range objects {
+		_, _ = buffered.Write(o.JSON) // Flush reports the first error
+		_ = buffered.WriteByte('\n')
+	}
+	return buffered.Flush()
+}
+
+// YAML writes one document an object. It converts a batch at a time, in parallel, to bound memory.
+func YAML(w io.Writer, objects []expand.Object) error {
+	const batchSize = 1024
+	buffered := bufio.NewWriterSize(w, bufferBytes)
+	for batch := range slices.Chunk(objects, batchSize) {
+		documents, errs := make([][]byte, len(batch)), make([]error, len(batch))
+		parallel.Each(len(batch), func(i int) { documents[i], errs[i] = yamlout.FromJSON(batch[i].JSON) })
+		if err := errors.Join(errs...); err != nil {
+			return err
+		}
+		for _, document := range documents {
+			_, _ = buffered.WriteString("---\n") // the next write reports it
+			if _, err := buffered.Write(document); err != nil {
+				return err
+			}
+		}
+	}
+	return buffered.Flush()
+}
