@@ -1,0 +1,100 @@
+package workload
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/treefs"
+	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/workload/helm"
+	"github.com/argocd-fanout/argocd-fanout/internal/workload/kustomize"
+	"github.com/argocd-fanout/argocd-fanout/internal/workload/repofs"
+)
+
+// unseen stands for every tree but the config repo's while a fingerprint is taken.
+var unseen = &fetch.Tree{FS: repofs.New(treefs.New(nil))}
+
+// Fingerprint sums up what decides an Application's objects, without fetching or rendering: its name,
+// sources and destination namespace, its cluster's capabilities, and the config repo's files that it
+// can read. Within a session, equal fingerprints from two renderers mean equal objects, apart from
+// $ARGOCD_APP_REVISION and random output. A chart or kustomization counts with its whole folder.
+func (r *Renderer) Fingerprint(app App) string {
+	sum := sha256.New()
+	sources := app.Spec.AllSources()
+	spec, _ := json.Marshal(sources) // they were decoded from JSON
+	fmt.Fprintf(sum, "%q %q %q %q %q %t %s", app.Metadata.Name, app.Spec.Project, app.Spec.Destination.Namespace,
+		app.KubeVersion, app.APIVersions, len(app.Spec.Sources) > 0, spec)
+	open := func(source argo.Source) (*fetch.Tree, error) {
+		if r.isConfigTree(source) {
+			return r.tree, nil
+		}
+		return unseen, nil
+	}
+	(&job{Renderer: r, app: app, sources: sources, open: open}).sumInputs(sum)
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+func (j *job) sumInputs(sum io.Writer) {
+	for _, source := range j.sources {
+		if source.IsRefOnly() {
+			continue
+		}
+		s := openSource{Source: source, tree: unseen, dir: source.Path}
+		if j.isConfigTree(source) {
+			var err error
+			if s, err = j.prepare(source); err != nil {
+				fmt.Fprint(sum, err)
+				continue
+			}
+			sumFolders(sum, s)
+		}
+		if s.Helm != nil {
+			j.sumValues(sum, s)
+		}
+		if s.Plugin != nil && !j.inPlugin {
+			if inner, err := j.chartJob(s.Source); err == nil {
+				inner.sumInputs(sum)
+			}
+		}
+	}
+}
+
+func sumFolders(sum io.Writer, s openSource) {
+	overridden, _ := json.Marshal(s.Source)
+	fmt.Fprintf(sum, "%s", overridden)
+	folders, deep := []string{s.dir}, true
+	switch {
+	case s.Helm != nil:
+		folders = helm.Folders(s.tree.FS, s.dir)
+	case s.Kustomize != nil:
+		folders = kustomize.Folders(s.tree.FS, s.dir, s.Kustomize.Components)
+	case s.Directory != nil:
+		deep = s.Directory.Recurse
+	case s.Plugin.Name == PluginName:
+		folders = nil // its parameters say what it reads
+	}
+	for _, folder := range folders {
+		fmt.Fprint(sum, s.tree.Digest(folder, deep))
+	}
+}
+
+func (j *job) sumValues(sum io.Writer, s openSource) {
+	lenient := *s.Helm
+	lenient.IgnoreMissingValueFiles = true // a glob in an unseen tree matches nothing
+	s.Helm = &lenient
+	files, err := j.valueFiles(s)
+	fmt.Fprint(sum, err)
+	for _, parameter := range lenient.FileParameters {
+		if file, err := j.locate(s, parameter.Path); err == nil {
+			files = append(files, file)
+		}
+	}
+	for _, file := range files {
+		if file.files == j.tree.FS {
+			fmt.Fprint(sum, file.files.Digest(file.name, false))
+		}
+	}
+}

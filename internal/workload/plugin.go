@@ -1,0 +1,96 @@
+package workload
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/workload/manifest"
+)
+
+// PluginName is the name under which Argo CD knows this program.
+const PluginName = "argocd-fanout"
+
+// ErrMoving is the cause when the side that our plugin reads from git is not a tag or a commit.
+var ErrMoving = errors.New("is not a tag or a commit, so Argo CD would not notice when it moves")
+
+func unsupportedPlugin(plugin *argo.Plugin) error {
+	return &manifest.Unsupported{What: "the output of the plugin " + cmp.Or(plugin.Name, "that Argo CD discovers")}
+}
+
+func parameter(plugin *argo.Plugin, name string) (argo.PluginParameter, bool) {
+	if plugin != nil && plugin.Name == PluginName {
+		for _, parameter := range plugin.Parameters {
+			if parameter.Name == name {
+				return parameter, true
+			}
+		}
+	}
+	return argo.PluginParameter{}, false
+}
+
+func (j *job) renderPlugin(s openSource) ([]manifest.Resource, error) {
+	if inline, ok := parameter(s.Plugin, "manifests"); ok {
+		resources := make([]manifest.Resource, len(inline.Array))
+		for i, text := range inline.Array {
+			var err error
+			if resources[i], err = manifest.FromJSON([]byte(text)); err != nil {
+				return nil, fmt.Errorf("the plugin parameter manifests: %w", err)
+			}
+		}
+		return resources, nil
+	}
+	inner, err := j.chartJob(s.Source)
+	if err != nil {
+		return nil, err
+	}
+	chart, err := inner.prepareChart()
+	if err != nil {
+		return nil, err
+	}
+	return inner.renderHelm(chart)
+}
+
+// chartJob returns the job for the "sources" parameter: a chart and its values at two revisions of the
+// outer source's repo, one of which the outer source follows.
+func (j *job) chartJob(outer argo.Source) (*job, error) {
+	listed, ok := parameter(outer.Plugin, "sources")
+	if !ok || listed.String == nil {
+		return nil, unsupportedPlugin(outer.Plugin)
+	}
+	var sources []argo.Source
+	if err := json.Unmarshal([]byte(*listed.String), &sources); err != nil {
+		return nil, fmt.Errorf("the plugin parameter sources: %w", err)
+	}
+	if len(sources) != 2 || sources[0].IsRefOnly() || sources[1].Ref != "values" {
+		return nil, errors.New("the plugin parameter sources must list a chart's source and then one with the ref \"values\"")
+	}
+	for _, source := range sources {
+		if source.Chart != "" || source.IsOCI() || !repourl.Same(source.RepoURL, outer.RepoURL) {
+			return nil, fmt.Errorf("the plugin parameter sources may name only the Application's own git repo, not %s", source.RepoURL)
+		}
+	}
+	open := func(source argo.Source) (*fetch.Tree, error) {
+		tree, err := j.open(source)
+		if err == nil && tree.Moving && cmp.Or(source.TargetRevision, "HEAD") != cmp.Or(outer.TargetRevision, "HEAD") {
+			return nil, fmt.Errorf("%s %w", cmp.Or(source.TargetRevision, "HEAD"), ErrMoving)
+		}
+		return tree, err
+	}
+	return &job{Renderer: j.Renderer, app: j.app, sources: sources, open: open, inPlugin: true}, nil
+}
+
+func (j *job) prepareChart() (openSource, error) {
+	if _, err := j.open(j.sources[1]); err != nil {
+		return openSource{}, err
+	}
+	chart, err := j.prepare(j.sources[0])
+	if err == nil && chart.Helm == nil {
+		err = fmt.Errorf("%s is not a Helm chart", chart.dir)
+	}
+	return chart, err
+}
