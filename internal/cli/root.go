@@ -98,6 +98,7 @@ Exit status: 0 done, 1 bad input or a failure, 2 wrong usage, 3 --fail-on met.`,
 		newExplainCommand(c),
 	)
 	addGroup(root, "Run in Argo CD:",
+		newImportCommand(c),
 		newBootstrapCommand(c),
 		newGenerateCommand(c),
 	)

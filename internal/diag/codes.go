@@ -84,3 +84,10 @@ var (
 	IdleWindow     = define("idle-window", Warning, "A sync window matches no Application of its project.")
 	LargeRoot      = define("large-root", Warning, "One root for all these objects would near etcd's size limit.")
 )
+
+// Importing.
+var (
+	NotImported  = define("not-imported", Error, "Something in the input of import is in no app file.")
+	NotEqual     = define("not-equal", Error, "An imported Application would render differently, so it is written disabled.")
+	ImportCaveat = define("import-caveat", Warning, "Something in the input of import needs a look before the handover.")
+)

@@ -1,0 +1,66 @@
+package manifest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+const (
+	appYAML = "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: %s}\n"
+	appJSON = `{"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": %q}}`
+)
+
+func TestFindsApplicationsAndTheirLines(t *testing.T) {
+	two := fmt.Sprintf("---\n"+appYAML+"--- # next\n"+appYAML+"---\n# nothing\n", "a", "b")
+	for title, c := range map[string]struct{ text, want string }{
+		"documents":     {two, "a:2 b:6"},
+		"BOM and CRLF":  {"\uFEFF" + strings.ReplaceAll(two, "\n", "\r\n"), "a:2 b:6"},
+		"UTF-16":        {"\xff\xfe" + strings.Join(strings.Split(two, ""), "\x00") + "\x00", "a:2 b:6"},
+		"List":          {fmt.Sprintf("kind: List\nitems:\n- "+appJSON+"\n\n- "+appJSON, "a", "b"), "a:3 b:5"},
+		"JSON objects":  {fmt.Sprintf(appJSON+appJSON, "a", "b"), "a:1 b:1"},
+		"flow YAML":     {"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}}", "a:1"},
+		"another group": {"apiVersion: app.k8s.io/v1beta1\nkind: Application\n---\n- a list\n---\ntext", ""},
+	} {
+		var in Input
+		in.Add("f", []byte(c.text))
+		var found []string
+		for _, a := range in.Applications {
+			found = append(found, fmt.Sprintf("%s:%d", a.Name(), a.Place.Line))
+		}
+		if got := strings.Join(found, " "); got != c.want || len(in.Findings) > 0 {
+			t.Errorf("%s: got %q, want %q\n%s", title, got, c.want, in.Findings.Text(false))
+		}
+	}
+}
+
+func TestABrokenDocumentSpoilsOnlyItself(t *testing.T) {
+	var in Input
+	in.Add("f", fmt.Appendf(nil, appYAML+"---\npassword: [hunter2\n---\n"+appYAML, "a", "b"))
+	report := in.Findings.Text(false)
+	if len(in.Applications) != 2 || !strings.HasPrefix(report, "f:5:1: error") || strings.Contains(report, "hunter2") {
+		t.Errorf("got %d Applications and:\n%s", len(in.Applications), report)
+	}
+}
+
+func TestKeepsNoCredentialOfASecret(t *testing.T) {
+	var in Input
+	in.Add("f", []byte(`
+apiVersion: v1
+kind: Secret
+metadata:
+  labels: {argocd.argoproj.io/secret-type: cluster}
+  annotations:
+    account: "7"
+    kubectl.kubernetes.io/last-applied-configuration: '{"stringData":{"config":"hunter2"}}'
+    objectset.rio.cattle.io/applied: hunter2
+data: {name: cHJvZA==}
+stringData: {server: "https://admin:hunter2@prod.example.com", config: hunter2}
+---
+{apiVersion: v1, kind: Secret, stringData: {server: https://no-cluster}}
+`))
+	want := "[{prod https://prod.example.com  map[argocd.argoproj.io/secret-type:cluster] map[account:7] false}]"
+	if got := fmt.Sprint(in.Clusters); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
