@@ -43,7 +43,7 @@ It prints everything or nothing, and needs neither git nor a .git folder to expa
 	}
 }
 
-func (c *console) generate(_ context.Context, findings *diag.List) error {
+func (c *console) generate(ctx context.Context, findings *diag.List) error {
 	workDir, err := os.Getwd()
 	if err != nil {
 		return err
@@ -54,6 +54,9 @@ func (c *console) generate(_ context.Context, findings *diag.List) error {
 	}
 	if manifests := call.Parameter(names.ManifestsParameter); manifests != nil && len(call.Parameters) == 1 {
 		return c.generateManifests(manifests.Array)
+	}
+	if call.Parameter(names.SourcesParameter) != nil && len(call.Parameters) == 1 {
+		return c.generateChart(ctx, call)
 	}
 	return c.generateApplications(call, findings)
 }

@@ -15,13 +15,16 @@ func newValidateCommand(c *console) *cobra.Command {
 		Short: "Report every finding at once",
 		Long:  "Check the files under DIR, in every zone, and print the findings to stdout.",
 		Example: `  argocd-fanout validate
+  argocd-fanout validate --workloads
   argocd-fanout validate --strict --format github
   argocd-fanout validate --format sarif > findings.sarif`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 	}
 	format := addChoice(cmd, "format", "o", "Output format.", "text", "json", "github", "sarif")
+	renderAll := cmd.Flags().Bool("workloads", false, "Also fetch and render every Application, as template does.")
 	flags := addRepoFlags(cmd)
+	fetching := addWorkloadFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		repo, err := flags.open(cmd.Context(), optionalArg(args, 0))
 		if err != nil {
@@ -29,6 +32,9 @@ func newValidateCommand(c *console) *cobra.Command {
 		}
 		defer repo.close()
 		result := repo.run(expand.Scope{AllZones: true, Advice: true})
+		if err := c.checkWorkloads(cmd.Context(), repo, result, fetching, *renderAll); err != nil {
+			return err
+		}
 		if err := c.writeFindings(result, format.value); err != nil || !result.Failed() {
 			return err
 		}

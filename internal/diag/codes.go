@@ -74,6 +74,15 @@ var (
 	AllPinned        = define("all-pinned", Note, "Every cluster pins its own revision, so a bump of the base revision does nothing.")
 )
 
+// Rendering workloads.
+var (
+	RenderFailed     = define("render-failed", Error, "An Application's chart, kustomization or manifests cannot be fetched or rendered.")
+	NotRendered      = define("not-rendered", Warning, "An Application needs Jsonnet, another plugin or a submodule, so its workloads are not all shown.")
+	RepeatedResource = define("repeated-resource", Warning, "An Application renders one object more than once.")
+	PinnedSide       = define("pinned-side", Error, "A chart and its values are at two revisions of one repo, and the sidecar could not read them.")
+	PinnedUnseen     = define("pinned-unseen", Warning, "A shallow clone lacks a tag or commit that the sidecar will need.")
+)
+
 // The fleet.
 var (
 	NeedsInventory = define("needs-inventory", Error, "A selector is used, and no fleet file lists the clusters.")

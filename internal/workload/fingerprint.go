@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/treefs"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/helm"
@@ -73,7 +74,7 @@ func sumFolders(sum io.Writer, s openSource) {
 		folders = kustomize.Folders(s.tree.FS, s.dir, s.Kustomize.Components)
 	case s.Directory != nil:
 		deep = s.Directory.Recurse
-	case s.Plugin.Name == PluginName:
+	case s.Plugin.Name == names.Plugin:
 		folders = nil // its parameters say what it reads
 	}
 	for _, folder := range folders {

@@ -7,13 +7,11 @@ import (
 	"fmt"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/manifest"
 )
-
-// PluginName is the name under which Argo CD knows this program.
-const PluginName = "argocd-fanout"
 
 // ErrMoving is the cause when the side that our plugin reads from git is not a tag or a commit.
 var ErrMoving = errors.New("is not a tag or a commit, so Argo CD would not notice when it moves")
@@ -23,7 +21,7 @@ func unsupportedPlugin(plugin *argo.Plugin) error {
 }
 
 func parameter(plugin *argo.Plugin, name string) (argo.PluginParameter, bool) {
-	if plugin != nil && plugin.Name == PluginName {
+	if plugin != nil && plugin.Name == names.Plugin {
 		for _, parameter := range plugin.Parameters {
 			if parameter.Name == name {
 				return parameter, true
@@ -34,7 +32,7 @@ func parameter(plugin *argo.Plugin, name string) (argo.PluginParameter, bool) {
 }
 
 func (j *job) renderPlugin(s openSource) ([]manifest.Resource, error) {
-	if inline, ok := parameter(s.Plugin, "manifests"); ok {
+	if inline, ok := parameter(s.Plugin, names.ManifestsParameter); ok {
 		resources := make([]manifest.Resource, len(inline.Array))
 		for i, text := range inline.Array {
 			var err error
@@ -58,7 +56,7 @@ func (j *job) renderPlugin(s openSource) ([]manifest.Resource, error) {
 // chartJob returns the job for the "sources" parameter: a chart and its values at two revisions of the
 // outer source's repo, one of which the outer source follows.
 func (j *job) chartJob(outer argo.Source) (*job, error) {
-	listed, ok := parameter(outer.Plugin, "sources")
+	listed, ok := parameter(outer.Plugin, names.SourcesParameter)
 	if !ok || listed.String == nil {
 		return nil, unsupportedPlugin(outer.Plugin)
 	}
@@ -85,12 +83,36 @@ func (j *job) chartJob(outer argo.Source) (*job, error) {
 }
 
 func (j *job) prepareChart() (openSource, error) {
-	if _, err := j.open(j.sources[1]); err != nil {
-		return openSource{}, err
-	}
 	chart, err := j.prepare(j.sources[0])
 	if err == nil && chart.Helm == nil {
 		err = fmt.Errorf("%s is not a Helm chart", chart.dir)
 	}
 	return chart, err
+}
+
+// CheckPinned reports why the sidecar could not render an Application that reads the config repo at two
+// revisions through our plugin: the side that it does not follow is missing or can move, or the chart
+// lacks a dependency. It renders nothing, and has nothing to say of any other Application.
+func (r *Renderer) CheckPinned(app App) error {
+	outer := app.Spec.Source
+	if outer == nil || !repourl.Same(outer.RepoURL, r.config.URL) {
+		return nil
+	}
+	if _, ok := parameter(outer.Plugin, names.SourcesParameter); !ok {
+		return nil
+	}
+	inner, err := (&job{Renderer: r, app: app, open: r.open}).chartJob(*outer)
+	if err != nil {
+		return err
+	}
+	if values := inner.sources[1]; values.TargetRevision != outer.TargetRevision {
+		if _, err := inner.open(values); err != nil {
+			return err
+		}
+	}
+	chart, err := inner.prepareChart()
+	if err != nil {
+		return err
+	}
+	return r.session.charts.Check(inner.chartAt(chart))
 }

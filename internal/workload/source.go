@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/directory"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
@@ -63,7 +64,7 @@ func (j *job) render(source argo.Source) ([]manifest.Resource, error) {
 		_, err := j.open(source) // Argo CD fails on a missing revision even if no file uses it
 		return nil, err
 	}
-	if source.Plugin != nil && source.Plugin.Name != PluginName {
+	if source.Plugin != nil && source.Plugin.Name != names.Plugin {
 		return nil, unsupportedPlugin(source.Plugin)
 	}
 	s, err := j.prepare(source)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"runtime"
 	"time"
 
@@ -86,6 +85,9 @@ type Result struct {
 
 // Render renders one Application.
 func (r *Renderer) Render(ctx context.Context, app App) Result {
+	if ctx.Err() != nil {
+		return Result{Err: ctx.Err()}
+	}
 	timeout := time.NewTimer(r.session.options.Timeout)
 	defer timeout.Stop()
 	// Neither Helm nor Kustomize can be interrupted, so one that takes too long is left behind.
@@ -108,39 +110,6 @@ func (r *Renderer) Render(ctx context.Context, app App) Result {
 		return Result{Err: fmt.Errorf("not rendered after %s; --timeout allows more", r.session.options.Timeout)}
 	case <-ctx.Done():
 		return Result{Err: ctx.Err()}
-	}
-}
-
-// RenderAll renders in parallel and yields each Application's index and result, in order.
-// It runs only a bounded way ahead of the caller, so the results need not fit in memory together.
-func (r *Renderer) RenderAll(ctx context.Context, apps []App) iter.Seq2[int, Result] {
-	return func(yield func(int, Result) bool) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		jobs := r.session.options.Jobs
-		running, pending := make(chan struct{}, jobs), make(chan chan Result, 16*jobs)
-		go func() {
-			defer close(pending)
-			for _, app := range apps {
-				result := make(chan Result, 1)
-				pending <- result
-				if ctx.Err() != nil {
-					result <- Result{Err: ctx.Err()}
-					continue
-				}
-				running <- struct{}{}
-				go func() { result <- r.Render(ctx, app); <-running }()
-			}
-		}()
-		i := 0
-		for result := range pending {
-			if i >= 0 && yield(i, <-result) {
-				i++
-			} else { // drain, so that the goroutine above ends
-				i = -1
-				cancel()
-			}
-		}
 	}
 }
 

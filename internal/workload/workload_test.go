@@ -157,7 +157,7 @@ func TestOtherRevisionsComeFromTheCheckout(t *testing.T) {
 	ahead := checkout.Commit(chart("c", `print "v2-" .Values.message`).with(files{"v.yaml": "message: develop"}))
 	checkout.Git("update-ref", "refs/remotes/origin/develop", ahead)
 	working := chart("c", `print "edited-" .Values.message`)
-	session := newSession(t, Options{Options: fetch.Options{Checkouts: map[string]*gitrepo.Repo{configURL: {Dir: checkout.Dir}}}})
+	session := newSession(t, Options{Options: fetch.Options{CacheDir: t.TempDir(), Checkouts: map[string]*gitrepo.Repo{configURL: {Dir: checkout.Dir}}}})
 	renderer := session.Renderer(ConfigRepo{Files: working.fs(), URL: "git@git.example.com:config", Revision: "main"})
 
 	for source, want := range map[string]string{

@@ -26,8 +26,8 @@ func (s *Store) Git(url, revision, tagPrefix string) (*Tree, error) {
 			if !errors.Is(err, gitrepo.ErrUnknownRevision) {
 				return tree, err
 			}
-			if !isNetworkURL(url) {
-				return nil, fmt.Errorf("%s: %w", url, err)
+			if !isNetworkURL(url) || s.options.CacheDir == "" {
+				return nil, err
 			}
 		}
 		tree, err := s.remote(url, revision, tagPrefix)

@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v2"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/yamlout"
 )
 
 // Resource is one Kubernetes object as decoded JSON. Numbers are int64 or float64.
@@ -57,7 +60,32 @@ func (r Resource) child(key string) Resource {
 }
 
 // YAML encodes the object with sorted keys, so that equal objects give equal bytes.
-func (r Resource) YAML() ([]byte, error) { return yaml.Marshal(r) }
+func (r Resource) YAML() ([]byte, error) { return yamlout.Marshal(toNode(map[string]any(r))) }
+
+func toNode(value any) *jsondoc.Node {
+	switch value := value.(type) {
+	case nil:
+		return &jsondoc.Node{Kind: jsondoc.Null}
+	case string:
+		return jsondoc.NewString(value)
+	case bool:
+		return jsondoc.NewBool(value)
+	case []any:
+		items := make([]*jsondoc.Node, len(value))
+		for i, item := range value {
+			items[i] = toNode(item)
+		}
+		return jsondoc.NewArray(items...)
+	case map[string]any:
+		members := make([]jsondoc.Member, 0, len(value))
+		for key, item := range value {
+			members = append(members, jsondoc.M(key, toNode(item)))
+		}
+		slices.SortFunc(members, func(a, b jsondoc.Member) int { return strings.Compare(a.Key, b.Key) })
+		return jsondoc.NewObject(members...)
+	}
+	return &jsondoc.Node{Kind: jsondoc.Number, Text: fmt.Sprint(value)}
+}
 
 // Parse reads a stream of YAML documents or JSON objects and skips the empty ones.
 // With an error it also returns the objects before it.

@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/sidecar"
+	"github.com/argocd-fanout/argocd-fanout/internal/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
+)
+
+// generateChart renders a chart whose values are at another revision of its repo. The revision that the
+// Application follows is the working directory, and the other is read from .git. Nothing is written to disk.
+func (c *console) generateChart(ctx context.Context, call *sidecar.Call) error {
+	root, err := os.OpenRoot(call.Dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if _, err := root.Stat(".git/HEAD"); err != nil || call.Subtree != "." {
+		return errors.New("Argo CD sent the repo without .git, which this Application needs for its second revision; " + //nolint:staticcheck // a proper noun
+			"check the repo-server's --plugin-tar-exclude and --plugin-use-manifest-generate-paths")
+	}
+	session := newWorkloadSession(ctx, workload.Options{Options: fetch.Options{Checkouts: map[string]*gitrepo.Repo{call.RepoURL: {Dir: call.Dir}}}})
+	defer session.Close()
+	config := workload.ConfigRepo{Files: root.FS(), URL: call.RepoURL, Revision: call.Revision, Commit: os.Getenv("ARGOCD_APP_REVISION")}
+	result := session.Renderer(config).Render(ctx, chartApp(call))
+	switch {
+	case errors.Is(result.Err, gitrepo.ErrUnknownRevision):
+		return fmt.Errorf("%w in Argo CD's clone; push the tag and then a commit, and do not set a depth for this repo", result.Err)
+	case result.Err != nil:
+		return errors.New(oneLine(result.Err))
+	case len(result.NotRendered) > 0: // Argo CD would prune what is left out
+		return fmt.Errorf("cannot render %s", result.NotRendered[0])
+	}
+	var all bytes.Buffer
+	for _, resource := range result.Resources {
+		if err := json.NewEncoder(&all).Encode(resource); err != nil {
+			return err
+		}
+	}
+	_, err = all.WriteTo(c.stdout)
+	return err
+}
+
+// chartApp rebuilds the Application that Argo CD is asking about.
+func chartApp(call *sidecar.Call) workload.App {
+	sources := argo.PluginParameter{Name: names.SourcesParameter, String: call.Parameter(names.SourcesParameter).String}
+	return workload.App{
+		Application: &argo.Application{
+			Metadata: argo.Metadata{Name: call.Name},
+			Spec: argo.Spec{
+				Project:     os.Getenv("ARGOCD_APP_PROJECT_NAME"),
+				Destination: argo.Destination{Namespace: call.Namespace},
+				Source: &argo.Source{
+					RepoURL: call.RepoURL, TargetRevision: call.Revision, Path: ".",
+					Plugin: &argo.Plugin{Name: names.Plugin, Parameters: []argo.PluginParameter{sources}},
+				},
+			},
+		},
+		KubeVersion: os.Getenv("KUBE_VERSION"),
+		APIVersions: strings.FieldsFunc(os.Getenv("KUBE_API_VERSIONS"), func(r rune) bool { return r == ',' }),
+	}
+}
