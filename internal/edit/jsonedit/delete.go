@@ -1,0 +1,62 @@
+package jsonedit
+
+import (
+	"strings"
+
+	"github.com/tailscale/hujson"
+)
+
+// Delete removes the value at a path, if there is one. Comments round it stay.
+func (d *Document) Delete(path Path) {
+	holder := d.find(path[:len(path)-1])
+	if holder == nil || d.err != nil {
+		return
+	}
+	members := membersOf(holder)
+	i := path[len(path)-1].indexIn(holder, members)
+	if i < 0 {
+		return
+	}
+	m := members[i]
+	start, end, comma := m.start(), m.value.EndOffset, d.commaAfter(m)
+	var before, after []splice
+	switch {
+	case comma >= 0 && strings.Trim(d.text[end:comma], blanks) == "":
+		end = comma + 1
+	case comma >= 0:
+		after = []splice{{comma, comma + 1, ""}}
+	case i > 0:
+		previous := d.commaAfter(members[i-1])
+		before = []splice{{previous, previous + 1, ""}}
+	}
+	cut := d.withItsSpace(start, end, i == len(members)-1)
+	if len(members) == 1 && strings.Trim(d.text[holder.StartOffset+1:start]+d.text[end:holder.EndOffset-1], blanks) == "" {
+		cut = splice{holder.StartOffset + 1, holder.EndOffset - 1, ""}
+	}
+	d.apply(append(append(before, cut), after...)...)
+}
+
+// withItsSpace widens a cut to its whole lines if nothing else is on them, and else to the spaces on one side.
+func (d *Document) withItsSpace(start, end int, isLast bool) splice {
+	rest := strings.TrimLeft(d.text[end:], " \t")
+	next := len(d.text) - len(rest)
+	endsLine := strings.HasPrefix(rest, "\n") || strings.HasPrefix(rest, "\r\n")
+	switch {
+	case d.startsLine(start) && endsLine:
+		return splice{d.lineStart(start), next + strings.IndexByte(rest, '\n') + 1, ""}
+	case !d.startsLine(start) && (isLast || endsLine):
+		return splice{len(strings.TrimRight(d.text[:start], " \t")), end, ""}
+	}
+	return splice{start, next, ""}
+}
+
+// DeleteIfEmpty removes an object that holds nothing, not even a comment.
+func (d *Document) DeleteIfEmpty(path Path) {
+	if v := d.find(path); v != nil && d.isEmpty(v) {
+		d.Delete(path)
+	}
+}
+
+func (d *Document) isEmpty(v *hujson.Value) bool {
+	return v.Value.Kind() == '{' && strings.Trim(d.text[v.StartOffset+1:v.EndOffset-1], blanks) == ""
+}
