@@ -1,0 +1,91 @@
+package diff
+
+// doomedNamespaces lists those that are deleted because their environment goes or moves.
+func doomedNamespaces(changes []*Change) map[place]bool {
+	doomed := map[place]bool{}
+	for _, c := range changes {
+		if c.Before == nil || c.Before.Placement == nil || !c.Before.Placement.IsEnvironment {
+			continue
+		}
+		before, after := view(c.Before), view(c.After)
+		pruned := c.Action == Changed && before.place().cluster == after.place().cluster && before.place() != after.place()
+		if before.deletesWorkloads() && (c.Action != Changed || pruned) {
+			doomed[before.zonedPlace()] = true
+		}
+	}
+	return doomed
+}
+
+// applicationRemoved goes by the Application as it was: Argo CD acts on the live object.
+func (c *comparison) applicationRemoved(before *object) Effect {
+	isEnvironment := before.Placement.IsEnvironment
+	switch doomed := c.doomed[before.zonedPlace()]; {
+	case isEnvironment && doomed:
+		return c.namespaceDeleted(before)
+	case isEnvironment:
+		return warning("workloads-kept", "the namespace %s, its quota and all in it are left in place (the fleet's onRemove: keep)", before.place().namespace)
+	case doomed:
+		return deletion("workloads-deleted", "its workloads are DELETED with the namespace %s, whose environment goes", before.place().namespace)
+	case before.hasSyncOption("Prune=false"):
+		return warning("application-kept", "the Application stays in Argo CD with its workloads (Prune=false), and its root is OutOfSync until somebody deletes it")
+	case !before.cascades():
+		return warning("workloads-kept", "its workloads are left running, unmanaged (onRemove: keep)")
+	case before.hasSyncOption("Prune=confirm"):
+		return deletion("workloads-deleted-on-confirm", "its workloads are DELETED once somebody confirms it in Argo CD; the root's sync waits until then (onRemove: confirm)")
+	}
+	return deletion("workloads-deleted", "its workloads are DELETED (onRemove: delete)")
+}
+
+func (c *comparison) namespaceDeleted(environment *object) Effect {
+	effect := deletion("namespace-deleted", "the namespace %s is DELETED with all in it (the fleet's onRemove: delete)", environment.place().namespace)
+	if users := c.applicationsWhere(func(o *object) bool { return !o.Placement.IsEnvironment && o.zonedPlace() == environment.zonedPlace() }); len(users) > 0 {
+		effect.Message += "; still deploying there: " + some(users, maxNamed)
+	}
+	return effect
+}
+
+func (c *comparison) applicationsWhere(fits func(*object) bool) []string {
+	var found []string
+	for _, o := range c.remaining() {
+		if fits(o) {
+			found = append(found, o.Name)
+		}
+	}
+	return found
+}
+
+func (c *comparison) fleetObjectRemoved(before *object) []Effect {
+	kept := before.hasSyncOption("Prune=false")
+	switch isProject := before.Kind == "AppProject"; {
+	case isProject && kept:
+		return []Effect{warning("project-kept", "the project stays in Argo CD with its roles, unmanaged (the fleet's onRemove: keep)")}
+	case kept:
+		return []Effect{warning("credentials-kept", "it stays, so the cluster stays registered in Argo CD (the fleet's onRemove: keep)")}
+	case !isProject:
+		return []Effect{deletion("credentials-deleted", "it is DELETED, and Argo CD loses its way to the cluster (the fleet's onRemove: delete)")}
+	}
+	effect := deletion("project-deleted", "the project is DELETED once no Application uses it (the fleet's onRemove: delete)")
+	if users := c.applicationsWhere(func(o *object) bool {
+		return o.Zone == before.Zone && o.doc.Get("spec", "project").Str() == before.Name
+	}); len(users) > 0 {
+		effect.Message += "; still using it: " + some(users, maxNamed)
+	}
+	return []Effect{effect}
+}
+
+// renamed says what follows from the fact that Argo CD cannot rename: it removes one Application and adds another.
+func (c *comparison) renamed(before, after *object) []Effect {
+	removal := c.applicationRemoved(before)
+	if removal.Code != "workloads-kept" {
+		removal.Message = "Argo CD removes the old Application and adds a new one: " + removal.Message
+		return []Effect{removal}
+	}
+	switch old, current := before.release(), after.release(); {
+	case before.place() != after.place():
+		return []Effect{warning("second-copy", "the new Application deploys to another destination, and the old workloads are LEFT RUNNING (onRemove: keep)")}
+	case old != current && old != "" && current != "":
+		return []Effect{warning("second-copy", "the Helm release gets another name, so a SECOND COPY starts beside the old workloads, which are left running; "+
+			`to take them over, set "releaseName" to the old name`)}
+	}
+	return []Effect{warning("taken-over", "the old Application leaves its workloads running (onRemove: keep), and the new one takes over those that keep their names")}
+}
