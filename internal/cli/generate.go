@@ -31,7 +31,7 @@ It prints everything or nothing, and needs neither git nor a .git folder to expa
 			err := c.generate(cmd.Context(), &findings)
 			if _, reported := errors.AsType[exitStatus](err); err != nil && !reported {
 				// As a finding it is cut to size, like all that Argo CD copies into a status.
-				findings.Add(diag.PluginFailed, diag.Pos{}, "%v", err)
+				findings.Add(diag.PluginFailed, diag.Pos{}, "%v", err).WithHint("`argocd-fanout validate --workloads` on a checkout shows more")
 			}
 			fmt.Fprint(c.stderr, findings.TextWithin(sidecar.MaxStderrBytes))
 			if err != nil {

@@ -45,7 +45,7 @@ func (f *Fleet) match(holder *jsondoc.Node, findings *diag.List) Match {
 		}
 	case !holder.Get("optional").IsTrue() && !slices.ContainsFunc(f.Clusters, m.Has):
 		findings.Add(diag.NoMatch, m.Text.At, "%q matches no cluster", m.Text.Text).
-			WithHint(`%s; add "optional": true if it may match nothing`, strings.TrimSuffix(diag.Suggest(m.Text.Text, f.labelPairs()), "?"))
+			WithHint(`%s (add "optional": true if it may match nothing)`, diag.Suggest(m.Text.Text, f.labelPairs()))
 	}
 	return m
 }

@@ -68,7 +68,13 @@ func (p *Policy) Check(app *Application, findings *diag.List) {
 // CheckPatched refuses what a patch could use to pass Check unseen.
 func (p *Policy) CheckPatched(app *Application, findings *diag.List) {
 	// An ApplicationSet reads keys in any case, and the hydrator has repos of its own.
-	if hidden := keys.Spec.CaseTwin(app.Spec).Or(app.Spec.Get("sourceHydrator")).Or(app.Spec.Get("SourceHydrator")); hidden != nil {
+	hidden := keys.Spec.CaseTwin(app.Spec)
+	for key, value := range app.Spec.All() {
+		if strings.EqualFold(key, "sourceHydrator") {
+			hidden = value
+		}
+	}
+	if hidden != nil {
 		p.Refuse(hidden.KeyPos(), "patch in a field that the policy cannot check", findings).WithHint("remove it from the patch")
 	}
 }
