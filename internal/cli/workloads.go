@@ -7,6 +7,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -69,6 +70,9 @@ func (f *workloadFlags) session(ctx context.Context, repo *checkout) (*workload.
 func newWorkloadSession(ctx context.Context, options workload.Options) *workload.Session {
 	// Helm logs remarks that name no release and can quote values. Argo CD does not show them either.
 	log.SetOutput(io.Discard)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // rendering keeps little and throws away much
+	}
 	return workload.NewSession(ctx, options)
 }
 

@@ -3,15 +3,11 @@ package helm
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
-	"helm.sh/helm/v3/pkg/release"
-	"helm.sh/helm/v3/pkg/releaseutil"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/manifest"
 )
@@ -91,50 +87,4 @@ func (r Release) capabilities(required string) (*chartutil.Capabilities, error) 
 	capabilities.KubeVersion = *version
 	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, r.APIVersions)
 	return capabilities, nil
-}
-
-func parseCRDs(own *chart.Chart) ([]manifest.Resource, error) {
-	var resources []manifest.Resource
-	crds := own.CRDObjects()
-	// Helm's loader takes subcharts in a random order.
-	slices.SortStableFunc(crds, func(a, b chart.CRD) int { return strings.Compare(a.Filename, b.Filename) })
-	for _, crd := range crds {
-		found, err := parseDocuments(crd.Filename, string(crd.File.Data))
-		if err != nil {
-			return nil, err
-		}
-		resources = append(resources, found...)
-	}
-	return resources, nil
-}
-
-func parseTemplates(texts map[string]string, skipTests bool) ([]manifest.Resource, error) {
-	maps.DeleteFunc(texts, func(name, _ string) bool { return strings.HasSuffix(name, "NOTES.txt") })
-	hooks, documents, err := releaseutil.SortManifests(texts, nil, releaseutil.InstallOrder)
-	if err != nil {
-		return nil, err
-	}
-	for _, hook := range hooks {
-		if !skipTests || !slices.Contains(hook.Events, release.HookTest) {
-			documents = append(documents, releaseutil.Manifest{Name: hook.Path, Content: hook.Manifest})
-		}
-	}
-	var resources []manifest.Resource
-	for _, document := range documents {
-		found, err := parseDocuments(document.Name, document.Content)
-		if err != nil {
-			return nil, err
-		}
-		resources = append(resources, found...)
-	}
-	return resources, nil
-}
-
-// parseDocuments reads text as Argo CD finds it in Helm's output: after a comment, and so as YAML.
-func parseDocuments(name, text string) ([]manifest.Resource, error) {
-	resources, err := manifest.Parse([]byte("#\n" + text + "\n"))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	return resources, nil
 }
