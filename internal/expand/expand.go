@@ -46,6 +46,8 @@ type Scope struct {
 	Advice bool
 	// Details keeps Result.Apps and Placement.Detail, which cost memory.
 	Details bool
+	// AllowUnmatched lets a filter on apps or clusters match nothing, as it may on one side of a comparison.
+	AllowUnmatched bool
 	// MaxOutputBytes lowers the limit on the objects' JSON.
 	MaxOutputBytes int64
 }

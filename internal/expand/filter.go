@@ -85,7 +85,7 @@ func (r *run) fitFilterToFleet() bool {
 	if r.fleet.File == "" && !f.kinds[KindApplications] {
 		faults.Add(diag.NoMatch, diag.Pos{}, "kinds: only a fleet file gives these kinds, and there is none").WithHint("name it with fleet")
 	}
-	if r.fleet.HasInventory && len(faults) == 0 {
+	if r.fleet.HasInventory && len(faults) == 0 && !r.scope.AllowUnmatched {
 		f.reportUnmatchedClusters(slices.DeleteFunc(slices.Clone(r.fleet.Clusters), func(c *config.Cluster) bool { return !f.inZone(c) }), &faults)
 	}
 	for _, cluster := range r.fleet.Clusters {

@@ -94,7 +94,7 @@ func (r *run) expandApps() {
 			r.result.Apps = append(r.result.Apps, o.app)
 		}
 	}
-	if !r.findings.HasErrors() {
+	if !r.findings.HasErrors() && !r.scope.AllowUnmatched {
 		r.filter.reportUnmatched(outcomes, r.fleet, &r.findings)
 	}
 }

@@ -4,7 +4,8 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"io"
+	"hash"
+	"path"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/names"
@@ -23,7 +24,35 @@ var unseen = &fetch.Tree{FS: repofs.New(treefs.New(nil))}
 // can read. Within a session, equal fingerprints from two renderers mean equal objects, apart from
 // $ARGOCD_APP_REVISION and random output. A chart or kustomization counts with its whole folder.
 func (r *Renderer) Fingerprint(app App) string {
-	sum := sha256.New()
+	fingerprint, _ := r.Inputs(app)
+	return fingerprint
+}
+
+// Input is a file or folder of the config repo that an Application can read. It need not exist.
+type Input struct {
+	Path string
+	// Deep includes what lies in a folder's folders.
+	Deep bool
+	// IsChart marks a chart's folder, and IsValues a values file or a file parameter.
+	IsChart, IsValues bool
+	Digest            string
+}
+
+// inputSum is a fingerprint in the making.
+type inputSum struct {
+	hash.Hash
+	inputs []Input
+}
+
+func (s *inputSum) add(files *repofs.FS, input Input) {
+	input.Digest = files.Digest(input.Path, input.Deep)
+	fmt.Fprint(s, input.Digest)
+	s.inputs = append(s.inputs, input)
+}
+
+// Inputs returns the Fingerprint with the files and folders that went into it.
+func (r *Renderer) Inputs(app App) (string, []Input) {
+	sum := &inputSum{Hash: sha256.New()}
 	sources := app.Spec.AllSources()
 	spec, _ := json.Marshal(sources) // they were decoded from JSON
 	fmt.Fprintf(sum, "%q %q %q %q %q %t %s", app.Metadata.Name, app.Spec.Project, app.Spec.Destination.Namespace,
@@ -35,10 +64,10 @@ func (r *Renderer) Fingerprint(app App) string {
 		return unseen, nil
 	}
 	(&job{Renderer: r, app: app, sources: sources, open: open}).sumInputs(sum)
-	return fmt.Sprintf("%x", sum.Sum(nil))
+	return fmt.Sprintf("%x", sum.Sum(nil)), sum.inputs
 }
 
-func (j *job) sumInputs(sum io.Writer) {
+func (j *job) sumInputs(sum *inputSum) {
 	for _, source := range j.sources {
 		if source.IsRefOnly() {
 			continue
@@ -48,6 +77,7 @@ func (j *job) sumInputs(sum io.Writer) {
 			var err error
 			if s, err = j.prepare(source); err != nil {
 				fmt.Fprint(sum, err)
+				sum.add(j.tree.FS, Input{Path: path.Clean(source.Path), Deep: true})
 				continue
 			}
 			sumFolders(sum, s)
@@ -63,7 +93,7 @@ func (j *job) sumInputs(sum io.Writer) {
 	}
 }
 
-func sumFolders(sum io.Writer, s openSource) {
+func sumFolders(sum *inputSum, s openSource) {
 	overridden, _ := json.Marshal(s.Source)
 	fmt.Fprintf(sum, "%s", overridden)
 	folders, deep := []string{s.dir}, true
@@ -78,11 +108,11 @@ func sumFolders(sum io.Writer, s openSource) {
 		folders = nil // its parameters say what it reads
 	}
 	for _, folder := range folders {
-		fmt.Fprint(sum, s.tree.Digest(folder, deep))
+		sum.add(s.tree.FS, Input{Path: folder, Deep: deep, IsChart: s.Helm != nil})
 	}
 }
 
-func (j *job) sumValues(sum io.Writer, s openSource) {
+func (j *job) sumValues(sum *inputSum, s openSource) {
 	lenient := *s.Helm
 	lenient.IgnoreMissingValueFiles = true // a glob in an unseen tree matches nothing
 	s.Helm = &lenient
@@ -95,7 +125,7 @@ func (j *job) sumValues(sum io.Writer, s openSource) {
 	}
 	for _, file := range files {
 		if file.files == j.tree.FS {
-			fmt.Fprint(sum, file.files.Digest(file.name, false))
+			sum.add(file.files, Input{Path: file.name, IsValues: true})
 		}
 	}
 }
