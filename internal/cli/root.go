@@ -102,6 +102,7 @@ Exit status: 0 done, 1 bad input or a failure, 2 wrong usage, 3 --fail-on met.`,
 		newImportCommand(c),
 		newBootstrapCommand(c),
 		newGenerateCommand(c),
+		newServeCommand(c),
 	)
 	root.AddCommand(newSchemaCommand(c), newVersionCommand(c))
 	root.InitDefaultCompletionCmd()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/generator"
 )
 
 func newValidateCommand(c *console) *cobra.Command {
@@ -23,6 +24,7 @@ func newValidateCommand(c *console) *cobra.Command {
 	}
 	format := addChoice(cmd, "format", "o", "Output format.", "text", "json", "github", "sarif")
 	renderAll := cmd.Flags().Bool("workloads", false, "Also fetch and render every Application, as template does.")
+	forGenerator := cmd.Flags().Bool("generator", false, "Also report what serve would refuse, since an ApplicationSet would change it.")
 	flags := addRepoFlags(cmd)
 	fetching := addWorkloadFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -31,7 +33,10 @@ func newValidateCommand(c *console) *cobra.Command {
 			return err
 		}
 		defer repo.close()
-		result := repo.run(expand.Scope{AllZones: true, Advice: true})
+		result := repo.run(expand.Scope{AllZones: true, Advice: true, Details: *forGenerator})
+		if *forGenerator {
+			result.AddFindings(generator.CheckPassage(result.Objects))
+		}
 		if err := c.checkWorkloads(cmd.Context(), repo, result, fetching, *renderAll); err != nil {
 			return err
 		}

@@ -100,3 +100,6 @@ var (
 	NotEqual     = define("not-equal", Error, "An imported Application would render differently, so it is written disabled.")
 	ImportCaveat = define("import-caveat", Warning, "Something in the input of import needs a look before the handover.")
 )
+
+// NotForApplicationSet is a finding of `serve` alone.
+var NotForApplicationSet = define("not-for-applicationset", Error, "Under `serve`, an ApplicationSet would drop, change or ignore this.")
