@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/diskfs"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
 	"github.com/argocd-fanout/argocd-fanout/internal/params"
@@ -22,8 +23,7 @@ type checkout struct {
 	// dir is the repo's root on disk. Outside git it is the folder that the user named.
 	dir   string
 	inGit bool
-	root  *os.Root
-	fsys  fs.FS
+	fsys  *diskfs.FS
 	opts  expand.Options
 	// findings are about the flags, and join those of each run.
 	findings diag.List
@@ -59,10 +59,9 @@ func (f *repoFlags) open(ctx context.Context, dir string) (*checkout, error) {
 	if c.opts.RepoURL = cmp.Or(f.repoURL, c.opts.RepoURL); c.opts.RepoURL == "" {
 		c.opts.RepoURL = c.originURL(ctx)
 	}
-	if c.root, err = os.OpenRoot(c.dir); err != nil {
+	if c.fsys, err = diskfs.Open(c.dir); err != nil {
 		return nil, err
 	}
-	c.fsys = c.root.FS()
 	return c, nil
 }
 
@@ -111,7 +110,7 @@ func (c *checkout) originURL(ctx context.Context) string {
 	return local
 }
 
-func (c *checkout) close() { _ = c.root.Close() }
+func (c *checkout) close() { _ = c.fsys.Close() }
 
 // run expands the working tree.
 func (c *checkout) run(scope expand.Scope) *expand.Result { return c.runOn(c.fsys, c.opts, scope) }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/diskfs"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/names"
@@ -64,12 +65,12 @@ func (c *console) generate(ctx context.Context, findings *diag.List) error {
 func (c *console) generateApplications(call *sidecar.Call, findings *diag.List) error {
 	opts := call.Options(findings)
 	opts.Subtree = call.Subtree
-	root, err := os.OpenRoot(call.Dir)
+	root, err := diskfs.Open(call.Dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	result := expand.Run(root.FS(), opts, expand.Scope{MaxOutputBytes: sidecar.MaxOutputBytes})
+	result := expand.Run(root, opts, expand.Scope{MaxOutputBytes: sidecar.MaxOutputBytes})
 	result.AddFindings(*findings)
 	if *findings = result.Findings; result.Failed() {
 		return statusFailed

@@ -89,7 +89,7 @@ func (c *console) importInto(repo *checkout, input *manifest.Input, out string, 
 	target.Root.Dir = filepath.ToSlash(folder)
 	result := adopt.Import(input, target)
 	for _, file := range result.Files {
-		if err := file.Write(repo.root); err != nil {
+		if err := file.Write(repo.fsys.Root()); err != nil {
 			return err
 		}
 		below, _ := filepath.Rel(folder, filepath.FromSlash(file.Path)) // both are relative, and one is below the other

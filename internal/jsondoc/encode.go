@@ -1,8 +1,8 @@
 package jsondoc
 
 import (
-	"bytes"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -41,25 +41,22 @@ func (n *Node) JSON() string { return string(n.AppendJSON(nil)) }
 func (n *Node) MarshalJSON() ([]byte, error) { return n.AppendJSON(nil), nil }
 
 func appendString(dst []byte, text string) []byte {
-	start := len(dst)
-	dst, _ = jsontext.AppendQuote(dst, text) // its one error is bad UTF-8, which Parse reports
-	for _, c := range dst[start:] {
-		if c >= 0x7f {
-			return escapeForYAML(dst, start)
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			quoted, _ := jsontext.AppendQuote(nil, text) // its one error is bad UTF-8, which Parse reports
+			return appendForYAML(dst, quoted)
 		}
 	}
-	return dst
+	return append(append(append(dst, '"'), text...), '"')
 }
 
 // Argo CD reads our JSON with a YAML parser, which refuses these characters or takes them for line ends.
-func escapeForYAML(dst []byte, start int) []byte {
-	runes := bytes.Runes(dst[start:])
-	dst = dst[:start]
-	for _, r := range runes {
+func appendForYAML(dst, quoted []byte) []byte {
+	for _, r := range string(quoted) {
 		if 0x7f <= r && r <= 0x9f || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff {
 			dst = fmt.Appendf(dst, `\u%04x`, r)
 		} else {
-			dst = append(dst, string(r)...)
+			dst = utf8.AppendRune(dst, r)
 		}
 	}
 	return dst

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -161,58 +160,10 @@ func SortMembers(members []Member, findings *diag.List) []Member {
 
 func (c *converter) unquote(value *hujson.Value) string {
 	quoted := c.text[value.StartOffset:value.EndOffset]
-	if strings.IndexByte(quoted, '\\') < 0 && utf8.ValidString(quoted) {
-		return quoted[1 : len(quoted)-1]
-	}
-	text, err := jsontext.AppendUnquote(nil, quoted)
-	if err != nil {
+	text, err := unquote(quoted)
+	if err != nil || !utf8.ValidString(quoted) {
 		c.findings.Add(diag.Syntax, diag.Pos{File: c.file, Offset: value.StartOffset}, "this string is not UTF-8 text").
 			WithHint("save the file as UTF-8")
 	}
-	return string(text)
-}
-
-// FromJSON reads JSON that a program wrote. Its values have no origin.
-func FromJSON(data []byte) (*Node, error) {
-	return decodeValue(jsontext.NewDecoder(bytes.NewBuffer(data)))
-}
-
-func decodeValue(decoder *jsontext.Decoder) (*Node, error) {
-	token, err := decoder.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	n := &Node{}
-	switch token.Kind() {
-	case 'n':
-		return n, nil
-	case 't', 'f':
-		return NewBool(token.Bool()), nil
-	case '0':
-		return &Node{Kind: Number, Text: token.String()}, nil
-	case '"':
-		return NewString(token.String()), nil
-	case '[':
-		n.Kind = Array
-	default:
-		n.Kind = Object
-	}
-	for next := decoder.PeekKind(); next != '}' && next != ']'; next = decoder.PeekKind() {
-		var m Member
-		if n.Kind == Object {
-			if token, err = decoder.ReadToken(); err != nil {
-				return nil, err
-			}
-			m.Key = token.String()
-		}
-		if m.Value, err = decodeValue(decoder); err != nil {
-			return nil, err
-		}
-		n.Members = append(n.Members, m)
-	}
-	if n.Kind == Object {
-		slices.SortFunc(n.Members, byKey)
-	}
-	_, err = decoder.ReadToken()
-	return n, err
+	return text
 }

@@ -4,6 +4,7 @@ package yamlout
 import (
 	"bytes"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -12,13 +13,17 @@ import (
 
 // Marshal writes one document, with keys in the tree's order.
 func Marshal(n *jsondoc.Node) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
+	const typicalBytes = 1024
+	out := bytes.NewBuffer(make([]byte, 0, typicalBytes))
+	encoder := yaml.NewEncoder(out)
 	encoder.SetIndent(2)
 	encoder.CompactSeqIndent()
-	var document yaml.Node
-	convert(&document, n)
-	if err := encoder.Encode(&document); err != nil {
+	nodes := arenas.Get().(*arena)
+	defer arenas.Put(nodes)
+	nodes.used = 0
+	document := nodes.take(1)[0]
+	nodes.convert(document, n)
+	if err := encoder.Encode(document); err != nil {
 		return nil, err
 	}
 	err := encoder.Close()
@@ -34,40 +39,47 @@ func FromJSON(data []byte) ([]byte, error) {
 	return Marshal(n)
 }
 
-func convert(to *yaml.Node, n *jsondoc.Node) {
+// arena holds the encoder's nodes from one document to the next: they are large, and there are many.
+type arena struct {
+	nodes []*yaml.Node
+	used  int
+}
+
+var arenas = sync.Pool{New: func() any { return new(arena) }}
+
+func (a *arena) take(count int) []*yaml.Node {
+	for len(a.nodes) < a.used+count {
+		a.nodes = append(a.nodes, new(yaml.Node))
+	}
+	taken := a.nodes[a.used : a.used+count]
+	a.used += count
+	return taken
+}
+
+func (a *arena) convert(to *yaml.Node, n *jsondoc.Node) {
 	switch n.Kind {
 	case jsondoc.Null:
-		to.Kind, to.Value = yaml.ScalarNode, "null"
+		*to = yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
 	case jsondoc.Bool, jsondoc.Number:
-		to.Kind, to.Value = yaml.ScalarNode, n.Text
+		*to = yaml.Node{Kind: yaml.ScalarNode, Value: n.Text}
 	case jsondoc.String:
 		setString(to, n.Text)
 	case jsondoc.Array:
-		to.Kind = yaml.SequenceNode
-		for i, child := range addChildren(to, n.Len()) {
-			convert(child, n.Members[i].Value)
+		*to = yaml.Node{Kind: yaml.SequenceNode, Content: a.take(n.Len())}
+		for i, m := range n.Members {
+			a.convert(to.Content[i], m.Value)
 		}
 	case jsondoc.Object:
-		to.Kind = yaml.MappingNode
-		children := addChildren(to, 2*n.Len())
+		*to = yaml.Node{Kind: yaml.MappingNode, Content: a.take(2 * n.Len())}
 		for i, m := range n.Members {
-			setString(children[2*i], m.Key)
-			convert(children[2*i+1], m.Value)
+			setString(to.Content[2*i], m.Key)
+			a.convert(to.Content[2*i+1], m.Value)
 		}
 	}
-}
-
-func addChildren(to *yaml.Node, count int) []*yaml.Node {
-	nodes := make([]yaml.Node, count)
-	to.Content = make([]*yaml.Node, count)
-	for i := range nodes {
-		to.Content[i] = &nodes[i]
-	}
-	return to.Content
 }
 
 func setString(to *yaml.Node, text string) {
-	to.Kind, to.Tag, to.Value = yaml.ScalarNode, "!!str", text
+	*to = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
 	if needsQuotes(text) {
 		to.Style = yaml.DoubleQuotedStyle
 	}

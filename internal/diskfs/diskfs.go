@@ -1,0 +1,35 @@
+// Package diskfs reads a folder on disk through os.Root, so that no path or symlink leads out of it.
+package diskfs
+
+import (
+	"io/fs"
+	"os"
+)
+
+// FS is a folder as a file system.
+type FS struct {
+	confined
+	root *os.Root
+}
+
+type confined interface {
+	fs.StatFS
+	fs.ReadDirFS
+	fs.ReadFileFS
+	fs.ReadLinkFS
+}
+
+// Open opens a folder. The caller closes it.
+func Open(dir string) (*FS, error) {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &FS{root.FS().(confined), root}, nil
+}
+
+// Root is the folder itself, for writing.
+func (f *FS) Root() *os.Root { return f.root }
+
+// Close releases the folder.
+func (f *FS) Close() error { return f.root.Close() }
