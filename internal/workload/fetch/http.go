@@ -115,12 +115,12 @@ func (s *Store) get(url string, repo helmRepo) ([]byte, error) {
 		request.SetBasicAuth(repo.Username, repo.Password)
 	}
 	response, err := (&http.Client{Transport: transport, Timeout: s.options.Timeout}).Do(request)
+	address, _, _ := strings.Cut(url, "?") // a query may be a signature
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", address, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		address, _, _ := strings.Cut(url, "?") // a query may be a signature
 		return nil, fmt.Errorf("%s answered %s", address, response.Status)
 	}
 	return readLimited(response.Body)

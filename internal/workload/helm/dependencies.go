@@ -29,7 +29,7 @@ type Location struct {
 // Charts loads each chart once, and is safe for parallel use.
 type Charts struct {
 	store   *fetch.Store
-	parsed  once.Map[Location, *chart.Chart]
+	parsed  once.Map[folder, *chart.Chart]
 	built   once.Map[Location, *chart.Chart]
 	schemas once.Map[*byte, validator]
 }
@@ -43,15 +43,13 @@ func (c *Charts) Check(at Location) error {
 	return err
 }
 
-func (c *Charts) parse(files *repofs.FS, dir string) (*chart.Chart, error) {
-	return c.parsed.Do(Location{Files: files, Dir: dir}, func() (*chart.Chart, error) { return loadDir(files, dir) })
-}
+func (c *Charts) parse(f folder) (*chart.Chart, error) { return c.parsed.Do(f, f.load) }
 
 // load returns the chart with its dependencies. Like Argo CD, it does what "helm dependency build"
 // would, and only if one of them is not in charts/.
 func (c *Charts) load(at Location) (*chart.Chart, error) {
 	return c.built.Do(at, func() (*chart.Chart, error) {
-		parsed, err := c.parse(at.Files, at.Dir)
+		parsed, err := c.parse(folder{files: at.Files, dir: at.Dir})
 		if err != nil {
 			return nil, err
 		}
@@ -99,30 +97,30 @@ func (c *Charts) build(at Location, parsed *chart.Chart) (*chart.Chart, error) {
 }
 
 func (c *Charts) dependency(at Location, dependency *chart.Dependency) (*chart.Chart, error) {
-	folder, isLocal := strings.CutPrefix(dependency.Repository, "file://")
+	written, isLocal := strings.CutPrefix(dependency.Repository, "file://")
 	if !isLocal {
 		tree, err := c.store.Chart(dependency.Repository, dependency.Name, dependency.Version, false)
 		if err != nil {
 			return nil, err
 		}
-		return c.parse(tree.FS, ".")
+		return c.parse(folder{files: tree.FS, dir: ".", packed: true})
 	}
-	dir, err := localDependency(at.Dir, folder)
+	dir, err := localDependency(at.Dir, written)
 	if err != nil {
 		return nil, err
 	}
-	subchart, err := c.parse(at.Files, dir)
+	subchart, err := c.parse(folder{files: at.Files, dir: dir})
 	if err == nil && !chartutil.IsCompatibleRange(dependency.Version, subchart.Metadata.Version) {
 		return nil, fmt.Errorf("%s has version %s, not %s", dir, subchart.Metadata.Version, dependency.Version)
 	}
 	return subchart, err
 }
 
-func localDependency(chartDir, folder string) (string, error) {
-	if path.IsAbs(folder) {
-		return "", fmt.Errorf("%s %w", folder, repofs.ErrOutside)
+func localDependency(chartDir, written string) (string, error) {
+	if path.IsAbs(written) {
+		return "", fmt.Errorf("%s %w", written, repofs.ErrOutside)
 	}
-	return repofs.Join(chartDir, folder)
+	return repofs.Join(chartDir, written)
 }
 
 // lockedDependencies returns those of the lock file if there is one, with repositories by URL.
@@ -168,8 +166,8 @@ func Folders(files *repofs.FS, dir string) []string {
 			continue
 		}
 		for _, dependency := range file.Dependencies {
-			if folder, ok := strings.CutPrefix(dependency.Repository, "file://"); ok {
-				if found, err := localDependency(dir, folder); err == nil {
+			if written, ok := strings.CutPrefix(dependency.Repository, "file://"); ok {
+				if found, err := localDependency(dir, written); err == nil {
 					folders = append(folders, found)
 				}
 			}

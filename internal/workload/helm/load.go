@@ -17,23 +17,34 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/repofs"
 )
 
-func loadDir(files *repofs.FS, dir string) (*chart.Chart, error) {
-	if !files.IsFile(path.Join(dir, "Chart.yaml")) {
-		return nil, fmt.Errorf("%s holds no Chart.yaml", dir)
+// folder holds a chart's files.
+type folder struct {
+	files *repofs.FS
+	dir   string
+	// packed is set where Helm would be handed an archive, to which .helmignore does not apply.
+	packed bool
+}
+
+func (f folder) load() (*chart.Chart, error) {
+	if !f.files.IsFile(path.Join(f.dir, "Chart.yaml")) {
+		return nil, fmt.Errorf("%s holds no Chart.yaml", f.dir)
 	}
-	rules, err := ignoreRules(files, dir)
+	rules, err := f.ignoreRules()
 	if err != nil {
 		return nil, err
 	}
-	reader := chartReader{files: files, dir: dir, rules: rules}
+	reader := chartReader{folder: f, rules: rules}
 	if err := reader.read("", nil); err != nil {
 		return nil, err
 	}
 	return loader.LoadFiles(reader.found)
 }
 
-func ignoreRules(files *repofs.FS, dir string) (*ignore.Rules, error) {
-	text, err := files.ReadFile(path.Join(dir, ignore.HelmIgnore))
+func (f folder) ignoreRules() (*ignore.Rules, error) {
+	if f.packed {
+		return ignore.Empty(), nil
+	}
+	text, err := f.files.ReadFile(path.Join(f.dir, ignore.HelmIgnore))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -47,27 +58,26 @@ func ignoreRules(files *repofs.FS, dir string) (*ignore.Rules, error) {
 
 // chartReader collects a chart's files as Helm's directory loader does, through symlinks too.
 type chartReader struct {
-	files *repofs.FS
-	dir   string
+	folder
 	rules *ignore.Rules
 	found []*loader.BufferedFile
 	size  int64
 }
 
-func (r *chartReader) read(folder string, ancestors []string) error {
-	resolved, _, err := r.files.RealPath(path.Join(r.dir, folder))
+func (r *chartReader) read(below string, ancestors []string) error {
+	resolved, _, err := r.files.RealPath(path.Join(r.dir, below))
 	if err != nil {
 		return err
 	}
 	if slices.Contains(ancestors, resolved) {
-		return fmt.Errorf("the symlink %s leads to a folder above it", path.Join(r.dir, folder))
+		return fmt.Errorf("the symlink %s leads to a folder above it", path.Join(r.dir, below))
 	}
 	entries, err := r.files.ReadDir(resolved)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		name, source := path.Join(folder, entry.Name()), path.Join(resolved, entry.Name())
+		name, source := path.Join(below, entry.Name()), path.Join(resolved, entry.Name())
 		isDir := entry.IsDir() || !entry.Type().IsRegular() && r.files.IsDir(source)
 		switch {
 		case r.rules.Ignore(name, fileKind{isDir: isDir}):

@@ -25,11 +25,11 @@ const ownMount = "/argocd-fanout.repo"
 type virtualDisk struct {
 	filesys.FileSystem // an empty one in memory, for the methods that a build does not use
 
-	store     *fetch.Store
-	mounts    map[string]*repofs.FS
-	downloads map[string][]byte
-	top       string
-	editTop   func(*types.Kustomization) error
+	store   *fetch.Store
+	mounts  map[string]*repofs.FS
+	overlay map[string][]byte // downloads, and kustomizations as edited
+	top     string
+	editTop func(*types.Kustomization) error
 
 	setsSchema bool
 	failure    error
@@ -38,7 +38,7 @@ type virtualDisk struct {
 func newVirtualDisk(store *fetch.Store, files *repofs.FS) *virtualDisk {
 	return &virtualDisk{
 		FileSystem: filesys.MakeFsInMemory(), store: store,
-		mounts: map[string]*repofs.FS{ownMount: files}, downloads: map[string][]byte{},
+		mounts: map[string]*repofs.FS{ownMount: files}, overlay: map[string][]byte{},
 	}
 }
 
@@ -53,7 +53,7 @@ func (d *virtualDisk) locate(name string) (mount, inner string, err error) {
 
 func (d *virtualDisk) resolve(name string) (string, fs.FileMode, error) {
 	name = filepath.ToSlash(name)
-	if _, ok := d.downloads[name]; ok {
+	if _, ok := d.overlay[name]; ok && !IsKustomization(path.Base(name)) {
 		return name, 0, nil
 	}
 	mount, inner, err := d.locate(name)
@@ -91,7 +91,7 @@ func (d *virtualDisk) CleanedAbs(name string) (filesys.ConfirmedDir, string, err
 
 func (d *virtualDisk) ReadFile(name string) ([]byte, error) {
 	name = filepath.ToSlash(name)
-	if data, ok := d.downloads[name]; ok {
+	if data, ok := d.overlay[name]; ok {
 		return data, nil
 	}
 	mount, inner, err := d.locate(name)
@@ -104,8 +104,23 @@ func (d *virtualDisk) ReadFile(name string) ([]byte, error) {
 	}
 	if data, err = d.rewrite(path.Dir(name), data); err != nil {
 		d.failure = errors.Join(d.failure, fmt.Errorf("%s: %w", inner, err))
+		return nil, err
 	}
-	return data, err
+	d.overlay[name] = data
+	return data, nil
+}
+
+// readAhead reads the kustomizations that dir reaches, and so fetches what they name. Done during the
+// build, a slow server would hold up every other kustomization.
+func (d *virtualDisk) readAhead(dir string, seen map[string]bool) {
+	dir, mode, err := d.resolve(dir)
+	if err != nil || !mode.IsDir() || seen[dir] {
+		return
+	}
+	seen[dir] = true
+	for _, entry := range foldersNamedIn(d.ReadFile, dir) {
+		d.readAhead(path.Join(dir, entry), seen)
+	}
 }
 
 func (d *virtualDisk) rewrite(dir string, data []byte) ([]byte, error) {

@@ -37,6 +37,7 @@ func Render(store *fetch.Store, files *repofs.FS, dir string, options argo.Kusto
 	disk := newVirtualDisk(store, files)
 	disk.top = path.Join(ownMount, dir)
 	disk.editTop = func(k *types.Kustomization) error { return edit(k, options, files, dir) }
+	disk.readAhead(disk.top, map[string]bool{})
 	built, err := build(disk)
 	if err != nil {
 		return nil, explain(disk, err)
@@ -55,6 +56,9 @@ func Render(store *fetch.Store, files *repofs.FS, dir string, options argo.Kusto
 }
 
 func build(disk *virtualDisk) (resmap.ResMap, error) {
+	if disk.failure != nil {
+		return nil, disk.failure
+	}
 	building.Lock()
 	defer building.Unlock()
 	defer func() {
@@ -95,7 +99,7 @@ func Folders(files *repofs.FS, dir string, components []string) []string {
 			return
 		}
 		folders = append(folders, dir)
-		for _, entry := range append(foldersNamedIn(files, dir), extra...) {
+		for _, entry := range append(foldersNamedIn(files.ReadFile, dir), extra...) {
 			visit(path.Join(dir, entry), nil)
 		}
 	}
@@ -104,11 +108,11 @@ func Folders(files *repofs.FS, dir string, components []string) []string {
 	return folders
 }
 
-func foldersNamedIn(files *repofs.FS, dir string) []string {
+func foldersNamedIn(read func(string) ([]byte, error), dir string) []string {
 	var entries []string
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		var k types.Kustomization
-		if data, err := files.ReadFile(path.Join(dir, name)); err == nil && k.Unmarshal(data) == nil {
+		if data, err := read(path.Join(dir, name)); err == nil && k.Unmarshal(data) == nil {
 			for _, entry := range folderFields(&k) {
 				entries = append(entries, *entry)
 			}

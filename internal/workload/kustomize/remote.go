@@ -59,7 +59,7 @@ func (d *virtualDisk) localiseEntry(dir, entry string) (string, error) {
 	if fetch.IsHTTP(entry) { // as in Kustomize, a URL is a file if it gives objects, and else a repo
 		local, err := d.download(dir, entry)
 		if err == nil {
-			_, err = manifest.Parse(d.downloads[path.Join(dir, local)])
+			_, err = manifest.Parse(d.overlay[path.Join(dir, local)])
 		}
 		if asFile = err; err == nil {
 			return local, nil
@@ -85,8 +85,8 @@ func (d *virtualDisk) download(dir, address string) (string, error) {
 		return "", err
 	}
 	address, _, _ = strings.Cut(address, "?")
-	local := fmt.Sprintf(".download-%d/%s", len(d.downloads), path.Base(address))
-	d.downloads[path.Join(dir, local)] = data
+	local := fmt.Sprintf(".download-%d/%s", len(d.overlay), path.Base(address))
+	d.overlay[path.Join(dir, local)] = data
 	return local, nil
 }
 

@@ -35,8 +35,8 @@ type Server struct {
 	// Prepare, if set, adjusts each request: the cluster's version, a repo's credentials and so on.
 	Prepare func(*apiclient.ManifestRequest)
 
-	t       testing.TB
-	service *repository.Service
+	t        testing.TB
+	generate func(context.Context, *apiclient.ManifestRequest) (*apiclient.ManifestResponse, error)
 }
 
 // New starts a repo-server with Argo CD's default settings, changed by any options.
@@ -55,7 +55,7 @@ func New(t testing.TB, options ...func(*repository.RepoServerInitConstants)) *Se
 	t.Cleanup(func() { unlock(dir) })
 	store := repocache.NewCache(cache.NewCache(cache.NewInMemoryCache(time.Hour)), time.Hour, time.Hour, 10*time.Second)
 	service := repository.NewService(metrics.NewMetricsServer(), store, settings, argo.NewResourceTracking(), git.NoopCredsStore{}, dir)
-	return &Server{t: t, service: service}
+	return &Server{t: t, generate: service.GenerateManifest}
 }
 
 // silence drops Argo CD's log. Its command runner makes a logger of its own from the environment.
@@ -94,7 +94,7 @@ func (s *Server) Manifests(app *v1alpha1.Application) ([]*unstructured.Unstructu
 		if s.Prepare != nil {
 			s.Prepare(request)
 		}
-		response, err := s.service.GenerateManifest(ctx, request)
+		response, err := s.generate(ctx, request)
 		if err != nil {
 			return nil, err
 		}
