@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/discovery/cached/memory"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/restmapper"
 	"k8s.io/client-go/tools/clientcmd"
@@ -73,7 +74,7 @@ func newCluster(t testing.TB, name, server string, ca []byte) *Cluster {
 	served := discovery.NewDiscoveryClientForConfigOrDie(config)
 	return &Cluster{
 		Name: name, Server: server, Kubeconfig: file, ca: ca,
-		client: dynamic.NewForConfigOrDie(config), discovery: served,
+		client: dynamic.NewForConfigOrDie(config), metadata: metadata.NewForConfigOrDie(config), discovery: served,
 		mapper: restmapper.NewDeferredDiscoveryRESTMapper(memory.NewMemCacheClient(served)),
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/restmapper"
 
 	"github.com/argocd-fanout/argocd-fanout/test/internal/fixture"
@@ -30,6 +31,7 @@ type Cluster struct {
 
 	ca        []byte
 	client    dynamic.Interface
+	metadata  metadata.Interface
 	discovery discovery.DiscoveryInterface
 	mapper    *restmapper.DeferredDiscoveryRESTMapper
 }
@@ -37,11 +39,16 @@ type Cluster struct {
 // The methods also serve in t.Cleanup, when the test's own context has ended.
 var background = context.Background()
 
-func (c *Cluster) resource(t testing.TB, resource, namespace string) dynamic.ResourceInterface {
+func (c *Cluster) fullName(t testing.TB, resource string) schema.GroupVersionResource {
 	t.Helper()
 	full, err := c.mapper.ResourceFor(schema.ParseGroupResource(resource).WithVersion(""))
 	fixture.Must(t, err)
-	return c.client.Resource(full).Namespace(namespace)
+	return full
+}
+
+func (c *Cluster) resource(t testing.TB, resource, namespace string) dynamic.ResourceInterface {
+	t.Helper()
+	return c.client.Resource(c.fullName(t, resource)).Namespace(namespace)
 }
 
 // Apply applies YAML documents or JSON objects on the server, refusing unknown fields.
@@ -97,6 +104,15 @@ func (c *Cluster) List(t testing.TB, resource, namespace, selector string) []uns
 	list, err := c.resource(t, resource, namespace).List(background, metav1.ListOptions{LabelSelector: selector})
 	fixture.Must(t, err)
 	return list.Items
+}
+
+// Count is the length of List, at a fraction of its cost.
+func (c *Cluster) Count(t testing.TB, resource, namespace, selector string) int {
+	t.Helper()
+	list, err := c.metadata.Resource(c.fullName(t, resource)).Namespace(namespace).
+		List(background, metav1.ListOptions{LabelSelector: selector, ResourceVersion: "0"})
+	fixture.Must(t, err)
+	return len(list.Items)
 }
 
 // Patch applies a JSON merge patch to an object, or to a subresource such as "status".

@@ -45,6 +45,9 @@ func reexecute() (int, error) {
 	if _, err := fixture.Build(); err != nil {
 		return 0, err
 	}
+	if _, err := externalSecretsDir(); err != nil {
+		return 0, err
+	}
 	dir, err := os.MkdirTemp("", "e2e")
 	if err != nil {
 		return 0, err

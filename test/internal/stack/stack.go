@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/argocd-fanout/argocd-fanout/test/internal/fixture"
 )
@@ -94,13 +95,26 @@ spec:
   clusterResourceWhitelist: [{group: "*", kind: "*"}]
 `
 
+// ArgoCDManifests returns the folder with the install manifests of the argo-cd module.
+func ArgoCDManifests(t testing.TB) string {
+	t.Helper()
+	list := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/argoproj/argo-cd/v2")
+	list.Dir = fixture.Path("test")
+	return filepath.Join(strings.TrimSpace(fixture.Output(t, list)), "manifests")
+}
+
+// IsBefore reports whether the Argo CD on PATH is older than a version such as "2.14".
+func IsBefore(t testing.TB, release string) bool {
+	t.Helper()
+	printed := strings.Fields(fixture.Output(t, exec.Command("argocd", "version", "--client", "--short")))
+	return version.MustParseGeneric(printed[1]).LessThan(version.MustParseGeneric(release))
+}
+
 // installCRDs applies the CRDs of the argo-cd module. They are those of 2.14, so unknown fields
 // are kept for the sake of newer controllers.
 func (s *Stack) installCRDs(t testing.TB) {
 	t.Helper()
-	list := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/argoproj/argo-cd/v2")
-	list.Dir = fixture.Path("test")
-	dir := filepath.Join(strings.TrimSpace(fixture.Output(t, list)), "manifests", "crds")
+	dir := filepath.Join(ArgoCDManifests(t), "crds")
 	for _, kind := range []string{"application", "applicationset", "appproject"} {
 		text, err := os.ReadFile(filepath.Join(dir, kind+"-crd.yaml"))
 		fixture.Must(t, err)

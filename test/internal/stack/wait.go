@@ -3,23 +3,23 @@
 package stack
 
 import (
+	"flag"
 	"fmt"
 	"testing"
 	"time"
 )
 
-const (
-	patience     = 3 * time.Minute
-	pollInterval = 250 * time.Millisecond
-)
+const pollInterval = 250 * time.Millisecond
+
+var patience = flag.Duration("patience", 3*time.Minute, "how long to wait for each thing that Argo CD should do")
 
 // Eventually waits until check returns nil, and otherwise fails the test with its last error.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(*patience)
 	for err := check(); err != nil; err = check() {
 		if time.Now().After(deadline) {
-			t.Fatalf("after %s: %v", patience, err)
+			t.Fatalf("after %s: %v", *patience, err)
 		}
 		time.Sleep(pollInterval)
 	}

@@ -1,0 +1,2 @@
+# Previews share the dev cluster.
+message: This is a preview

@@ -1,0 +1,121 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
+
+	"github.com/argocd-fanout/argocd-fanout/test/internal/fixture"
+	"github.com/argocd-fanout/argocd-fanout/test/internal/stack"
+)
+
+// Not parallel: the health check changes how every root behaves.
+func TestWavesWaitForChildrenOnceTheHealthCheckIsInstalled(t *testing.T) {
+	s, repo := stack.Shared(t), fixture.NewRepo(t)
+	s.InCluster.Kubectl(t, "", "-n", "argocd", "patch", "configmap", "argocd-cm", "--patch-file", fixture.Path("examples/install/application-health.yaml"))
+	t.Cleanup(func() {
+		s.InCluster.Patch(t, "configmaps", stack.Namespace, "argocd-cm", `{"data": {"resource.customizations.health.argoproj.io_Application": null}}`)
+	})
+	repo.Commit(configMapApp("waves-first", "one", enabledOnDev+`, "syncWave": -10`), configMapApp("waves-second", "one", enabledOnDev), fixture.Files{
+		"apps/waves-first/deployment.yaml": `
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: waves}
+spec:
+  selector: {matchLabels: {app: waves}}
+  template: {metadata: {labels: {app: waves}}, spec: {containers: [{name: main, image: none}]}}`,
+	})
+	s.Root(t, "waves", repo, ".")
+
+	s.AwaitSynced(t, "waves-first-dev")
+	s.AwaitApp(t, "waves", "waiting for the first wave", func(app *v1alpha1.Application) bool {
+		state := app.Status.OperationState
+		return state != nil && strings.Contains(state.Message, "waiting for healthy state of argoproj.io/Application/waves-first-dev")
+	})
+	s.Refresh(t, "waves-first-dev", "waves")
+	if s.App(t, "waves-second-dev") != nil {
+		t.Fatal("the second wave began while the first was not healthy")
+	}
+
+	generation := s.Dev.Get(t, "deployments", "default", "waves").GetGeneration()
+	s.Dev.Patch(t, "deployments", "default", "waves", fmt.Sprintf(
+		`{"status": {"observedGeneration": %d, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}}`, generation), "status")
+	s.AwaitSynced(t, "waves-second-dev", "waves")
+}
+
+func TestChangingHowRootsAreSplitDeletesNoChild(t *testing.T) {
+	t.Parallel()
+	s, repo := stack.Shared(t), fixture.NewRepo(t)
+	const everywhere = `"selectors": [{"match": "", "enabled": true}], "onRemove": "delete"`
+	repo.Commit(configMapApp("split-a", "one", everywhere), configMapApp("split-b", "one", everywhere), fixture.Files{".argocd-fleet.json": `{
+		"clusters": {"dev": {}, "staging": {}},
+		"defaults": {"project": "split"},
+		"projects": {"split": {"sourceRepos": ["*"], "destinations": [{"match": "", "namespace": "default"}]}},
+		"teams": {
+			"a": {"paths": ["apps/split-a"], "allow": {"projects": ["split"]}},
+			"b": {"paths": ["apps/split-b"], "allow": {"projects": ["split"]}}}}`})
+	children := []string{"split-a-dev", "split-a-staging", "split-b-dev", "split-b-staging"}
+	identities := func() (uids string) {
+		for _, name := range children {
+			app := s.InCluster.Await(t, "applications", stack.Namespace, name)
+			uids += fmt.Sprintln(name, app.GetUID(), app.GetDeletionTimestamp())
+		}
+		return uids + string(s.InCluster.Await(t, "appprojects", stack.Namespace, "split").GetUID())
+	}
+	roots := s.Bootstrap(t, repo, "--name", "split")
+	s.AwaitSynced(t, append(roots, children...)...)
+	before := identities()
+
+	for _, split := range [][]string{{"--per", "team"}, {"--per", "cluster"}, nil} {
+		roots = replaceRoots(t, s, roots, repo.Fanout(append([]string{"bootstrap", "--name", "split"}, split...)...))
+		if now := identities(); now != before {
+			t.Fatalf("after %q the children are\n%s\nand were\n%s", split, now, before)
+		}
+	}
+
+	// The last root really owns them.
+	repo.Git("rm", "-r", "apps/split-b")
+	s.Deliver(t, roots[0], repo.Commit())
+	s.Staging.AwaitGone(t, "configmaps", "default", "split-b")
+}
+
+// replaceRoots follows "Changing how roots are split" in docs/install.md.
+func replaceRoots(t *testing.T, s *stack.Stack, old []string, printed string) (roots []string) {
+	s.InCluster.Kubectl(t, "", append([]string{"-n", "argocd", "delete", "application"}, old...)...)
+	var adopting strings.Builder
+	for line := range strings.Lines(printed) {
+		if !strings.Contains(line, "FailOnSharedResource") {
+			adopting.WriteString(line)
+		}
+	}
+	s.InCluster.Kubectl(t, adopting.String(), "apply", "-f", "-")
+	s.InCluster.Kubectl(t, printed, "wait", "-f", "-", "--for=jsonpath={.status.sync.status}=Synced", "--timeout=3m")
+	s.InCluster.Kubectl(t, printed, "apply", "-f", "-")
+
+	for _, root := range fixture.Objects(t, printed) {
+		roots = append(roots, root.GetName())
+	}
+	s.Refresh(t, roots...)
+	for _, root := range roots {
+		s.AwaitApp(t, root, "the only owner of its children", func(app *v1alpha1.Application) bool {
+			return app.Status.Sync.Status == v1alpha1.SyncStatusCodeSynced && len(app.Status.Conditions) == 0
+		})
+		requireTracksItsResources(t, s, root)
+	}
+	return roots
+}
+
+func requireTracksItsResources(t *testing.T, s *stack.Stack, root string) {
+	t.Helper()
+	for _, resource := range s.App(t, root).Status.Resources {
+		object := s.InCluster.Get(t, strings.ToLower(resource.Kind)+"s", stack.Namespace, resource.Name)
+		// Argo CD 3 tracks by annotation, and 2 by label.
+		owner, _, _ := strings.Cut(object.GetAnnotations()["argocd.argoproj.io/tracking-id"], ":")
+		fixture.Must(t, stack.Equal("the owner of "+resource.Name, cmp.Or(owner, object.GetLabels()["app.kubernetes.io/instance"]), root))
+	}
+}
