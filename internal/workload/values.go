@@ -22,8 +22,8 @@ import (
 
 func (j *job) renderHelm(s openSource) ([]manifest.Resource, error) {
 	options := s.Helm
-	if options.Version != "" && options.Version != "v3" {
-		return nil, fmt.Errorf("helm.version is %q, and Argo CD knows only \"v3\"", options.Version)
+	if !slices.Contains([]string{"", "v3", "v4"}, options.Version) {
+		return nil, fmt.Errorf("helm.version is %q, which Argo CD does not support", options.Version)
 	}
 	values, err := j.values(s)
 	if err != nil {

@@ -9,14 +9,19 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
+
 	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
 	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/repofs"
 )
 
-// Git returns a git repo's files at a targetRevision. A version range considers only tags with tagPrefix.
+// Git returns a git repo's files at a targetRevision. A version or a range considers only tags with tagPrefix.
 func (s *Store) Git(url, revision, tagPrefix string) (*Tree, error) {
 	revision = cmp.Or(revision, "HEAD")
+	if _, err := semver.NewVersion(revision); err == nil {
+		revision, tagPrefix = tagPrefix+revision, ""
+	}
 	return s.trees.Do(treeKey{"git", url, tagPrefix, revision}, func() (*Tree, error) {
 		if dir, ok := lookUp(s.options.RepoMap, url); ok {
 			return s.mapped(dir, revision)

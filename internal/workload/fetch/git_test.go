@@ -25,6 +25,7 @@ func TestRevisionsOfACheckout(t *testing.T) {
 	}{
 		{"behind", "", second, true}, {"ahead", "", second, true}, {"theirs", "", first, true}, {"", "", first, true},
 		{"1.*", "", second, true}, {"1.*", "web/", first, true}, {"v1.3.0", "", second, false}, {first[:9], "", first, false},
+		{"v1.2.0", "web/", first, false},
 	} {
 		tree, err := store.Git(url, c.revision, c.tagPrefix)
 		if err != nil || tree.Revision != c.commit || tree.Moving != c.moving {

@@ -77,7 +77,10 @@ func (f *FS) RealPath(name string) (string, fs.FileMode, error) {
 	return at, mode, nil
 }
 
-func isGit(element string) bool { return strings.EqualFold(element, ".git") }
+// isGit also knows the other names that macOS and Windows take for ".git".
+func isGit(element string) bool {
+	return strings.EqualFold(strings.TrimRight(element, ". "), ".git") || strings.EqualFold(element, "git~1")
+}
 
 func (f *FS) mode(name string) (fs.FileMode, error) {
 	return f.modes.Do(name, func() (fs.FileMode, error) {
