@@ -9,6 +9,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/adopt/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
 )
 
 // application is one Application to import.
@@ -17,10 +18,11 @@ type application struct {
 	essence *jsondoc.Node
 	place   manifest.Place
 	// set is the ApplicationSet that owns it, or that it was generated from.
-	set       string
-	generated bool
-	zone      string
-	cluster   *cluster
+	set string
+	// generated marks one that a set in the input gave, and ours one that an app file gave.
+	generated, ours bool
+	zone            string
+	cluster         *cluster
 }
 
 func newApplication(object *jsondoc.Node, place manifest.Place) *application {
@@ -30,7 +32,10 @@ func newApplication(object *jsondoc.Node, place manifest.Place) *application {
 			set = owner.Get("name").Str()
 		}
 	}
-	return &application{name: object.Get("metadata", "name").Str(), essence: essence(object), place: place, set: set}
+	return &application{
+		name: object.Get("metadata", "name").Str(), essence: essence(object), place: place, set: set,
+		ours: object.Get("metadata", "annotations", names.FileAnnotation) != nil,
+	}
 }
 
 // source is the source that says most about what the app is.
@@ -46,14 +51,24 @@ func (a *application) source() *jsondoc.Node {
 
 func (a *application) chart() string { return a.source().Get("chart").Str() }
 
+// isRoot tells a root from the children that also use this plugin, which say what file made them.
+func (a *application) isRoot() bool {
+	return a.source().Get("plugin", "name").Str() == names.Plugin && !a.ours
+}
+
 // collect gives the input's Applications, and those that its sets generate.
 func (im *importer) collect(in *manifest.Input) []*application {
 	var applications []*application
 	live := map[string]bool{}
 	for _, object := range in.Applications {
 		a := newApplication(object.Node, object.Place)
-		applications = append(applications, a)
 		live[a.set] = true
+		if a.isRoot() {
+			im.Findings.Add(diag.ImportCaveat, a.place.At(), "the Application %q is a root of this plugin, so it is passed over", a.name).
+				WithHint("leave it out of the input: a root cannot make itself")
+			continue
+		}
+		applications = append(applications, a)
 	}
 	clusters := im.generatorClusters()
 	for _, set := range in.Sets {
