@@ -1,0 +1,74 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
+	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/argocd-fanout/argocd-fanout/test/internal/fixture"
+	"github.com/argocd-fanout/argocd-fanout/test/internal/stack"
+)
+
+// The real controller and import are given the same sets and cluster Secrets, and must agree.
+func TestImportAgreesWithTheApplicationSetController(t *testing.T) {
+	t.Parallel()
+	s, repo := stack.Shared(t), fixture.NewRepo(t)
+	repo.Commit(fixture.Chart("adopt", "1.0.0").Under("chart"))
+	for name, metadata := range map[string]string{
+		"adopt-eu":  `{"labels": {"adopt": "yes", "env": "prod", "region": "eu"}, "annotations": {"account": "111"}}`,
+		"adopt-us":  `{"labels": {"adopt": "yes", "env": "prod", "region": "us"}, "annotations": {"account": "222"}}`,
+		"adopt-lab": `{"labels": {"adopt": "yes", "env": "lab", "region": "eu", "adopt-lab": ""}}`,
+	} {
+		s.Alias(t, name, s.Dev)
+		s.InCluster.Patch(t, "secrets", stack.Namespace, "stack-cluster-"+name, `{"metadata": `+metadata+`}`)
+	}
+	text, err := os.ReadFile("testdata/import/sets.yaml")
+	fixture.Must(t, err)
+	sets := strings.ReplaceAll(string(text), "REPO", repo.URL)
+	s.Own(t, repo)
+	s.InCluster.Apply(t, sets)
+	t.Cleanup(func() { s.InCluster.Kubectl(t, sets, "delete", "--filename", "-") })
+
+	command := fixture.Fanout(t, repo.Dir, "import", "-", "--out", "apps")
+	command.Stdin = strings.NewReader(sets + "---\n" + s.InCluster.Kubectl(t, "", "get", "secrets", "--selector", "adopt", "--output", "yaml"))
+	fixture.Output(t, command)
+	var ours []*v1alpha1.Application
+	for _, object := range fixture.Objects(t, repo.Fanout("render", "apps")) {
+		ours = append(ours, fixture.As[v1alpha1.Application](t, object))
+	}
+
+	const generated = 23
+	stack.Eventually(t, func() error { return stack.Equal("the controller is done", len(s.AppsOf(t, repo)) >= generated, true) })
+	if diff := cmp.Diff(importComparable(t, s.AppsOf(t, repo)), importComparable(t, ours)); diff != "" {
+		t.Errorf("-controller +import:\n%s", diff)
+	}
+}
+
+// importComparable gives each Application as YAML by name, without the labels and the annotation that render adds.
+func importComparable(t *testing.T, apps []*v1alpha1.Application) map[string]string {
+	texts := map[string]string{}
+	for _, app := range apps {
+		for _, entries := range []map[string]string{app.Labels, app.Annotations} {
+			maps.DeleteFunc(entries, func(key, _ string) bool { return strings.HasPrefix(key, "argocd-fanout/") })
+		}
+		if source := app.Spec.Source; source != nil && source.TargetRevision == "" {
+			source.TargetRevision = "HEAD"
+		}
+		text, err := yaml.Marshal(v1alpha1.Application{
+			ObjectMeta: metav1.ObjectMeta{Labels: app.Labels, Annotations: app.Annotations, Finalizers: app.Finalizers},
+			Spec:       app.Spec,
+		})
+		fixture.Must(t, err)
+		texts[fmt.Sprintf("%s/%s", app.Namespace, app.Name)] = string(text)
+	}
+	return texts
+}
