@@ -96,6 +96,7 @@ Exit status: 0 done, 1 bad input or a failure, 2 wrong usage, 3 --fail-on met.`,
 		newValidateCommand(c),
 		newListCommand(c),
 		newExplainCommand(c),
+		newDiffCommand(c),
 		newTemplateCommand(c),
 	)
 	addGroup(root, "Run in Argo CD:",

@@ -55,7 +55,7 @@ func (c *comparison) moved(before, after *object) []Effect {
 
 func replaced(after *object, code, what string) Effect {
 	if after.prunes() {
-		return deletion(code, "%s, and the old ones are DELETED (prune is on)", what)
+		return deletion(code, "%s, and the old ones are DELETED (prune is on)%s", what, after.sparedBy("Prune=false"))
 	}
 	return warning(code, "%s; the old ones run on until somebody syncs with prune", what)
 }

@@ -122,11 +122,19 @@ func HasSyncOption(annotation, option string) bool {
 	return slices.ContainsFunc(strings.Split(annotation, ","), func(o string) bool { return strings.TrimSpace(o) == option })
 }
 
+// sparedBy notes an option of the Application's own syncPolicy that only a recent Argo CD honours.
+func (o *object) sparedBy(option string) string {
+	if slices.Contains(o.doc.Get("spec", "syncPolicy", "syncOptions").Strings(), option) {
+		return ", unless Argo CD is new enough to honour the sync option " + option + ", as 3.4 does"
+	}
+	return ""
+}
+
 func (o *object) deletesWorkloads() bool { return o.cascades() && !o.hasSyncOption("Prune=false") }
 
 // Cascades reports whether the change removes an Application that takes its workloads with it.
 func (c *Change) Cascades() bool {
-	return (c.Action == Removed || c.Action == Renamed) && view(c.Before).deletesWorkloads()
+	return (c.Action == Removed || c.Action == Renamed) && slices.ContainsFunc(c.Effects, func(e Effect) bool { return e.Deletes })
 }
 
 // Prunes reports whether the Application, as it will be, deletes by itself what it no longer renders.

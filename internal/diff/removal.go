@@ -33,13 +33,13 @@ func (c *comparison) applicationRemoved(before *object) Effect {
 	case before.hasSyncOption("Prune=confirm"):
 		return deletion("workloads-deleted-on-confirm", "its workloads are DELETED once somebody confirms it in Argo CD; the root's sync waits until then (onRemove: confirm)")
 	}
-	return deletion("workloads-deleted", "its workloads are DELETED (onRemove: delete)")
+	return deletion("workloads-deleted", "its workloads are DELETED (onRemove: delete)%s", before.sparedBy("Delete=false"))
 }
 
 func (c *comparison) namespaceDeleted(environment *object) Effect {
 	effect := deletion("namespace-deleted", "the namespace %s is DELETED with all in it (the fleet's onRemove: delete)", environment.place().namespace)
 	if users := c.applicationsWhere(func(o *object) bool { return !o.Placement.IsEnvironment && o.zonedPlace() == environment.zonedPlace() }); len(users) > 0 {
-		effect.Message += "; still deploying there: " + some(users, maxNamed)
+		effect.Message += "; still deploying there: " + Some(users, maxNamed)
 	}
 	return effect
 }
@@ -68,7 +68,7 @@ func (c *comparison) fleetObjectRemoved(before *object) []Effect {
 	if users := c.applicationsWhere(func(o *object) bool {
 		return o.Zone == before.Zone && o.doc.Get("spec", "project").Str() == before.Name
 	}); len(users) > 0 {
-		effect.Message += "; still using it: " + some(users, maxNamed)
+		effect.Message += "; still using it: " + Some(users, maxNamed)
 	}
 	return []Effect{effect}
 }

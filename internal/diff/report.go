@@ -122,6 +122,8 @@ const (
 	Deleted     Fate = "deleted"
 	LeftRunning Fate = "left running"
 	Unpruned    Fate = "left until pruned"
+	// NoLongerRun is for a hook, which Argo CD does not prune.
+	NoLongerRun Fate = "no longer run"
 )
 
 // Deletes reports whether Argo CD will delete something because of the change.

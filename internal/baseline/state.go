@@ -1,0 +1,122 @@
+package baseline
+
+import (
+	"context"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/treefs"
+)
+
+// WorkingTree is a checkout as it stands.
+type WorkingTree struct {
+	repo  *gitrepo.Repo
+	files []treefs.File
+	// uncommitted are the paths that differ from HEAD, or that git neither tracks nor ignores.
+	uncommitted map[string]bool
+}
+
+// Scan lists the working tree, whose files are fsys.
+func Scan(ctx context.Context, repo *gitrepo.Repo, fsys fs.FS) (*WorkingTree, error) {
+	status, err := repo.Run(ctx, "status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+	if err != nil {
+		return nil, err
+	}
+	w := &WorkingTree{repo: repo, files: list(fsys, "."), uncommitted: map[string]bool{}}
+	for _, record := range records(status) {
+		w.uncommitted[path.Clean(record[len("XY "):])] = true
+	}
+	return w, nil
+}
+
+func records(listing string) []string {
+	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
+}
+
+// list gives the files, symlinks and empty folders. A folder that cannot be read counts as empty.
+func list(fsys fs.FS, dir string) []treefs.File {
+	entries, _ := fs.ReadDir(fsys, dir)
+	if len(entries) == 0 {
+		return []treefs.File{{Path: dir, Mode: fs.ModeDir | 0o755}}
+	}
+	var files []treefs.File
+	for _, entry := range entries {
+		switch name := path.Join(dir, entry.Name()); {
+		case entry.Name() == ".git":
+		case entry.IsDir():
+			files = append(files, list(fsys, name)...)
+		case entry.Type() == fs.ModeSymlink:
+			files = append(files, treefs.File{Path: name, Mode: fs.ModeSymlink | 0o777, Read: func() ([]byte, error) {
+				target, err := fs.ReadLink(fsys, name)
+				return []byte(target), err
+			}})
+		default:
+			files = append(files, treefs.File{Path: name, Mode: entry.Type() | 0o644, Read: func() ([]byte, error) { return fs.ReadFile(fsys, name) }})
+		}
+	}
+	return files
+}
+
+// State is a commit as this working tree would show it: only what git sees as different comes from the commit.
+// So converted line ends, ignored files and submodules are alike on both sides, and a partial clone fetches little.
+type State struct {
+	Files  fs.FS
+	Commit string
+	// Touched are the paths that may differ from the working tree, sorted.
+	Touched []string
+	// Unseen counts the changed files that a sparse checkout leaves out.
+	Unseen int
+	tree   *gitrepo.Tree
+}
+
+// At returns the state at a commit.
+func (w *WorkingTree) At(ctx context.Context, commit string) (*State, error) {
+	state := &State{Commit: commit}
+	touched, err := w.touchedSince(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	if state.tree, err = w.repo.Tree(ctx, commit); err != nil {
+		return nil, err
+	}
+	isTouched := func(file treefs.File) bool {
+		name := file.Path
+		for name != "." && !touched[name] {
+			name = path.Dir(name)
+		}
+		return name != "."
+	}
+	kept := slices.DeleteFunc(slices.Clone(w.files), isTouched)
+	restored := slices.DeleteFunc(list(state.tree, "."), func(file treefs.File) bool { return !isTouched(file) })
+	state.Files, state.Touched = treefs.New(append(restored, kept...)), slices.Sorted(maps.Keys(touched))
+	return state, nil
+}
+
+func (w *WorkingTree) touchedSince(ctx context.Context, state *State) (map[string]bool, error) {
+	listing, err := w.repo.Run(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", state.Commit, "HEAD", "--")
+	if err != nil {
+		return nil, err
+	}
+	present := map[string]bool{}
+	for _, file := range w.files {
+		for name := file.Path; !present[name]; name = path.Dir(name) {
+			present[name] = true
+		}
+	}
+	touched := maps.Clone(w.uncommitted)
+	for record := range slices.Chunk(records(listing), 2) {
+		if status, name := record[0], record[1]; status == "D" || present[name] || w.uncommitted[name] {
+			touched[name] = true
+		} else {
+			state.Unseen++
+		}
+	}
+	return touched, nil
+}
+
+// Close ends the git process that serves the files.
+func (s *State) Close() { _ = s.tree.Close() }

@@ -1,0 +1,20 @@
+package diff
+
+// Meets says why the report meets a level of --fail-on, and is "" if it does not.
+// Each of "delete", "remove" and "change" includes those before it.
+func (r *Report) Meets(level string) string {
+	if level != "" && r.Base != nil && r.Base.Unknown {
+		return "the base is broken, so it cannot be ruled out"
+	}
+	var names []string
+	for _, c := range r.Changes() {
+		removes := c.Deletes() || c.Action == Removed || c.Action == Renamed
+		if level == "change" || level == "remove" && removes || level == "delete" && c.Deletes() {
+			names = append(names, c.Name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return "met by " + Some(names, maxNamed)
+}
