@@ -71,8 +71,10 @@ func (c *console) template(ctx context.Context, renderer *workload.Renderer, obj
 		}
 		addWorkloadFindings(&findings, applications[i], rendered.Result)
 		progress.clear()
-		if err := c.writeWorkloads(applications[i].Name, rendered, outDir); err != nil {
-			return nil, err
+		if rendered.Err == nil { // an empty file would read as an Application without objects
+			if err := c.writeWorkloads(applications[i].Name, rendered, outDir); err != nil {
+				return nil, err
+			}
 		}
 		progress.show(i + 1)
 	}
@@ -104,10 +106,7 @@ func (c *console) writeWorkloads(name string, rendered encodedWorkloads, outDir 
 		text = fmt.Appendf(text, "# Not rendered: %s\n", diag.Printable(what))
 	}
 	text = append(text, rendered.documents...)
-	switch {
-	case rendered.Err != nil:
-		return nil // an empty file would read as an Application without objects
-	case outDir != "":
+	if outDir != "" {
 		return maybe.WriteFile(filepath.Join(outDir, name+".yaml"), text, 0o644)
 	}
 	_, err := c.stdout.Write(text)

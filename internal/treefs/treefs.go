@@ -60,7 +60,7 @@ func (t *FS) find(op, name string, follow bool) (*node, error) {
 	if !fs.ValidPath(name) {
 		return nil, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
 	}
-	if n, ok := t.nodes[name]; ok && !(follow && n.isLink()) {
+	if n, ok := t.nodes[name]; ok && (!follow || !n.isLink()) {
 		return n, nil
 	}
 	n, err := t.walk(strings.Split(name, "/"), follow)
