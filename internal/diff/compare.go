@@ -57,6 +57,7 @@ func pairObjects(base, head *expand.Result) []pairing.Pair[expand.Object] {
 		func(o *object) []string {
 			return []string{o.origin(), o.owner(), o.Zone, o.place().cluster, o.place().namespace}
 		},
+		func(o *object) []string { return []string{o.anonymous()} },
 	} {
 		pairs.By(func(o *expand.Object) string {
 			if o.Placement == nil {

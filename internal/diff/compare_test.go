@@ -64,11 +64,12 @@ func environment(namespace string) string {
 
 func TestEffects(t *testing.T) {
 	const (
-		deletes     = `"onRemove": "delete"`
-		inShop      = `"destination": {"namespace": "shop"}`
-		inventory   = `"clusters": {"prod": {}}`
-		credentials = `"clusters": {"prod": {"credentials": {"vault": {"mount": "kv", "path": "prod", "authRef": "argo"}}}}`
-		project     = `"projects": {"extra": {}}`
+		deletes      = `"onRemove": "delete"`
+		inShop       = `"destination": {"namespace": "shop"}`
+		ownNamespace = `"destination": {"namespace": "{{app}}"}`
+		inventory    = `"clusters": {"prod": {}}`
+		credentials  = `"clusters": {"prod": {"credentials": {"vault": {"mount": "kv", "path": "prod", "authRef": "argo"}}}}`
+		project      = `"projects": {"extra": {}}`
 	)
 	onlyFleet := func(onRemove string, keys ...string) files { return files{fleetFile: fleet(onRemove, keys...)} }
 	withValues := events().with("events/values.yaml", "a: 1").with("events/values.prod.yaml", "a: 2")
@@ -86,11 +87,12 @@ func TestEffects(t *testing.T) {
 		"Prune=false wins":     {events(deletes, `"annotations": {"argocd.argoproj.io/sync-options": "A=b, Prune=false"}`), nil, []string{"removed application-kept"}},
 		"Delete=false doesn't": {events(deletes, `"annotations": {"argocd.argoproj.io/sync-options": "Delete=false"}`), nil, []string{"removed workloads-deleted!"}},
 
-		"rename, new release":  {events(), events(`"name": "bus"`), []string{"renamed second-copy"}},
-		"rename, same release": {events(), events(`"name": "bus"`, `"releaseName": "events-prod"`), []string{"renamed taken-over"}},
-		"the base decides":     {events(deletes), events(`"name": "bus"`), []string{"renamed workloads-deleted!"}},
-		"folder renamed":       {events(), files{"bus/.argocd.json": events()[appFile]}, []string{"renamed second-copy"}},
-		"other app, no rename": {events(), files{"bus/.argocd.json": events(inShop)[appFile]}, []string{"added", "removed workloads-kept"}},
+		"rename, new release":        {events(), events(`"name": "bus"`), []string{"renamed second-copy"}},
+		"rename, same release":       {events(), events(`"name": "bus"`, `"releaseName": "events-prod"`), []string{"renamed taken-over"}},
+		"the base decides":           {events(deletes), events(`"name": "bus"`), []string{"renamed workloads-deleted!"}},
+		"folder renamed":             {events(), files{"bus/.argocd.json": events()[appFile]}, []string{"renamed second-copy"}},
+		"renamed with its namespace": {events(ownNamespace), files{"bus/.argocd.json": events(ownNamespace)[appFile]}, []string{"renamed second-copy"}},
+		"other app, no rename":       {events(), files{"bus/.argocd.json": events(inShop)[appFile]}, []string{"added", "removed workloads-kept"}},
 		"zone changed": {events().with(fleetFile, fleet("keep", inventory)), events().with(fleetFile, fleet("keep", `"clusters": {"prod": {"zone": "z"}}`)),
 			[]string{"renamed taken-over"}},
 

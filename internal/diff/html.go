@@ -119,10 +119,16 @@ func (c cell) Text() string {
 		return string(c.Action)
 	case c.Headline() != "":
 		return shorten(c.Headline(), 36)
-	case len(c.Fields) == 0 && len(c.Files) > 0 && !slices.ContainsFunc(c.Files, func(f File) bool { return len(f.Keys) == 0 }):
+	case c.changesOnlyValues():
 		return "values"
 	}
 	return string(c.Action)
+}
+
+func (c *Change) changesOnlyValues() bool {
+	return len(c.Fields)+len(c.Files) > 0 &&
+		!slices.ContainsFunc(c.Fields, func(f Field) bool { return !strings.HasPrefix(f.Name, "source.helm.value") }) &&
+		!slices.ContainsFunc(c.Files, func(f File) bool { return len(f.Keys) == 0 })
 }
 
 type diffLine struct{ Class, Text string }

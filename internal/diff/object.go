@@ -77,6 +77,16 @@ func (o *object) origin() string {
 	return repourl.Key(source.Get("repoURL").Str()) + " " + source.Get("chart").Str() + " " + folder
 }
 
+// anonymous is the Application without its app's name, which a namespace or a project may repeat.
+// A source inside the app's folder says nothing of what is deployed, so such an Application stays unlike any other.
+func (o *object) anonymous() string {
+	if o.Placement.IsEnvironment || strings.Contains(o.origin(), " ./") {
+		return string(o.JSON)
+	}
+	spec := o.doc.Get("spec").With("source", nil).With("sources", nil)
+	return o.Zone + o.owner() + o.Placement.OnRemove + o.origin() + strings.ReplaceAll(spec.JSON(), o.Placement.App, "")
+}
+
 // place is where an Application deploys.
 type place struct{ cluster, namespace string }
 

@@ -118,7 +118,7 @@ func (s *subject) addResource(w *diff.Workloads, before, after *object) error {
 	} else if after == nil {
 		r.Action, r.Fate = diff.Removed, s.fateOf(before.first)
 	}
-	if r.Fate != diff.LeftRunning {
+	if r.Fate != diff.LeftRunning && s.Action != diff.Removed { // for these the name says enough
 		var err error
 		if r.Diff, err = diffYAML(hideSecrets(old, current)); err != nil {
 			return fmt.Errorf("%s: %w", r.Title(), err)
