@@ -23,6 +23,7 @@ For a cluster that gets nothing, say why.`,
 	}
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json")
 	flags := addRepoFlags(cmd)
+	cmd.ValidArgsFunction = flags.completeAppClusterFolder
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		repo, err := flags.open(cmd.Context(), optionalArg(args, 2))
 		if err != nil {

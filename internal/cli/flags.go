@@ -101,6 +101,7 @@ func addRepoFlags(cmd *cobra.Command, except ...string) *repoFlags {
 		}
 		f.parameters = append(f.parameters, value)
 	}
+	f.addCompletions(cmd)
 	return f
 }
 

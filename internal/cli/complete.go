@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+)
+
+// lister names things of one kind in a repo. It works on a run that failed, too.
+type lister func(*expand.Result) []string
+
+func appNames(result *expand.Result) []string {
+	var names []string
+	for _, app := range result.Apps {
+		names = append(names, app.Name)
+	}
+	return names
+}
+
+func clusterNames(result *expand.Result) []string { return edit.Clusters(result) }
+func teamNames(result *expand.Result) []string    { return result.Fleet.TeamNames() }
+func zoneNames(result *expand.Result) []string    { return result.Fleet.Zones() }
+
+func clusterAndStageNames(result *expand.Result) []string {
+	names := clusterNames(result)
+	for _, stage := range result.Fleet.Stages {
+		names = append(names, stage.Name)
+	}
+	return names
+}
+
+// offer lists the names that go on from what is typed, which may be a list with commas, and are not among args.
+func offer(repo *checkout, list lister, args []string, typed string) []string {
+	defer repo.close()
+	o := repo.opts
+	everything := expand.Options{RepoURL: o.RepoURL, Revision: o.Revision, Dir: o.Dir, Fleet: o.Fleet}
+	earlier := typed[:strings.LastIndexByte(typed, ',')+1]
+	var offers []string
+	for _, name := range list(expand.Run(repo.fsys, everything, expand.Scope{AllZones: true, Details: true})) {
+		if name != "" && name == diag.Printable(name) && strings.HasPrefix(earlier+name, typed) && !slices.Contains(args, name) {
+			offers = append(offers, earlier+name)
+		}
+	}
+	slices.Sort(offers)
+	return slices.Compact(offers)
+}
+
+// complete offers names from the repo at the last argument, if that is a folder.
+func (f *repoFlags) complete(list lister) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		dir := optionalArg(args, max(len(args)-1, 0))
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			dir = ""
+		}
+		repo, err := f.open(cmd.Context(), dir)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveError
+		}
+		return offer(repo, list, nil, typed), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// addCompletions lets the shell complete those flags of the command that name things in the repo.
+func (f *repoFlags) addCompletions(cmd *cobra.Command) {
+	listers := map[string]lister{"app": appNames, "cluster": clusterNames, "team": teamNames, "zone": zoneNames}
+	for _, p := range f.parameters {
+		if list := listers[p.parameter.Name]; list != nil {
+			_ = cmd.RegisterFlagCompletionFunc(p.parameter.Name, f.complete(list)) // the flag exists
+		}
+	}
+}
+
+// completeAppClusterFolder is for the arguments APP CLUSTER [DIR].
+func (f *repoFlags) completeAppClusterFolder(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	if listers := []lister{appNames, clusterNames}; len(args) < len(listers) {
+		return f.complete(listers[len(args)])(cmd, nil, typed)
+	}
+	return completeFolders(cmd, args, typed)
+}
+
+// complete offers names from the repo at -C. The first argument is the app, so it does not count as given.
+func (f *editFlags) complete(list lister) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		repo, _, err := f.open(cmd.Context())
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveError
+		}
+		return offer(repo, list, args[min(1, len(args)):], typed), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func (f *editFlags) completeAppThen(list lister) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			return f.complete(appNames)(cmd, args, typed)
+		}
+		return f.complete(list)(cmd, args, typed)
+	}
+}
+
+func onlyFirst(complete cobra.CompletionFunc) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+		if len(args) > 0 {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return complete(cmd, args, typed)
+	}
+}

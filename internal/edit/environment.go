@@ -1,0 +1,157 @@
+package edit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/diff"
+	"github.com/argocd-fanout/argocd-fanout/internal/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/keys"
+)
+
+// Environment picks an item of the fleet's environments. Match and Namespace are needed only to tell a team's apart.
+type Environment struct {
+	Team string
+	// Match is nil if it is not given; "" is every cluster.
+	Match     *string
+	Namespace string
+}
+
+var environments = jsonedit.Key("environments")
+
+// indexIn is the environment's place in the fleet's list, or -1.
+func (e Environment) indexIn(s *session, fleet *config.Fleet) (int, error) {
+	if fleet.Broken {
+		return -1, s.brokenBefore()
+	}
+	namespace := func(written string) string { return strings.ReplaceAll(cmp.Or(written, e.Team), "{{team}}", e.Team) }
+	index := -1
+	var places []string
+	for i, other := range fleet.Environments {
+		if other.Team.Name == e.Team && (e.Match == nil || sameSelector(*e.Match, other.Match.Text.Text)) &&
+			(e.Namespace == "" || namespace(e.Namespace) == namespace(other.Spec.Get("namespace").Str())) {
+			index, places = i, append(places, other.Spec.At.String())
+		}
+	}
+	if len(places) > 1 {
+		return -1, refuse("team %s has %d such environments: %s", e.Team, len(places), strings.Join(places, ", ")).hint("pick one with --match and --namespace")
+	}
+	return index, nil
+}
+
+func sameSelector(a, b string) bool {
+	first, errA := labels.Parse(a)
+	second, errB := labels.Parse(b)
+	return errA == nil && errB == nil && first.String() == second.String()
+}
+
+// AddEnvironment gives a team an environment, or updates it. A setting that is empty stays as it is.
+type AddEnvironment struct {
+	Environment
+	Optional            bool
+	Project             string
+	Labels, Quota       map[string]string
+	ReadOnly, ReadWrite []string
+	VaultAddress        string
+	// VaultAuth is the spec of a VaultAuth. It replaces the one that is there.
+	VaultAuth  jsonedit.Value
+	PullSecret struct{ Mount, Path string }
+	// TeamPaths and TeamProjects are the team's "paths" and "allow.projects". They make a team that the fleet lacks.
+	TeamPaths, TeamProjects []string
+	// Unset holds dotted keys to remove, such as "quota.requests.cpu".
+	Unset []string
+}
+
+func (e AddEnvironment) apply(s *session) error {
+	fleet, document, err := s.editFleet()
+	if err != nil {
+		return err
+	}
+	index, err := e.indexIn(s, fleet)
+	if err != nil {
+		return err
+	}
+	if fleet.Team(e.Team) == nil && (len(e.TeamPaths) == 0 || len(e.TeamProjects) == 0) {
+		return refuse("the fleet has no team %q", e.Team).
+			hint("pass --team-path and --team-project to add it; else, %s", diag.Suggest(e.Team, fleet.TeamNames()))
+	}
+	document.Set(jsonedit.Key("teams").Name(e.Team), jsonedit.OptionalObject(
+		jsonedit.Field("paths", jsonedit.OptionalTexts(e.TeamPaths)), object("allow", jsonedit.Field("projects", jsonedit.OptionalTexts(e.TeamProjects)))))
+	settings, unset := jsonedit.Object(e.settings()...), e.Unset
+	if index < 0 {
+		if e.Match == nil {
+			return refuse("a new environment needs its clusters").hint("pass --match LABELS, or --cluster NAME")
+		}
+		identity := []jsonedit.Entry{text("team", e.Team), jsonedit.Field("match", jsonedit.Text(*e.Match)), text("namespace", e.Namespace)}
+		document.Append(environments, jsonedit.Object(append(identity, e.settings()...)...))
+		index = len(fleet.Environments)
+	}
+	if !e.VaultAuth.IsAbsent() {
+		unset = append(slices.Clip(unset), "vault.auth")
+	}
+	return upsert(document, environments.Item(index), keys.Environment, settings, unset)
+}
+
+func (e AddEnvironment) settings() []jsonedit.Entry {
+	return []jsonedit.Entry{
+		flag("optional", e.Optional),
+		text("project", e.Project),
+		jsonedit.Field("labels", textMap(e.Labels)),
+		jsonedit.Field("quota", textMap(e.Quota)),
+		object("roles", jsonedit.Field("readOnly", jsonedit.OptionalTexts(e.ReadOnly)), jsonedit.Field("readWrite", jsonedit.OptionalTexts(e.ReadWrite))),
+		object("vault", text("address", e.VaultAddress), jsonedit.Field("auth", e.VaultAuth),
+			object("pullSecret", text("mount", e.PullSecret.Mount), text("path", e.PullSecret.Path))),
+	}
+}
+
+// RemoveEnvironment takes away an environment whose projects no app uses. The team stays.
+type RemoveEnvironment Environment
+
+func (e RemoveEnvironment) apply(s *session) error {
+	fleet, document, err := s.editFleet()
+	if err != nil {
+		return err
+	}
+	if s.before.Failed() {
+		return s.brokenBefore()
+	}
+	switch index, err := Environment(e).indexIn(s, fleet); {
+	case err != nil:
+		return err
+	case fleet.Team(e.Team) == nil:
+		s.note("the fleet has no team %q; %s", e.Team, diag.Suggest(e.Team, fleet.TeamNames()))
+	case index < 0:
+		s.note("team %s has no such environment", e.Team)
+	default:
+		document.Delete(environments.Item(index))
+		s.checks = append(s.checks, checkProjectsUnused)
+	}
+	return nil
+}
+
+// checkProjectsUnused refuses to take a project from under an Application, which could then neither sync nor be deleted.
+func checkProjectsUnused(after *expand.Result, effect *diff.Report) error {
+	type project struct{ zone, name string }
+	removed := map[project]bool{}
+	for _, change := range effect.Changes() {
+		if change.Kind == "AppProject" && change.Action == diff.Removed {
+			removed[project{change.Zone, change.Name}] = true
+		}
+	}
+	var uses []Use
+	for _, p := range after.Placements {
+		if p.Enabled && removed[project{p.Zone, p.Detail.Application.Get("spec", "project").Str()}] {
+			uses = append(uses, Use{App: p.App, File: p.File, By: "project"})
+		}
+	}
+	if len(uses) == 0 {
+		return nil
+	}
+	return stillUsed("the environment", slices.Compact(uses)).hint("disable each on the environment's clusters first, or move it to another project")
+}
