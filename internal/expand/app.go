@@ -178,7 +178,14 @@ func (a *appRun) place(t target) *Placement {
 
 // baseRevision is the revision in the app's base layer: the one that a dependency bot bumps.
 func (a *appRun) baseRevision() *jsondoc.Node {
-	return a.app.Base.Get("chartRevision").Or(a.app.Base.Get("source", "targetRevision"))
+	base := a.app.Base
+	revision := base.Get("chartRevision").Or(base.Get("source", "targetRevision"))
+	for _, source := range base.Get("sources").All() {
+		if source.Get("ref") == nil {
+			return revision.Or(source.Get("targetRevision"))
+		}
+	}
+	return revision
 }
 
 func (a *appRun) noteAllPinned() {

@@ -231,7 +231,7 @@ func (b *build) writtenSources(list *jsondoc.Node) *jsondoc.Node {
 		case first == nil:
 			first, source = source, source.With("targetRevision", chartRevision.Over(own).Or(own))
 			b.placement.ChartRevision = source.Get("targetRevision").Or(headRevision).Text
-			if b.placement.pinned = chartRevision.Pos() != b.baseRevision().Pos(); b.placement.Detail != nil {
+			if b.placement.pinned = chartRevision.Or(own).Pos() != b.baseRevision().Pos(); b.placement.Detail != nil {
 				b.placement.Detail.Source = source
 			}
 		case own.Str() == first.Get("targetRevision").Str() && b.sameRepo(source.Get("repoURL").Str(), first.Get("repoURL").Str()):
