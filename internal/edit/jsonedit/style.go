@@ -8,7 +8,7 @@ import (
 )
 
 // maxWidth is the column past which new text goes on several lines.
-const maxWidth = 100
+const maxWidth = 120
 
 // style is how a file is laid out. New text follows it.
 type style struct {
