@@ -35,22 +35,20 @@ func (f *repoFlags) open(ctx context.Context, dir string) (*checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &checkout{dir: start}
-	for at := start; !c.inGit; at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			c.dir, c.inGit = at, true
-		} else if at == filepath.Dir(at) {
-			break
-		}
-	}
-	if err := f.readRootFile(c); err != nil {
+	c := &checkout{}
+	c.dir, c.inGit = topOfCheckout(start)
+	scanned, err := filepath.Rel(c.dir, start)
+	if err != nil {
 		return nil, err
 	}
-	if f.rootFile == "" || dir != "" && c.inGit && start != c.dir {
-		scanned, err := filepath.Rel(c.dir, start)
-		if err != nil {
-			return nil, err
-		}
+	if c.fsys, err = diskfs.Open(c.dir); err != nil {
+		return nil, err
+	}
+	if err := f.readRootFile(c); err != nil {
+		c.close()
+		return nil, err
+	}
+	if f.rootFile == "" || dir != "" && scanned != "." {
 		c.opts.Dir = filepath.ToSlash(scanned)
 	}
 	params.Apply(f.givenParameters(), &c.opts, &c.findings)
@@ -59,10 +57,18 @@ func (f *repoFlags) open(ctx context.Context, dir string) (*checkout, error) {
 	if c.opts.RepoURL = cmp.Or(f.repoURL, c.opts.RepoURL); c.opts.RepoURL == "" {
 		c.opts.RepoURL = c.originURL(ctx)
 	}
-	if c.fsys, err = diskfs.Open(c.dir); err != nil {
-		return nil, err
-	}
 	return c, nil
+}
+
+// topOfCheckout looks for .git itself, which is quicker than asking git and works without it.
+func topOfCheckout(start string) (dir string, found bool) {
+	for at := start; ; at = filepath.Dir(at) {
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			return at, true
+		} else if at == filepath.Dir(at) {
+			return start, false
+		}
+	}
 }
 
 func realFolder(dir string) (string, error) {
@@ -89,6 +95,9 @@ func (f *repoFlags) readRootFile(c *checkout) error {
 		return fmt.Errorf("--root: %w", err)
 	}
 	root, err := sidecar.ReadRoot(data, f.rootName)
+	if err == nil {
+		err = root.ApplyOverrides(c.fsys)
+	}
 	if err != nil {
 		return fmt.Errorf("--root %s: %w", f.rootFile, err)
 	}

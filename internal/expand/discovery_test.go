@@ -62,6 +62,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	runScenarios(t, []scenario{
 		{name: "one key in two cases", files: app(chart, `"project": "a", "Project": "b"`, onProd), findings: "repeated-key key-case"},
+		{name: "a space pasted with a name", files: app(chart, `"chartRevision": "2.0.0 ", "project": "\u00a0p"`, onProd), findings: "bad-value bad-value"},
 		{name: "Latin-1", files: app(chart, "\"project\": \"\xe9\"", onProd), findings: "syntax", says: "UTF-8"},
 		{name: "a merge conflict", files: files{appFile: "{\n<<<<<<< HEAD\n}"}, findings: "syntax", says: "merge conflict"},
 		{name: "cut short", files: files{appFile: "{\"a\": [\n\n"}, findings: "syntax", says: ":1:8: "},

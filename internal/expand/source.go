@@ -96,8 +96,8 @@ func (b *build) withRevision(source *jsondoc.Node) *jsondoc.Node {
 // revision reads chartRevision or valuesRevision. An empty one is a slip that would deploy something else.
 func (b *build) revision(key string) *jsondoc.Node {
 	revision := b.layer.Get(key)
-	if revision != nil && (revision.Text == "" || revision.Text != strings.TrimSpace(revision.Text)) {
-		b.findings.Add(diag.BadValue, revision.At, "%q is empty, or has spaces round it", key).WithHint("give a revision, or null for the default")
+	if revision != nil && revision.Text == "" {
+		b.findings.Add(diag.BadValue, revision.At, "%q is empty", key).WithHint("give a revision, or null for the default")
 	}
 	return revision
 }

@@ -9,7 +9,7 @@ var Layer = object(
 	key("values", values.or(boolean), "Where the Helm values files lie, or `false` for none."),
 	key("releaseName", text, "Fills an unset `helm.releaseName` of a Helm `source`. Default: unset, so Argo CD uses the Application's name."),
 	key("applicationName", text, "The Application's name. Default: `{{app}}-{{cluster}}`."),
-	key("project", text, "The Argo CD project. Default: `default`."),
+	key("project", identifier, "The Argo CD project. Default: `default`."),
 	key("destination", destination, "Where the workloads go."),
 	key("syncPolicy", syncPolicy, "When and how Argo CD syncs."),
 	key("ignoreDifferences", ignoreDifferences, "Fields that Argo CD leaves out when it compares."),
@@ -34,13 +34,13 @@ var vars = textMap.withBraces(literal)
 
 var values = object(
 	key("repoURL", urlText, "The git repo that holds the values. Default: the config repo."),
-	key("files", texts, "Files from the app's folder, or from the repo's root if they start with `/`. Default: `values.yaml`, `values.{{cluster}}.yaml`."),
+	key("files", listOf(identifier), "Files from the app's folder, or from the repo's root if they start with `/`. Default: `values.yaml`, `values.{{cluster}}.yaml`."),
 	key("required", boolean, "Every file must exist. Default: `false`."),
 ).named("values")
 
 var destination = object(
-	key("namespace", text, "Namespace of the workloads."),
-	key("name", text, "Argo CD's name for the cluster. Only without an inventory. Default: the cluster."),
+	key("namespace", identifier, "Namespace of the workloads."),
+	key("name", identifier, "Argo CD's name for the cluster. Only without an inventory. Default: the cluster."),
 	key("server", urlText, "The cluster's API URL, in place of `name`. Only without an inventory."),
 ).named("destination")
 

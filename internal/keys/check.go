@@ -114,6 +114,9 @@ func (c checker) text(t *Type, name string, n *jsondoc.Node, braces braceRule) *
 	if t.url {
 		CheckURL(n, c.findings)
 	}
+	if t.exact && n.Text != strings.TrimSpace(n.Text) {
+		c.findings.Add(diag.BadValue, n.At, "%s starts or ends with a space", subject(name)).WithHint("remove it")
+	}
 	if !n.Braces || braces == foreign || braces == ofEnvironment {
 		return n
 	}

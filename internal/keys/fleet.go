@@ -22,10 +22,10 @@ var cluster = object(
 	key("labels", textMap, "Labels for selectors and `{{labels.KEY}}`. Each cluster also has the label `name`."),
 	key("vars", vars, "Strings for `{{vars.KEY}}`. They win over an app's base layer."),
 	key("destination", object(
-		key("name", text, "Argo CD's name for the cluster. Default: the cluster's name here."),
+		key("name", identifier, "Argo CD's name for the cluster. Default: the cluster's name here."),
 		key("server", urlText, "The cluster's API URL, in place of `name`."),
 	), "How Argo CD knows the cluster."),
-	key("zone", text, "The Argo CD that manages the cluster. Default: none."),
+	key("zone", identifier, "The Argo CD that manages the cluster. Default: none."),
 	key("kubeVersion", revision, "Kubernetes version that `template` and `diff` render for."),
 	key("apiVersions", texts, "API versions that `template` and `diff` render for."),
 	key("credentials", object(
@@ -45,7 +45,7 @@ var cluster = object(
 ).named("cluster")
 
 var team = object(
-	required("paths", texts, "Globs from the repo's root. The team owns what they match, and all below it."),
+	required("paths", listOf(identifier), "Globs from the repo's root. The team owns what they match, and all below it."),
 	key("defaults", Layer, "A layer under the team's apps, over the fleet's."),
 	required("allow", object(
 		required("projects", texts, "Projects. `default` is allowed only by that exact name."),

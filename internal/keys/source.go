@@ -3,8 +3,8 @@ package keys
 // Source is Argo CD's ApplicationSource, up to Argo CD 3.5.
 var Source = object(
 	key("repoURL", urlText, "Git repo, chart repository or OCI registry. Default under `source`: the config repo."),
-	key("chart", text, "Name of a chart in a chart repository or registry."),
-	key("path", text, "Folder in the repo, from its root."),
+	key("chart", identifier, "Name of a chart in a chart repository or registry."),
+	key("path", identifier, "Folder in the repo, from its root."),
 	key("targetRevision", revision, "Chart version, branch, tag or commit. Default under `source`: `valuesRevision` in the config repo, `HEAD` in another git repo. A chart or an `oci://` source needs one."),
 	key("helm", helm, "Helm options."),
 	key("kustomize", kustomize, "Kustomize options."),
@@ -23,7 +23,7 @@ var helm = object(
 	key("valuesObject", freeObject, "Values as an object. It replaces `values`. A `null` inside is kept, since Helm gives it a meaning."),
 	key("parameters", listOf(object(
 		required("name", text, "Path of the value, as for `helm --set`."),
-		key("value", revision, "The value."),
+		key("value", setting, "The value."),
 		key("forceString", boolean, "Keep the value a string, as `--set-string` does."),
 	)).merged(byName), "Single values. Layers merge them by name; `[]` clears them."),
 	key("fileParameters", listOf(object(

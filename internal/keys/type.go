@@ -24,6 +24,8 @@ type Type struct {
 	free bool
 	// numeric strings, such as revisions, may be typed as numbers.
 	numeric bool
+	// exact strings name something, so a space round them is a slip.
+	exact bool
 	// url strings may hold no credentials.
 	url    bool
 	braces braceRule
@@ -109,8 +111,10 @@ func (t *Type) forKind(kind jsondoc.Kind) *Type {
 var (
 	anything   = &Type{free: true}
 	text       = &Type{Kind: jsondoc.String}
-	revision   = &Type{Kind: jsondoc.String, numeric: true}
-	urlText    = &Type{Kind: jsondoc.String, url: true}
+	identifier = &Type{Kind: jsondoc.String, exact: true}
+	revision   = &Type{Kind: jsondoc.String, exact: true, numeric: true}
+	setting    = &Type{Kind: jsondoc.String, numeric: true}
+	urlText    = &Type{Kind: jsondoc.String, exact: true, url: true}
 	fixedText  = &Type{Kind: jsondoc.String, braces: literal}
 	boolean    = &Type{Kind: jsondoc.Bool}
 	integer    = &Type{Kind: jsondoc.Number}

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"path"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
+	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/names"
@@ -53,6 +56,28 @@ func ReadRoot(data []byte, name string) (*Root, error) {
 		return roots[0], nil
 	}
 	return nil, fmt.Errorf("pick one of its roots with --root-name: %s", strings.Join(all, ", "))
+}
+
+// ApplyOverrides replaces the root's parameters as Argo CD does, from the .argocd-source files in the root's path.
+func (r *Root) ApplyOverrides(repo fs.FS) error {
+	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + r.Name + ".yaml"} {
+		name = path.Join(r.Path, name)
+		data, err := fs.ReadFile(repo, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		var override rootSource
+		if err == nil {
+			err = sigsyaml.Unmarshal(data, &override)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		if override.Plugin.Parameters != nil {
+			r.Parameters = override.Plugin.Parameters
+		}
+	}
+	return nil
 }
 
 func readRoots(data []byte) ([]*Root, error) {
