@@ -192,6 +192,9 @@ func TestTextFoldsClustersAndLeadsWithDeletions(t *testing.T) {
 }
 
 func TestChangedKeys(t *testing.T) {
+	if keys, err := ChangedKeys([]byte("a script"), []byte("a  script")); err == nil {
+		t.Errorf("plain text, as in a file parameter, has the keys %q", keys)
+	}
 	for _, c := range []struct {
 		before, after string
 		want          []string

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -129,7 +130,9 @@ func ChangedKeys(before, after []byte) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		sides[i] = values.Get().Or(jsondoc.NewObject())
+		if sides[i] = values.Get().Or(jsondoc.NewObject()); !sides[i].Is(jsondoc.Object) {
+			return nil, errors.New("the top level is not a map")
+		}
 	}
 	var keys []string
 	for _, field := range compareNodes("", sides[0], sides[1]) {
