@@ -3,6 +3,7 @@
 package stack
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -56,9 +57,8 @@ func reexecute() (int, error) {
 	cmd.Env = append(os.Environ(), workDirVariable+"="+dir)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	cmd.SysProcAttr = newNetworkNamespace()
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // the child gets it too; stay to clean up
 	var exit *exec.ExitError
-	if err := cmd.Run(); err != nil && !errors.As(err, &exit) {
+	if err := runAsGroup(cmd); err != nil && !errors.As(err, &exit) {
 		return 0, errors.Join(fmt.Errorf("the tests need a network namespace: %w", err), os.RemoveAll(dir))
 	}
 	if exit == nil {
@@ -68,6 +68,20 @@ func reexecute() (int, error) {
 		fmt.Fprintf(os.Stderr, "Argo CD's logs are in %s/log\n", dir)
 	}
 	return 1, nil
+}
+
+// runAsGroup runs a command and then ends whatever it left behind, as a test that times out does.
+func runAsGroup(cmd *exec.Cmd) error {
+	interrupted, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	cmd.SysProcAttr.Setpgid = true
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	endGroup := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	defer endGroup()
+	defer context.AfterFunc(interrupted, endGroup)()
+	return cmd.Wait()
 }
 
 func newNetworkNamespace() *syscall.SysProcAttr {
