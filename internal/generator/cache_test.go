@@ -52,10 +52,11 @@ func TestAFailureOfTheServerIsNeitherHiddenNorKept(t *testing.T) {
 	h, s := newHost(t, httptest.NewServer, webApp("")), startService(t, nil)
 	fail := func(which func(*http.Request) bool) {
 		h.intercept(func(w http.ResponseWriter, r *http.Request) bool {
-			if which(r) {
+			fails := which(r)
+			if fails {
 				w.WriteHeader(http.StatusServiceUnavailable)
 			}
-			return which(r)
+			return fails
 		})
 	}
 	given := inputs{"repo": h.url}

@@ -30,6 +30,7 @@ type generator struct {
 	timeout time.Duration
 	log     *slog.Logger
 	metrics *metrics
+	lister  lister
 	replies *replyCache
 	commits *commitStore
 
@@ -102,7 +103,7 @@ func (g *generator) resolve(ctx context.Context, r *remote, revision string) (st
 		latest, err = share(ctx, g, &g.listing, r.url, func(ctx context.Context) (l listing, _ error) {
 			err := g.askRemote(ctx, r, g.listings, "ls-remote", func() (err error) {
 				l.started = g.clock.Add(1)
-				l.refs, err = r.lister.LsRemote(ctx, r.url)
+				l.refs, err = g.lister.list(ctx, r)
 				return err
 			})
 			return l, err

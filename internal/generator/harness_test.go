@@ -53,8 +53,9 @@ func must(t *testing.T, err error) {
 // host serves a repo over HTTP on loopback, and counts what it is asked.
 type host struct {
 	*gittest.Repo
-	url, address      string
-	listings, fetches atomic.Int64
+	url, address string
+	// contacts counts the first request of each listing and each fetch.
+	contacts, fetches atomic.Int64
 	// before may answer a request itself, and then returns true.
 	before atomic.Pointer[func(http.ResponseWriter, *http.Request) bool]
 }
@@ -69,10 +70,10 @@ func newHost(t *testing.T, start func(http.Handler) *httptest.Server, content fi
 		Env: []string{"GIT_PROJECT_ROOT=" + filepath.Join(h.Dir, ".git"), "GIT_HTTP_EXPORT_ALL=1"},
 	}
 	server := start(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodGet && isFetch(r) {
+		if isFetch(r) {
 			h.fetches.Add(1)
 		} else if r.Method == http.MethodGet {
-			h.listings.Add(1)
+			h.contacts.Add(1)
 		}
 		if before := h.before.Load(); before == nil || !(*before)(w, r) {
 			backend.ServeHTTP(w, r)
@@ -88,8 +89,12 @@ func newHost(t *testing.T, start func(http.Handler) *httptest.Server, content fi
 	return h
 }
 
-// isFetch tells a fetch from a listing, which uses git's first protocol.
-func isFetch(r *http.Request) bool { return r.Header.Get("Git-Protocol") == "version=2" }
+// isFetch picks the one request of a fetch that asks for objects.
+func isFetch(r *http.Request) bool {
+	body, _ := io.ReadAll(r.Body) // git sends small ones whole and as they are
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	return bytes.Contains(body, []byte("command=fetch")) && bytes.Contains(body, []byte("done\n"))
+}
 
 func (h *host) intercept(before func(http.ResponseWriter, *http.Request) bool) {
 	h.before.Store(&before)

@@ -19,9 +19,11 @@ import (
 
 // remote is a repo that may be read, and the way to run git for it.
 type remote struct {
-	url string
-	// lister lists refs by git's first protocol, which takes one request where the second takes two.
-	git, lister gitrepo.Git
+	url     string
+	address *url.URL
+	git     gitrepo.Git
+	// authorization is the header with the token, if this repo gets it.
+	authorization string
 	// advice says what this service's settings may have to do with a failure to reach it.
 	advice string
 }
@@ -35,12 +37,13 @@ func (s *Settings) remote(raw string, current secrets) (*remote, error) {
 	if err := s.allowedRepos.check(raw, address.Scheme); err != nil {
 		return nil, err
 	}
-	r := &remote{url: raw}
+	r := &remote{url: raw, address: address}
 	// One pack takes less disk than loose objects, and keeps its deltas.
 	config := [][2]string{{"fetch.unpackLimit", "1"}}
 	getsToken := current.pat != "" && address.Scheme == "https" && slices.Contains(s.patHosts, httpsHost(address.Host))
 	if getsToken {
-		config = append(config, [2]string{"http.https://" + address.Host + "/.extraHeader", "Authorization: Basic " + current.basicCredentials()})
+		r.authorization = "Basic " + current.basicCredentials()
+		config = append(config, [2]string{"http.https://" + address.Host + "/.extraHeader", "Authorization: " + r.authorization})
 	} else if current.pat != "" && strings.HasPrefix(address.Scheme, "http") {
 		r.advice = "PAT_TOKEN was not sent: it goes only to the hosts in PAT_HOSTS, over HTTPS"
 	}
@@ -49,7 +52,6 @@ func (s *Settings) remote(raw string, current secrets) (*remote, error) {
 		config = append(config, [2]string{"http.followRedirects", "false"})
 	}
 	r.git = s.git(address.Scheme, config)
-	r.lister = s.git(address.Scheme, append(config, [2]string{"protocol.version", "0"}))
 	return r, nil
 }
 

@@ -117,7 +117,7 @@ func TestRedirects(t *testing.T) {
 			s.call(inputs{"repo": moved.url, "revision": revision}).want(t, http.StatusBadGateway, "redirects are not followed")
 		}
 	}
-	if asked := target.listings.Load() + target.fetches.Load(); asked != 0 {
+	if asked := target.contacts.Load(); asked != 0 {
 		t.Errorf("the redirect was followed %d times", asked)
 	}
 	startService(t, env{"ALLOWED_REPOS": ""}).call(inputs{"repo": moved.url}).want(t, http.StatusOK, "web-prod")

@@ -66,7 +66,7 @@ func TestBadRequestsReachNoServer(t *testing.T) {
 	s.send(http.MethodGet, path, bearer, "").want(t, http.StatusMethodNotAllowed)
 	s.send(http.MethodPost, "/healthz", bearer, "{}").want(t, http.StatusMethodNotAllowed)
 	s.send(http.MethodPost, "/healthz"+path, bearer, "{}").want(t, http.StatusNotFound)
-	if asked := h.listings.Load() + h.fetches.Load(); asked != 0 {
+	if asked := h.contacts.Load(); asked != 0 {
 		t.Errorf("the git server was asked %d times", asked)
 	}
 }

@@ -73,7 +73,7 @@ func makeCacheDir(parent string) (string, error) {
 func newServer(settings *Settings, dir string, log *slog.Logger) (_ *server, stopWork func()) {
 	lifetime, cancel := context.WithCancel(context.Background())
 	g := &generator{
-		timeout: settings.timeout, log: log, lifetime: lifetime,
+		timeout: settings.timeout, log: log, lifetime: lifetime, lister: newLister(lifetime, settings),
 		replies: newReplyCache(settings.memoryBytes), commits: &commitStore{dir: dir, limit: settings.diskBytes},
 		listings: make(slots, listingsPerFetch*settings.maxFetches), fetches: make(slots, settings.maxFetches), expansions: make(slots, maxExpansions),
 	}

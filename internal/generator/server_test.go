@@ -91,7 +91,7 @@ func TestACallDoesNotShareAListingThatBeganBeforeIt(t *testing.T) {
 	await(func() bool { return s.clock.Load() == before+latecomers })
 	release()
 	callers.Wait()
-	if got := h.listings.Load(); got < 2 || got > latecomers/2 {
+	if got := h.contacts.Load(); got < 2 || got > latecomers/2 {
 		t.Errorf("%d listings, want a second one that the latecomers share", got)
 	}
 }
