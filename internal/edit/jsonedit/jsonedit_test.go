@@ -90,6 +90,18 @@ func TestChanges(t *testing.T) {
 	}
 }
 
+func TestMixedLineEndsStay(t *testing.T) {
+	for before, want := range map[string]string{
+		"{\r\n \"a\": 1\n}": "{\r\n \"a\": 1,\n \"b\": true\n}",
+		"{\n \"a\": 1\r\n}": "{\n \"a\": 1,\r\n \"b\": true\r\n}",
+	} {
+		got := edited(t, []byte(before), func(d *Document) { d.Set(Key("b"), Bool(true)) })
+		if back := edited(t, got, deleteB); string(got) != want || string(back) != before {
+			t.Errorf("from %q, got %q and back %q", before, got, back)
+		}
+	}
+}
+
 func TestEncodingStays(t *testing.T) {
 	for _, e := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)} {
 		before, _ := e.NewEncoder().String(`{"a": "Zürich 🚀", "b": 2}`)

@@ -71,7 +71,7 @@ func (d *Document) Append(path Path, item Value) {
 }
 
 func (d *Document) replace(old *hujson.Value, v Value) {
-	s := d.style()
+	s := d.styleAt(old.EndOffset)
 	text := s.oneLine(v)
 	if d.isExpanded(&d.root) {
 		text = s.line(Entry{value: v}, d.indentAt(old.StartOffset))
@@ -81,13 +81,14 @@ func (d *Document) replace(old *hujson.Value, v Value) {
 
 // insert adds an entry at the end of an object or a list, laid out like the last one.
 func (d *Document) insert(holder *hujson.Value, e Entry) {
-	s, members := d.style(), membersOf(holder)
+	members := membersOf(holder)
 	if len(members) == 0 {
-		d.insertFirst(holder, e, s)
+		d.insertFirst(holder, e)
 		return
 	}
 	last := members[len(members)-1]
 	end := last.value.EndOffset
+	s := d.styleAt(end)
 	if !d.startsLine(last.start()) {
 		d.apply(splice{end, end, "," + s.space + s.label(e) + s.oneLine(e.value)})
 		return
@@ -103,11 +104,11 @@ func (d *Document) insert(holder *hujson.Value, e Entry) {
 	d.apply(splice{end, end, ","}, splice{at, at, text})
 }
 
-func (d *Document) insertFirst(holder *hujson.Value, e Entry, s style) {
+func (d *Document) insertFirst(holder *hujson.Value, e Entry) {
 	open, closing := holder.StartOffset+1, holder.EndOffset-1
-	outer := d.indentAt(holder.StartOffset)
-	text := s.newline + outer + s.indent + s.line(e, outer+s.indent)
 	end := open + len(strings.TrimRight(d.text[open:closing], blanks))
+	s, outer := d.styleAt(end), d.indentAt(holder.StartOffset)
+	text := s.newline + outer + s.indent + s.line(e, outer+s.indent)
 	value := Value{kind: holder.Value.Kind(), entries: []Entry{e}}
 	switch {
 	case strings.Contains(d.text[open:closing], "\n"):

@@ -24,9 +24,14 @@ var defaultStyle = style{newline: "\n", indent: "  ", space: " ", padding: " "}
 // Format is a new file that holds the value.
 func Format(v Value) []byte { return []byte(defaultStyle.expanded(v, "") + "\n") }
 
-func (d *Document) style() style {
+// styleAt is the style for new text at an offset. A file may mix line ends, so they are those of that line.
+func (d *Document) styleAt(offset int) style {
 	s := defaultStyle
-	if i := strings.IndexByte(d.text, '\n'); i > 0 && d.text[i-1] == '\r' {
+	lineEnd := strings.LastIndexByte(d.text, '\n')
+	if next := strings.IndexByte(d.text[offset:], '\n'); next >= 0 {
+		lineEnd = offset + next
+	}
+	if lineEnd > 0 && d.text[lineEnd-1] == '\r' {
 		s.newline = "\r\n"
 	}
 	members := membersOf(&d.root)
