@@ -137,7 +137,7 @@ func (r *rollout) move(from, to place) error {
 						hint("change the vars that the revision is made of"))
 			}
 		}
-		return to.notePaused(after)
+		return nil
 	})
 	return nil
 }

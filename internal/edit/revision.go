@@ -92,7 +92,6 @@ func (e Set) apply(s *session) error {
 		}
 		p.set(chart, e.ChartRevision, e.UnpinChart)
 		p.set(values, e.ValuesRevision, e.UnpinValues)
-		p.expect(p.notePaused)
 		return nil
 	})
 }
@@ -114,11 +113,4 @@ func (p place) set(r *revision, text string, unpin bool) {
 		}
 		return p.checkNotHeld(r, after, text)
 	})
-}
-
-func (p place) notePaused(after *expand.Placement) error {
-	if after.Paused {
-		p.note("%s is paused on %s, so nothing is rolled out there until somebody syncs or resumes it", p.app.Name, p.cluster.Name)
-	}
-	return nil
 }
