@@ -62,7 +62,7 @@ var (
 // Making Applications.
 var (
 	NotEnabled       = define("not-enabled", Warning, "A cluster is listed, and nothing says whether it is enabled.")
-	BadName          = define("bad-name", Error, "An Application or a Helm release cannot have this name.")
+	BadName          = define("bad-name", Error, "An Application, a project, a namespace or a Helm release cannot have this name.")
 	LongName         = define("long-name", Warning, "An Application's name is too long for label tracking.")
 	DuplicateName    = define("duplicate-name", Error, "Two objects in one zone have the same name.")
 	ReservedMetadata = define("reserved-metadata", Error, "A label or an annotation is ours, or would steer the root Application.")

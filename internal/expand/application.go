@@ -125,6 +125,9 @@ func (b *build) cleaned(key string) jsondoc.Member {
 
 func (b *build) destination() *jsondoc.Node {
 	written, cluster := b.cleaned("destination").Value, b.target.cluster
+	if namespace := written.Get("namespace"); namespace != nil {
+		checkNamespace(namespace.Text, namespace.At, b.findings)
+	}
 	where := written.Get("name").Or(written.Get("server"))
 	if where == nil {
 		return cluster.Destination.With("namespace", written.Get("namespace"))

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
@@ -65,9 +64,8 @@ func (r *run) newEnvironment(written config.Environment, cluster *config.Cluster
 	e.project = names.Object(spec.Get("project").Or(jsondoc.NewString(e.team.Name + "-" + cluster.Name)).Text)
 	e.namespace = spec.Get("namespace").Or(jsondoc.NewString(e.team.Name)).Text
 	at := spec.Get("namespace").Or(spec).At
-	if len(validation.IsDNS1123Label(e.namespace)) > 0 {
-		r.findings.Add(diag.BadName, at, "%q cannot be a namespace's name", e.namespace).WithHint(`set "namespace" to at most 63 lower-case letters, digits and '-'`)
-	} else if e.namespace == r.opts.Namespace || e.namespace == names.ArgoNamespace {
+	checkNamespace(e.namespace, at, &r.findings)
+	if e.namespace == r.opts.Namespace || e.namespace == names.ArgoNamespace {
 		r.findings.Add(diag.Refused, at, "an environment may not have Argo CD's own namespace").WithHint("whoever writes there controls every project; choose another")
 	}
 	return e

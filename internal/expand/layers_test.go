@@ -129,6 +129,7 @@ func TestNames(t *testing.T) {
 		{name: "unless releaseName is set", files: app(chart, `"releaseName": "{{app}}"`, on(long[:50])),
 			want: map[string]string{"web-" + long[:50] + " spec/sources/0/helm/releaseName": `"web"`}},
 		{name: "236 are too many for any", files: app(plain, on(strings.Repeat("x", 232))), findings: "bad-name"},
+		{name: "a namespace is never respelt", files: app(chart, `"destination": {"namespace": "{{cluster}}"}`, on("gke_shop")), findings: "bad-name"},
 		{name: "the root's own name", files: app(chart, onProd), opts: Options{RootName: "web-prod"}, findings: "bad-name"},
 		{name: "nothing left of a name", files: app(chart, `"applicationName": "日本"`, onProd), findings: "bad-name"},
 		{name: "two clusters with one name", files: app(chart, `"clusters": {"a_b": {"enabled": true}, "a-b": {"enabled": true}}`), findings: "duplicate-name", says: "the other one"},

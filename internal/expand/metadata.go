@@ -48,6 +48,12 @@ func (r *run) checkApplicationName(name string, at diag.Pos, findings *diag.List
 	}
 }
 
+func checkNamespace(name string, at diag.Pos, findings *diag.List) {
+	if !names.IsNamespace(name) {
+		findings.Add(diag.BadName, at, "%q cannot be a namespace's name", name).WithHint(`set "namespace" to at most 63 lower-case letters, digits and '-'`)
+	}
+}
+
 func (b *build) metadata() *jsondoc.Node {
 	var finalizers *jsondoc.Node
 	if b.placement.OnRemove != "keep" {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
@@ -30,7 +28,7 @@ func (r *run) checkOptions() {
 		r.findings.Add(diag.Credentials, diag.Pos{}, "the config repo's URL %s holds credentials", o.RepoURL).
 			WithHint("remove them: the URL is printed into Applications")
 	}
-	if len(validation.IsDNS1123Label(o.Namespace)) > 0 {
+	if !names.IsNamespace(o.Namespace) {
 		badParameter(&r.findings, "namespace: %q cannot be a namespace's name", o.Namespace).WithHint("give the namespace that Argo CD runs in")
 	}
 	if o.Dir == "" {

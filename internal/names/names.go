@@ -60,6 +60,11 @@ func Object(name string) string {
 	return string(valid)
 }
 
+// IsNamespace reports whether Kubernetes allows a namespace this name.
+func IsNamespace(name string) bool {
+	return name != "" && len(name) <= MaxLabelLength && dashed(strings.ToLower(name), "-") == name
+}
+
 // LabelValue makes text a valid label value. One that is too long ends in a hash of the whole.
 func LabelValue(text string) string {
 	value := dashed(text, "-._")

@@ -15,6 +15,9 @@ func FuzzKubernetesAcceptsOurNames(f *testing.F) {
 		if name := Object(text); name != "" && len(name) <= 253 && len(validation.IsDNS1123Subdomain(name)) > 0 {
 			t.Errorf("%q gives the name %q", text, name)
 		}
+		if IsNamespace(text) != (len(validation.IsDNS1123Label(text)) == 0) {
+			t.Errorf("IsNamespace(%q) is wrong", text)
+		}
 		if value := LabelValue(text); value == "" || len(validation.IsValidLabelValue(value)) > 0 {
 			t.Errorf("%q gives the label value %q", text, value)
 		}
