@@ -83,7 +83,7 @@ func (im *importer) run(in *manifest.Input) {
 
 // tree is the repo as if the folder to write to were there.
 func (im *importer) tree() *repotree.Tree {
-	return repotree.New(newOverlay(im.Repo, im.Root.Dir, nil), ".")
+	return repotree.New(withFiles(im.Repo, im.Root.Dir, nil), ".")
 }
 
 func (im *importer) readFleet() bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/overlay"
 	"github.com/argocd-fanout/argocd-fanout/internal/repotree"
 )
 
@@ -55,7 +56,7 @@ func (im *importer) render(dir string, drafts ...*draft) *expand.Result {
 	}
 	options := im.Root
 	options.Dir = dir
-	return expand.Run(newOverlay(im.Repo, im.Root.Dir, files), options, expand.Scope{AllZones: true})
+	return expand.Run(withFiles(im.Repo, im.Root.Dir, files), options, expand.Scope{AllZones: true})
 }
 
 func applicationsOf(result *expand.Result) map[identity][]byte {
@@ -153,4 +154,13 @@ func counted(applications int) string {
 		return "1 Application is"
 	}
 	return diag.Plural(applications, "Application") + " are"
+}
+
+// withFiles is the repo as it will be once the folder is made and the files are written.
+func withFiles(repo fs.FS, dir string, files []File) fs.FS {
+	contents := map[string][]byte{}
+	for _, file := range files {
+		contents[file.Path] = file.Text
+	}
+	return overlay.New(repo, contents, dir)
 }

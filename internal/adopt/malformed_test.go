@@ -35,7 +35,7 @@ func TestWrongTypesNeverSpoilTheOutput(t *testing.T) {
 			if result.Equal < result.Applications && !result.Findings.HasErrors() {
 				t.Fatalf("%s, with no error, for %s", result.Summary(), variant.JSON())
 			}
-			rendered := expand.Run(newOverlay(where.Repo, "apps", result.Files), where.Root, expand.Scope{})
+			rendered := expand.Run(withFiles(where.Repo, "apps", result.Files), where.Root, expand.Scope{})
 			if len(result.Files) > 0 && (rendered.Failed() || len(rendered.Objects) != result.Equal) {
 				t.Fatalf("%s, and %d render, for %s\n%s", result.Summary(), len(rendered.Objects), variant.JSON(), rendered.Findings.Text(false))
 			}

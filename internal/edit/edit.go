@@ -12,6 +12,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/overlay"
 	"github.com/argocd-fanout/argocd-fanout/internal/repotree"
 )
 
@@ -181,7 +182,7 @@ func (s *session) preview() ([]File, *expand.Result, error) {
 	}
 	after := s.before
 	if len(files) > 0 {
-		after = s.expand(newOverlay(s.repo.FS, s.tree, files))
+		after = s.expand(s.with(files))
 	}
 	if after.Failed() {
 		return nil, nil, s.invalid(after)
@@ -196,7 +197,7 @@ func (s *session) checkAsRoot(files []File) error {
 	if len(lists) == 0 && o.AllowProjects == nil && o.Selector == "" && o.Zone == "" && !o.Strict {
 		return nil
 	}
-	if result := expand.Run(newOverlay(s.repo.FS, s.tree, files), o, expand.Scope{AllZones: true}); result.Failed() {
+	if result := expand.Run(s.with(files), o, expand.Scope{AllZones: true}); result.Failed() {
 		return s.invalid(result)
 	}
 	return nil
@@ -216,4 +217,13 @@ func (s *session) newFindings(after *expand.Result) diag.List {
 		old[identity{f.Code.ID, f.At.Path(), f.Message}] = true
 	}
 	return slices.DeleteFunc(slices.Clone(after.Findings), func(f *diag.Finding) bool { return old[identity{f.Code.ID, f.At.Path(), f.Message}] })
+}
+
+// with is the repo as it would be once the files are written.
+func (s *session) with(files []File) fs.FS {
+	contents := map[string][]byte{}
+	for _, file := range files {
+		contents[file.Path] = file.New
+	}
+	return overlay.New(s.repo.FS, contents)
 }

@@ -1,4 +1,5 @@
-package edit
+// Package overlay shows a repo as it would be with some files written, so that a change can be checked before it is made.
+package overlay
 
 import (
 	"bytes"
@@ -12,7 +13,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/treefs"
 )
 
-// overlay is a repo as it would be with some files written.
 type overlay struct {
 	base  fs.FS
 	links *repotree.Tree
@@ -20,12 +20,16 @@ type overlay struct {
 	top *treefs.FS
 }
 
-func newOverlay(base fs.FS, links *repotree.Tree, files []File) overlay {
-	entries := make([]treefs.File, len(files))
-	for i, file := range files {
-		entries[i] = treefs.File{Path: file.Path, Mode: newFileMode, Read: func() ([]byte, error) { return bytes.Clone(file.New), nil }}
+// New lays files, by their path with symlinks followed, and empty folders over a repo.
+func New(base fs.FS, files map[string][]byte, folders ...string) fs.FS {
+	var entries []treefs.File
+	for name, content := range files {
+		entries = append(entries, treefs.File{Path: name, Mode: 0o644, Read: func() ([]byte, error) { return bytes.Clone(content), nil }})
 	}
-	return overlay{base, links, treefs.New(entries)}
+	for _, folder := range folders {
+		entries = append(entries, treefs.File{Path: folder, Mode: fs.ModeDir | 0o755})
+	}
+	return overlay{base, repotree.New(base, "."), treefs.New(entries)}
 }
 
 // onTop looks a path up among the written files, through any symlinks that lead to them.
