@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo/gittest"
 )
 
 func settingsOf(t *testing.T, given env) *Settings {
@@ -186,4 +188,16 @@ func TestTokensRotate(t *testing.T) {
 	s.callAs("Bearer fresh", given).want(t, http.StatusOK)
 	write("auth", "")
 	s.callAs("Bearer ", given).want(t, http.StatusInternalServerError, "cannot read its tokens")
+}
+
+// A shell stands in for ssh, and runs git's command here.
+func TestSSHUsesTheOperatorsCommand(t *testing.T) {
+	repo := gittest.New(t)
+	repo.Commit(webApp(""))
+	t.Setenv("GIT_SSH_VARIANT", "simple")
+	t.Setenv("GIT_SSH_COMMAND", `sh -c 'test "$0" = git@127.0.0.1 && eval "$1"'`)
+	s := startService(t, env{"ALLOWED_REPOS": ""})
+	for _, url := range []string{"git@127.0.0.1:" + repo.Dir, "ssh://git@127.0.0.1" + repo.Dir} {
+		s.call(inputs{"repo": url}).want(t, http.StatusOK, `"repoURL":"`+url+`"`)
+	}
 }
