@@ -183,5 +183,5 @@ func (s *Stack) startArgoCD(t testing.TB) {
 	sets := role("applicationset-controller", env, "--namespace", Namespace, "--argocd-repo-server", repoAddress,
 		"--repo-server-plaintext", "--metrics-addr", "127.0.0.1:8091", "--probe-addr", "127.0.0.1:8092", "--enable-scm-providers=false")
 	controller.await(t, listening("127.0.0.1:8082"))
-	sets.awaitLog(t, "Starting workers")
+	sets.awaitLog(t, "Starting manager")
 }
