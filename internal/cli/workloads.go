@@ -111,13 +111,15 @@ func workloadApps(objects []expand.Object) (applications []expand.Object, apps [
 // addWorkloadFindings records what went wrong in rendering an Application.
 func addWorkloadFindings(findings *diag.List, application expand.Object, result workload.Result) {
 	if result.Err != nil {
-		findings.Add(diag.RenderFailed, application.At, "%s: %s", application.Name, oneLine(result.Err))
+		findings.Add(diag.RenderFailed, application.At, "%s: %s", application.Name, oneLine(result.Err)).
+			WithHint("Argo CD would likely fail too; check the revision, the values and your access to the repo")
 	}
 	for _, what := range result.NotRendered {
-		findings.Add(diag.NotRendered, application.At, "%s: not rendered: %s", application.Name, what)
+		findings.Add(diag.NotRendered, application.At, "%s: not rendered: %s", application.Name, what).
+			WithHint("Argo CD may still render it; review that part by other means")
 	}
 	for _, warning := range result.Warnings {
-		findings.Add(diag.RepeatedResource, application.At, "%s: %s", application.Name, warning)
+		findings.Add(diag.RepeatedResource, application.At, "%s: %s", application.Name, warning).WithHint("remove or rename one of them")
 	}
 }
 
