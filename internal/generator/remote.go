@@ -12,6 +12,7 @@ import (
 	"github.com/gobwas/glob"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/params"
 	"github.com/argocd-fanout/argocd-fanout/internal/policy"
 	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
@@ -64,7 +65,8 @@ func (s *Settings) git(scheme string, config [][2]string) gitrepo.Git {
 		n := s.inheritedConfig + i
 		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, entry[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, entry[1]))
 	}
-	return gitrepo.Git{Env: env, Timeout: s.timeout}
+	// A file just over the limit of an app file still gets the finding that says so.
+	return gitrepo.Git{Env: env, Timeout: s.timeout, MaxFileBytes: 4 * jsondoc.MaxBytes}
 }
 
 // failed explains an error of git's, or returns nil for none.

@@ -15,8 +15,7 @@ import (
 	"time"
 )
 
-// maxBlobSize bounds the memory that one file of a repo can take.
-const maxBlobSize = 256 << 20
+const defaultMaxFileBytes = 256 << 20
 
 // blobs reads file contents through one "git cat-file --batch", started at the first read.
 type blobs struct {
@@ -59,18 +58,19 @@ func (b *blobs) close() {
 }
 
 type catFile struct {
-	cmd     *exec.Cmd
-	cancel  context.CancelFunc
-	timeout time.Duration
-	in      io.WriteCloser
-	out     *bufio.Reader
-	stderr  bytes.Buffer
+	cmd      *exec.Cmd
+	cancel   context.CancelFunc
+	timeout  time.Duration
+	maxBytes int
+	in       io.WriteCloser
+	out      *bufio.Reader
+	stderr   bytes.Buffer
 }
 
 func (r *Repo) startCatFile(ctx context.Context) (*catFile, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	c := &catFile{cmd: r.Git.command(ctx, r.Dir, "cat-file", "--batch"), cancel: cancel, timeout: r.Git.timeout()}
-	c.cmd.Stderr = &c.stderr
+	c.cmd.Stderr, c.maxBytes = &c.stderr, cmp.Or(r.Git.MaxFileBytes, defaultMaxFileBytes)
 	out, err := c.cmd.StdoutPipe()
 	if err == nil {
 		c.out = bufio.NewReaderSize(out, 64<<10)
@@ -100,8 +100,8 @@ func (c *catFile) read(id string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("object %s", strings.TrimSpace(header))
 	}
-	if size > maxBlobSize {
-		return nil, fmt.Errorf("the file is larger than %d MiB", maxBlobSize>>20)
+	if size > c.maxBytes {
+		return nil, fmt.Errorf("the file is larger than %d MiB", c.maxBytes>>20)
 	}
 	data := make([]byte, size+1) // a newline follows the content
 	_, err = io.ReadFull(c.out, data)

@@ -27,6 +27,8 @@ type Git struct {
 	Env []string
 	// Timeout bounds each command. The default is two minutes.
 	Timeout time.Duration
+	// MaxFileBytes bounds the memory that one file of a Tree can take. The default is 256 MiB.
+	MaxFileBytes int
 }
 
 // Error is a git command that ran and failed.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"testing/fstest"
@@ -92,4 +93,18 @@ func TestTreeInWorktreeAndPartialClone(t *testing.T) {
 	for _, dir := range []string{worktree, partial} {
 		wantFile(t, openTree(t, dir, old), "file", "old")
 	}
+}
+
+func TestTreeRefusesALargeFileAndReadsOn(t *testing.T) {
+	repo := gittest.New(t)
+	repo.Commit(map[string]string{"large": strings.Repeat("x", 1<<20+1), "small": "x"})
+	tree, err := (&Repo{Git: Git{MaxFileBytes: 1 << 20}, Dir: repo.Dir}).Tree(t.Context(), "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tree.Close()
+	if _, err := tree.ReadFile("large"); err == nil || !strings.Contains(err.Error(), "larger than 1 MiB") {
+		t.Errorf("got %v", err)
+	}
+	wantFile(t, tree, "small", "x")
 }
