@@ -90,6 +90,12 @@ func (r *scaleRun) awaitApps(count int) {
 
 func (r *scaleRun) roots(split ...string) (notify func()) {
 	r.rootNames = r.Bootstrap(r.b, r.repo, append([]string{"--name", "scale"}, split...)...)
+	// The roots go first, or they would bring back each child as it is removed.
+	r.b.Cleanup(func() {
+		for _, name := range r.rootNames {
+			r.InCluster.Delete(r.b, "applications", stack.Namespace, name)
+		}
+	})
 	r.AwaitSynced(r.b, r.rootNames...)
 	return func() {
 		for _, name := range r.rootNames {
