@@ -35,7 +35,7 @@ spec:
     - collectionType: string
       name: team
       title: team
-      tooltip: Only this team's files. Others are not read, so they cannot stop it.
+      tooltip: Only this team's files. Other teams' are not read, so they cannot stop it.
     - collectionType: string
       name: zone
       title: zone

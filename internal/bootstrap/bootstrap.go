@@ -14,6 +14,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/params"
+	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
 )
 
 // Request says which roots to make for a run that passed.
@@ -38,6 +39,11 @@ func Roots(r Request) ([]expand.Object, error) {
 	if r.Options.Revision == "HEAD" {
 		return nil, errors.New("a root must follow a named branch, since revisions are compared as text: pass --revision")
 	}
+	if r.Project == "" || names.Object(r.Project) != r.Project {
+		return nil, fmt.Errorf("%q cannot be a project's name", r.Project)
+	}
+	// A root applied under another's name would replace it, and prune its children.
+	r.Name = cmp.Or(r.Name, names.Object(path.Join("fanout", repourl.Name(r.Options.RepoURL), r.Options.Dir)))
 	r.Options.Fleet = r.Result.Fleet.File
 	roots, err := r.plan()
 	if err != nil {

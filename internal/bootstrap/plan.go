@@ -8,7 +8,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/repotree"
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
 )
 
 // plan gives each way of splitting its own root names. Were a name reused with a narrower filter, that root would prune the rest.
@@ -28,7 +28,7 @@ func (r *Request) plan() ([]root, error) {
 	var roots []root
 	// The fleet's own objects get a root that reads no app file, so that none can stop it.
 	if r.Result.PrintsFleet {
-		own := root{r.Name + "-fleet", dir, r.Options, func(*expand.Placement) bool { return false }}
+		own := root{names.FleetRoot(r.Name), dir, r.Options, func(*expand.Placement) bool { return false }}
 		own.opts.Kinds, own.opts.Apps = []string{expand.KindProjects, expand.KindEnvironments, expand.KindClusters}, nil
 		roots = append(roots, own)
 	}
@@ -61,7 +61,7 @@ func (r *Request) perCluster(whole root) []root {
 	slices.Sort(clusters)
 	var roots []root
 	for _, cluster := range slices.Compact(clusters) {
-		own := root{r.Name + "-cluster-" + cluster, whole.path, whole.opts, func(p *expand.Placement) bool { return p.Cluster == cluster }}
+		own := root{names.ClusterRoot(r.Name, cluster), whole.path, whole.opts, func(p *expand.Placement) bool { return p.Cluster == cluster }}
 		own.opts.Clusters, own.opts.Selector = []string{glob.QuoteMeta(cluster)}, ""
 		roots = append(roots, own)
 	}
@@ -70,13 +70,9 @@ func (r *Request) perCluster(whole root) []root {
 
 func (r *Request) forTeam(whole root, team *config.Team) (root, error) {
 	dir, err := r.safePath(team)
-	own := root{r.Name + "-team-" + team.Name, dir, whole.opts, func(p *expand.Placement) bool { return p.Team == team.Name }}
+	own := root{names.TeamRoot(r.Name, team.Name), dir, whole.opts, func(p *expand.Placement) bool { return p.Team == team.Name }}
+	// "dir" stays wide, so that the root follows the team's paths as the fleet file changes them.
 	own.opts.Team = team.Name
-	i := slices.IndexFunc(r.Result.Placements, own.owns)
-	if i < 0 {
-		own.opts.AllowEmpty = true
-	} else if folder := team.Paths.Folder(); repotree.Within(folder, own.opts.Dir) && folder != r.Result.Placements[i].File {
-		own.opts.Dir = folder
-	}
+	own.opts.AllowEmpty = own.opts.AllowEmpty || !slices.ContainsFunc(r.Result.Placements, own.owns)
 	return own, err
 }

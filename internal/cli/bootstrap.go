@@ -25,7 +25,7 @@ To change how running roots are split, follow docs/install.md.`,
 	}
 	var request bootstrap.Request
 	per := addChoice(cmd, "per", "", "Print a root for each.", "", "team", "cluster")
-	cmd.Flags().StringVar(&request.Name, "name", "fanout", "The root's `NAME`; with --per, the start of each name.")
+	cmd.Flags().StringVar(&request.Name, "name", "", "The root's `NAME`; with --per, the start of each name. Default: fanout-REPO-DIR.")
 	cmd.Flags().StringVar(&request.Project, "project", names.DefaultProject, "The root's `PROJECT`, which must exist already.")
 	flags := addRepoFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -58,11 +58,11 @@ func checkFleetFiles(dir string, entries []repotree.Entry, fleet string, finding
 func FindApps(tree *repotree.Tree, dir, fleet string, covered func(dir string) bool, findings *diag.List) []string {
 	var files []string
 	for _, listing := range tree.Walk(dir) {
-		if listing.Err != nil {
-			ReportUnreadable(listing.Dir, listing.Err, findings)
-		}
 		if !covered(listing.Dir) {
 			continue
+		}
+		if listing.Err != nil {
+			ReportUnreadable(listing.Dir, listing.Err, findings)
 		}
 		checkFleetFiles(listing.Dir, listing.Entries, fleet, findings)
 		reportLinkedApps(tree, listing, dir, findings)

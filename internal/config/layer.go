@@ -4,6 +4,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
 )
 
 // layerOf takes the layer keys of a checked object. Where setting one key removes another,
@@ -21,6 +22,9 @@ func layerOf(n *jsondoc.Node, findings *diag.List) *jsondoc.Node {
 	}
 	if revision := layer.Get("source", "targetRevision").Or(layer.Get("sources")); revision != nil && layer.Raw("chartRevision") == nil {
 		layer = layer.With("chartRevision", revision.Derive(jsondoc.Null, ""))
+	}
+	if wave := layer.Get("annotations", names.SyncWaveAnnotation); wave != nil && layer.Raw("syncWave") == nil {
+		layer = layer.With("syncWave", wave.Derive(jsondoc.Null, ""))
 	}
 	return layer
 }

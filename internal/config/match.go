@@ -16,6 +16,7 @@ import (
 // Match is a label selector over clusters.
 type Match struct {
 	Text     *jsondoc.Node
+	Optional bool
 	selector labels.Selector
 }
 
@@ -24,7 +25,7 @@ func (m Match) Has(cluster *Cluster) bool { return m.selector.Matches(cluster.La
 
 // match reads the "match" and "optional" of an object.
 func (f *Fleet) match(holder *jsondoc.Node, findings *diag.List) Match {
-	m := Match{holder.Get("match"), labels.Nothing()}
+	m := Match{holder.Get("match"), holder.Get("optional").IsTrue(), labels.Nothing()}
 	if m.Text == nil {
 		return m
 	}
@@ -43,7 +44,7 @@ func (f *Fleet) match(holder *jsondoc.Node, findings *diag.List) Match {
 			findings.Add(diag.NeedsInventory, m.Text.At, `without an inventory, clusters have only the label "name"`).
 				WithHint(`list the clusters and their labels under "clusters"`)
 		}
-	case !holder.Get("optional").IsTrue() && !slices.ContainsFunc(f.Clusters, m.Has):
+	case !m.Optional && !slices.ContainsFunc(f.Clusters, m.Has):
 		findings.Add(diag.NoMatch, m.Text.At, "%q matches no cluster", m.Text.Text).
 			WithHint(`%s (add "optional": true if it may match nothing)`, diag.Suggest(m.Text.Text, f.labelPairs()))
 	}

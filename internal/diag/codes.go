@@ -67,6 +67,7 @@ var (
 	DuplicateName    = define("duplicate-name", Error, "Two objects in one zone have the same name.")
 	ReservedMetadata = define("reserved-metadata", Error, "A label or an annotation is ours, or would steer the root Application.")
 	MissingPath      = define("missing-path", Warning, "A source's path is not in the config repo.")
+	SourcesRefused   = define("sources-refused", Warning, "Argo CD would refuse a reference between an app's `sources`.")
 	DefaultRevision  = define("default-revision", Warning, "An app falls back to `main` while the root follows another revision.")
 	BadValues        = define("bad-values", Error, "A values file is missing, is not YAML, or has a path that Argo CD would misread.")
 	NoValues         = define("no-values", Warning, "An app asks for values, and none of its values files exists.")

@@ -30,8 +30,9 @@ type appRun struct {
 	team     *config.Team
 	policies []*policy.Policy
 	// base is the fleet's defaults, the team's and the app's base layer, merged.
-	base      *jsondoc.Node
-	overrides []config.Override
+	base *jsondoc.Node
+	// overrides are the indexes of the fleet's overrides whose paths cover the file.
+	overrides []int
 	// usedValues are the values files that some cluster asked for. It is nil if none takes values.
 	usedValues map[string]bool
 	// oversized stops a file from building the same huge Application for every cluster.
@@ -72,7 +73,7 @@ func (a *appRun) expand() {
 	if !a.filter.apps.takes(a.app.Name) {
 		return
 	}
-	a.inherit()
+	a.inherit(targets)
 	targets = slices.DeleteFunc(targets, func(t target) bool { return !a.filter.takesCluster(t.cluster) })
 	items := a.items()
 	enabled := 0
@@ -107,7 +108,7 @@ func (a *appRun) expand() {
 }
 
 // inherit takes from the fleet and the root all that is the same for every cluster.
-func (a *appRun) inherit() {
+func (a *appRun) inherit(targets []target) {
 	a.base = a.fleet.Defaults
 	if a.team != nil {
 		a.base = keys.Layer.Merge(a.base, a.team.Defaults)
@@ -117,9 +118,13 @@ func (a *appRun) inherit() {
 	if a.rootPolicy != nil {
 		a.policies = append(a.policies, a.rootPolicy)
 	}
-	for _, override := range a.fleet.Overrides {
+	for i, override := range a.fleet.Overrides {
 		if override.Paths == nil || override.Paths.Cover(a.app.File) {
-			a.overrides = append(a.overrides, override)
+			a.overrides = append(a.overrides, i)
+			// With an inventory, its match was checked against that.
+			if a.fleet.HasInventory || slices.ContainsFunc(targets, func(t target) bool { return override.Match.Has(t.cluster) }) {
+				a.overridesUsed[i].Store(true)
+			}
 		}
 	}
 }

@@ -17,9 +17,9 @@ type build struct {
 	*appRun
 	target    target
 	placement *Placement
-	// layer is every layer merged, with placeholders filled.
-	layer *jsondoc.Node
-	name  *jsondoc.Node
+	// layer is every layer merged, with placeholders filled. unfilled is the same before that.
+	layer, unfilled *jsondoc.Node
+	name            *jsondoc.Node
 	// override is the last of the fleet's overrides that applied.
 	override *config.Override
 	// wrapped are the sources that this plugin renders, and wrapper the "plugin" that says so.
@@ -75,13 +75,14 @@ func (b *build) mergeLayers(it item) bool {
 		layer = keys.Layer.Merge(layer, own)
 	}
 	layer = keys.Layer.Merge(layer, it.layer)
-	for i := range b.overrides {
-		if b.overrides[i].Match.Has(cluster) {
-			b.override = &b.overrides[i]
+	for _, i := range b.overrides {
+		if b.fleet.Overrides[i].Match.Has(cluster) {
+			b.override = &b.fleet.Overrides[i]
 			layer = keys.Layer.Merge(layer, b.override.Layer)
 		}
 	}
-	if b.layer = keys.Layer.Merge(layer, b.rootVars); !b.layer.Braces {
+	b.unfilled = keys.Layer.Merge(layer, b.rootVars)
+	if b.layer = b.unfilled; !b.layer.Braces {
 		return true
 	}
 	r := resolver{
@@ -165,6 +166,9 @@ func (b *build) patched(spec *jsondoc.Node) *jsondoc.Node {
 		return spec
 	}
 	spec, b.placement.Patched = jsondoc.MergePatch(spec, patch), true
+	if policy := spec.Get("syncPolicy"); b.placement.Paused {
+		spec = spec.With("syncPolicy", nonEmpty(policy.With("automated", nil)))
+	}
 	for _, source := range sourcesOf(spec) {
 		keys.CheckURL(source.Get("repoURL"), b.findings)
 	}

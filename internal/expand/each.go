@@ -81,26 +81,3 @@ func (a *appRun) folderItem(folder string, glob *jsondoc.Node) item {
 	}
 	return item{below, config.VarsLayer(jsondoc.NewObject(vars...))}
 }
-
-// withinReach refuses a path that the app's own file asks for, and that leads out of what its policies cover.
-func (a *appRun) withinReach(name string, asked *jsondoc.Node) bool {
-	if len(a.policies) == 0 || asked.Pos().File != nil && !a.owns(asked) {
-		return true
-	}
-	target, err := a.tree.Target(name)
-	if err != nil {
-		config.ReportUnreadable(name, err, a.findings)
-		return false
-	}
-	at := asked.Pos().Or(a.app.At)
-	switch {
-	case a.team != nil && path.Dir(target) != a.app.Dir && !a.team.Paths.Cover(target):
-		a.teamPolicies[a.team].Refuse(at, "reach "+strconv.Quote(target)+", outside its paths", a.findings).
-			Citing(a.team.Paths.At, "the team's paths").WithHint("copy it into the team's folder, or ask the platform team to set it in the team's defaults")
-	case a.rootPolicy != nil && a.team == nil && !repotree.Within(target, a.opts.Dir):
-		a.rootPolicy.Refuse(at, "reach "+strconv.Quote(target)+", outside the root's folder", a.findings).WithHint("copy it into %s", a.opts.Dir)
-	default:
-		return true
-	}
-	return false
-}

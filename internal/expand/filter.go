@@ -85,6 +85,11 @@ func (r *run) fitFilterToFleet() bool {
 	if r.fleet.File == "" && !f.kinds[KindApplications] {
 		faults.Add(diag.NoMatch, diag.Pos{}, "kinds: only a fleet file gives these kinds, and there is none").WithHint("name it with fleet")
 	}
+	for _, name := range o.Clusters {
+		if cluster := r.fleet.Cluster(name); cluster != nil && !f.inZone(cluster) {
+			faults.Add(diag.NoMatch, diag.Pos{}, "cluster: %q is in another zone", name).WithHint("set zone to %q", cluster.Zone)
+		}
+	}
 	if r.fleet.HasInventory && len(faults) == 0 && !r.scope.AllowUnmatched {
 		f.reportUnmatchedClusters(slices.DeleteFunc(slices.Clone(r.fleet.Clusters), func(c *config.Cluster) bool { return !f.inZone(c) }), &faults)
 	}
@@ -117,8 +122,10 @@ func (f *filter) takesCluster(c *config.Cluster) bool {
 	return f.inZone(c) && f.clusters.takes(c.Name) && f.selector.Matches(c.Labels)
 }
 
-func (f *filter) coversFolder(dir string) bool {
-	return f.team == nil || f.team.Paths.Cover(path.Join(dir, names.AppFile))
+// coversFolder passes over only what another team owns. A file that nobody owns may be this team's, moved by mistake.
+func (r *run) coversFolder(dir string) bool {
+	owns := func(team *config.Team) bool { return team.Paths.Cover(path.Join(dir, names.AppFile)) }
+	return r.filter.team == nil || owns(r.filter.team) || !slices.ContainsFunc(r.fleet.Teams, owns)
 }
 
 // reportUnmatched reports a filter that matches nothing. A slip in one would otherwise delete all that it meant.

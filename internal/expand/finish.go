@@ -44,10 +44,25 @@ func (r *run) finish() {
 	seesAllApps := r.scansFleet() && r.filter.kinds[KindApplications] && r.takesAllClusters() && len(r.opts.Apps) == 0 && r.filter.team == nil
 	if seesAllApps {
 		policy.ReportIdleWindows(slices.Collect(maps.Values(r.projects)), &r.findings)
+		r.reportIdleOverrides()
 	}
 	if size, count := r.largestRoot(); r.scope.Advice && size > etcdLimit*3/4 {
 		r.findings.Add(diag.LargeRoot, at, "one root for these %d objects would take about %d KB, and etcd refuses an object over %d KB", count, size/1000, etcdLimit/1000).
 			WithHint("%s; then check each root with --root", split)
+	}
+}
+
+// reportIdleOverrides keeps a freeze with a slip in it from passing for one that holds.
+func (r *run) reportIdleOverrides() {
+	const hint = `correct it, or add "optional": true if it may cover nothing`
+	for i, override := range r.fleet.Overrides {
+		switch {
+		case override.Match.Optional || r.overridesUsed[i].Load() || r.applications.Load() == 0:
+		case override.Paths != nil:
+			r.findings.Add(diag.Ignored, override.Paths.At, "this override covers no app").WithHint(hint)
+		case !r.scope.AllowUnmatched:
+			r.findings.Add(diag.NoMatch, override.Match.Text.At, "%q matches no cluster that an app names", override.Match.Text.Text).WithHint(hint)
+		}
 	}
 }
 

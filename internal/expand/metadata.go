@@ -40,12 +40,37 @@ func (r *run) checkApplicationName(name string, at diag.Pos, findings *diag.List
 		findings.Add(diag.BadName, at, "the Application's name has no letter or digit that Kubernetes allows").WithHint(`set "name" or "applicationName"`)
 	case name == r.opts.RootName:
 		findings.Add(diag.BadName, at, "%q is the root Application's own name", name).WithHint(`set "applicationName", or the root would overwrite itself`)
+	case r.siblingRoots[name]:
+		findings.Add(diag.BadName, at, "%q is the name of another root", name).WithHint(`set "applicationName", or this root would overwrite that one`)
 	case len(name) > maxNameLength:
 		findings.Add(diag.BadName, at, "the name %q has %d characters; the limit is %d", name, len(name), maxNameLength).WithHint(shorten)
 	case len(name) > names.MaxLabelLength:
 		findings.Add(diag.LongName, at, "the name %q has %d characters; over %d fails where Argo CD tracks by label", name, len(name), names.MaxLabelLength).
 			WithHint(shorten)
 	}
+}
+
+// findSiblingRoots names the roots that bootstrap makes beside this one. No Application owns them,
+// so Argo CD would let a child of this root replace one.
+func (r *run) findSiblingRoots() map[string]bool {
+	var prefix string
+	var split bool
+	if r.opts.Team != "" {
+		prefix, split = strings.CutSuffix(r.opts.RootName, "-"+names.TeamRoot("", r.opts.Team))
+	} else if len(r.opts.Clusters) == 1 {
+		prefix, split = strings.CutSuffix(r.opts.RootName, "-"+names.ClusterRoot("", r.opts.Clusters[0]))
+	}
+	if !split {
+		return nil
+	}
+	roots := map[string]bool{names.FleetRoot(prefix): true}
+	for _, team := range r.fleet.Teams {
+		roots[names.TeamRoot(prefix, team.Name)] = true
+	}
+	for _, cluster := range r.fleet.Clusters {
+		roots[names.ClusterRoot(prefix, cluster.Name)] = true
+	}
+	return roots
 }
 
 func checkNamespace(name string, at diag.Pos, findings *diag.List) {

@@ -21,6 +21,9 @@ type resolver struct {
 	spent int
 }
 
+// standIn takes the place of a value that cannot be given. It is valid nearly everywhere, so that no second finding follows.
+const standIn = "unset"
+
 type binding struct{ name, value string }
 
 func (r *resolver) exhausted() bool { return r.spent > MaxApplicationBytes }
@@ -28,14 +31,13 @@ func (r *resolver) exhausted() bool { return r.spent > MaxApplicationBytes }
 func (r *resolver) resolve(name string, at *jsondoc.Node) string {
 	value := r.lookUp(name, at)
 	if r.spent += len(value); r.exhausted() {
-		return ""
+		return standIn
 	}
 	return value
 }
 
-// lookUp reports a placeholder that has no value. Its stand-in is valid nearly everywhere, so that no second finding follows.
+// lookUp reports a placeholder that has no value.
 func (r *resolver) lookUp(name string, at *jsondoc.Node) string {
-	const standIn = "unset"
 	for _, b := range r.fixed {
 		if b.name == name {
 			return b.value

@@ -27,6 +27,16 @@ func TestTeamPolicy(t *testing.T) {
 		{name: "a bare server", files: app(chart, `"destination": {"server": "https://x"}`, onProd).fleet(teams), findings: "refused", says: "bare server"},
 		{name: "a denied cluster under an alias", files: app(chart, `"destination": {"name": "mgmt"}`, onProd).fleet(teams), findings: "refused"},
 		{name: "a denied cluster", files: repo(chart, `"clusters": {"mgmt": {"enabled": true}}`), findings: "refused"},
+		{name: "a file moved out of the team's paths is not just dropped", opts: Options{Team: "web"}, findings: "ownership",
+			files: repo(chart, onProd).with("apps/wbe/.argocd.json", object(chart, onProd))},
+		{name: "another root's name", files: app(chart, `"applicationName": "web-x-team-api"`, onProd).fleet(inventory, teams),
+			opts: Options{Team: "web", RootName: "web-x-team-web"}, findings: "bad-name"},
+		{name: "the fleet's placeholder cannot be steered out", findings: "refused",
+			files: app(chart, `"vars": {"v": "../apps/api/values"}`, onProd).fleet(inventory, teams, `"defaults": {"values": {"files": ["/shared/{{vars.v}}.yaml"]}}`)},
+		{name: "but it can be used", names: "web-prod",
+			files: app(chart, onProd).fleet(inventory, teams, `"defaults": {"values": {"files": ["/shared/{{app}}.yaml"]}}`)},
+		{name: "a link in place of the fleet's file", findings: "refused",
+			files: app(chart, onProd).fleet(inventory, teams, `"defaults": {"values": {"files": ["v.yaml"]}}`).with("apps/api/v.yaml", "").with("apps/web/v.yaml", "-> ../api/v.yaml")},
 		{name: "each outside", files: repo(chart, `"each": {"directories": "../a*"}`, onProd).with("apps/api/x", ""), findings: "refused"},
 	}
 	for name, members := range map[string]string{

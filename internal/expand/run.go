@@ -30,6 +30,9 @@ type run struct {
 	teamPolicies map[*config.Team]*policy.Policy
 	projects     map[zoned]*policy.Project
 	rootVars     *jsondoc.Node
+	siblingRoots map[string]bool
+	// overridesUsed says, for each of the fleet's overrides, whether it covers some app on some cluster.
+	overridesUsed []atomic.Bool
 	// Values that every Application repeats, made once.
 	configRepo, namespace *jsondoc.Node
 
@@ -67,6 +70,7 @@ func (r *run) start() bool {
 	file := config.FindFleet(r.tree, r.opts.Dir, r.opts.Fleet, &r.findings)
 	r.fleet = config.ReadFleet(r.tree, file, &r.findings)
 	r.result.Fleet = r.fleet
+	r.siblingRoots, r.overridesUsed = r.findSiblingRoots(), make([]atomic.Bool, len(r.fleet.Overrides))
 	for _, team := range r.fleet.Teams {
 		r.teamPolicies[team] = policy.New(team.Name, team.Allow, r.opts.Namespace, &r.findings)
 	}
@@ -77,7 +81,7 @@ func (r *run) expandApps() {
 	if !r.filter.kinds[KindApplications] {
 		return
 	}
-	files := config.FindApps(r.tree, r.opts.Dir, r.fleet.File, r.filter.coversFolder, &r.findings)
+	files := config.FindApps(r.tree, r.opts.Dir, r.fleet.File, r.coversFolder, &r.findings)
 	if len(files) == 0 && !r.opts.AllowEmpty && !r.findings.HasErrors() {
 		r.findings.Add(diag.NoApps, diag.AtPath(r.opts.Dir), "there is no %s under %q", names.AppFile, r.opts.Dir).
 			WithHint("check the folder, or set allow-empty if it may hold no apps")

@@ -30,11 +30,19 @@ func (b *build) sources() (string, *jsondoc.Node) {
 			WithHint(`add "source": {"repoURL": …, "chart": …, "targetRevision": …}, or "source": {"path": …} for a folder of this repo`)
 		return "source", nil
 	}
+	if replaced := b.layer.Raw("sources"); replaced != nil && b.owns(replaced.Overrode.Get()) && written.Get("chart").Or(written.Get("path")) == nil {
+		b.findings.Add(diag.Conflict, replaced.Overrode.KeyPos(), `a later "source" replaces these "sources", and names no chart or path`).
+			Citing(written.KeyPos(), "the later one").WithHint(`use "chartRevision" there, or keep that layer off this app`)
+		return "source", nil
+	}
 	source := b.withRevision(cleanSource(written))
-	if !b.checkSource(source) {
+	folder := b.inspect(source)
+	if b.ownSetting("source", "helm") == nil && (otherTool(source) != nil || folder == kustomizeFolder || folder == plainFolder) {
+		source = source.With("helm", nil) // the fleet's Helm options would make Argo CD read it as a chart
+	}
+	if !b.checkSource(source, false) {
 		return "source", source
 	}
-	folder := b.inspect(source)
 	isHelm := b.isHelm(source, written, folder)
 	if isHelm || b.ownSetting("releaseName") != nil && folder == unseenFolder && otherTool(written) == nil {
 		source = b.withReleaseName(source)
@@ -118,11 +126,11 @@ func isCommit(revision string) bool {
 }
 
 // checkSource reports what Argo CD would refuse, and whether the source is complete.
-func (b *build) checkSource(source *jsondoc.Node) bool {
+func (b *build) checkSource(source *jsondoc.Node, inList bool) bool {
 	before, at := len(*b.findings), source.KeyPos().Or(b.app.At)
 	chart, dir := source.Get("chart"), source.Get("path")
 	switch {
-	case chart == nil && dir == nil && source.Get("ref") == nil:
+	case chart == nil && dir == nil && (!inList || source.Get("ref") == nil):
 		b.findings.Add(diag.MissingKey, at, `the source needs "chart" or "path"`).WithHint(`add the chart's name, or a folder from the repo's root`)
 	case source.Get("repoURL") == nil:
 		b.findings.Add(diag.MissingKey, at, `the source needs "repoURL"`).WithHint("add the URL of the chart repository or git repo")
@@ -141,6 +149,10 @@ func (b *build) checkSource(source *jsondoc.Node) bool {
 		}
 	}
 	complete := len(*b.findings) == before
+	if text := source.Get("helm", "values"); text != nil && source.Get("helm", "valuesObject") != nil {
+		b.findings.Add(diag.Ignored, text.KeyPos(), `Argo CD ignores "values" beside "valuesObject"`).
+			Citing(source.Get("helm", "valuesObject").KeyPos(), "the other one").WithHint(`use "valuesObject" in both places; those are merged`)
+	}
 	if chart != nil && dir != nil {
 		b.findings.Add(diag.Ignored, dir.KeyPos(), `Argo CD ignores "path" beside "chart"`).WithHint("remove one; null removes one that an earlier layer set")
 	}
@@ -162,7 +174,10 @@ func (b *build) inspect(source *jsondoc.Node) folderKind {
 	if written == nil || !b.inConfigRepo(source) {
 		return unseenFolder
 	}
-	dir := path.Clean(written.Text)
+	dir, inside := repotree.Locate(".", written.Text)
+	if !inside {
+		return unseenFolder
+	}
 	presence := b.look(dir, b.findings)
 	if presence != repotree.Folder {
 		if presence != repotree.Unseen && source.Get("targetRevision").Str() == b.opts.Revision {
@@ -211,39 +226,8 @@ func (b *build) checkReleaseName(source *jsondoc.Node) {
 	at := name.At.Or(b.target.at)
 	if len(name.Text) > maxReleaseNameLength {
 		b.findings.Add(diag.BadName, at, "the Helm release name %q has %d characters; Helm's limit is %d", name.Text, len(name.Text), maxReleaseNameLength).
-			WithHint(`set a shorter "releaseName"; without one, Helm gets the Application's name`)
+			WithHint(`set a shorter "releaseName" (helm.releaseName under "sources"); without one, Helm gets the Application's name`)
 	} else if name != b.name && names.Object(name.Text) != name.Text {
 		b.findings.Add(diag.BadName, at, "Helm refuses the release name %q", name.Text).WithHint("use lower-case letters, digits, '-' and '.'")
 	}
-}
-
-// writtenSources is "sources" as written, with the two revisions applied.
-func (b *build) writtenSources(list *jsondoc.Node) *jsondoc.Node {
-	chartRevision, valuesRevision := b.revision("chartRevision"), b.revision("valuesRevision")
-	var first *jsondoc.Node
-	return list.Map(func(_ string, written *jsondoc.Node) *jsondoc.Node {
-		source := cleanSource(written)
-		own := source.Get("targetRevision")
-		switch {
-		case source.Get("ref") != nil:
-			source = source.With("targetRevision", valuesRevision.Over(own).Or(own))
-			b.placement.ValuesRevision = source.Get("targetRevision").Or(headRevision).Text
-		case first == nil:
-			first, source = source, source.With("targetRevision", chartRevision.Over(own).Or(own))
-			b.placement.ChartRevision = source.Get("targetRevision").Or(headRevision).Text
-			if b.placement.pinned = chartRevision.Or(own).Pos() != b.baseRevision().Pos(); b.placement.Detail != nil {
-				b.placement.Detail.Source = source
-			}
-		case own.Str() == first.Get("targetRevision").Str() && b.sameRepo(source.Get("repoURL").Str(), first.Get("repoURL").Str()):
-			source = source.With("targetRevision", chartRevision.Over(own).Or(own))
-		}
-		if !b.checkSource(source) {
-			return source
-		}
-		folder := b.inspect(source)
-		if otherTool(source) == nil && (folder == chartFolder || source.Get("chart") != nil || source.Get("helm") != nil) {
-			b.checkReleaseName(source)
-		}
-		return b.withOurFilesExcluded(source, folder)
-	})
 }

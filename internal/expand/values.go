@@ -27,6 +27,9 @@ func (b *build) withValues(chart *jsondoc.Node) (string, *jsondoc.Node) {
 	oneRepo := !fromRegistry(chart) && b.sameRepo(chart.Get("repoURL").Text, repo.Text)
 
 	files := b.valuesFiles(visible)
+	if len(files) > 0 && !slices.ContainsFunc(files, func(f valuesFile) bool { return f.presence != repotree.Absent }) {
+		b.reportNoValues(files[0])
+	}
 	if oneRepo {
 		chartsOwn := path.Join(chart.Get("path").Str(), "values.yaml")
 		if i := slices.IndexFunc(files, func(f valuesFile) bool { return f.path == chartsOwn }); i >= 0 {
@@ -62,7 +65,7 @@ func (b *build) noteOwnValueFiles(chart *jsondoc.Node) (usesRef bool) {
 		if fromRoot, isRef := strings.CutPrefix(name, valuesRefPrefix); isRef {
 			dir, name, usesRef = ".", fromRoot, true
 		}
-		if located, inside := repotree.Locate(dir, name); inside && (!strings.HasPrefix(own.Text, valuesRefPrefix) || b.withinReach(located, own)) {
+		if located, inside := repotree.Locate(dir, name); inside && (!strings.HasPrefix(own.Text, valuesRefPrefix) || b.mayRead(located, own)) {
 			b.markUsed(located)
 		}
 	}

@@ -45,9 +45,10 @@ func TestValuesInTheChartsRepo(t *testing.T) {
 			want: map[string]string{source + "/repoURL": `"git@git.example.com:Config"`, source + "/helm": `{"valueFiles": ["/apps/web/values.yaml"]}`}},
 		{name: "a chart's own values are not added again", files: local(`"source": {"path": "{{dir}}"}`).with("apps/web/Chart.yaml", "").with("apps/web/values.prod.yaml", ""),
 			want: map[string]string{source + "/helm": `{"valueFiles": ["/apps/web/values.prod.yaml"]}`}},
+		{name: "but they count as values", files: local(`"source": {"path": "{{dir}}"}, "valuesRevision": "main"`).with("apps/web/Chart.yaml", ""), names: "web-prod"},
 		{name: "inlined", files: local(`"source": {"path": "charts/web", "targetRevision": "v1", "helm": {"valueFiles": ["ha.yaml"], "values": "lost: 1", "valuesObject": {"a": {"d": "no"}}}}`).
 			with("apps/web/values.prod.yaml", "\ufeffa:\r\n  b: null\r\nl: [2]\r\n"),
-			want: map[string]string{source + "/targetRevision": `"v1"`,
+			findings: "ignored", want: map[string]string{source + "/targetRevision": `"v1"`,
 				source + "/helm": `{"valueFiles": ["ha.yaml"], "values": "a:\n  b: null\n  c: 2\n  d: \"no\"\nl:\n- 2\ntext: '{{cluster}}'\n"}`}},
 		{name: "inlined with a values string", files: local(`"source": {"path": "charts/web", "targetRevision": "v1", "helm": {"values": "a: 1\nl: 2\ntext: 3"}}`),
 			want: map[string]string{source + "/helm": `{"values": "a: 1\nl: 2\ntext: 3\n"}`}},

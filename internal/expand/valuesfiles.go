@@ -47,7 +47,7 @@ func (b *build) addValuesFile(files []valuesFile, name string, written *jsondoc.
 			WithHint(`write it from the app's folder, or with "/" from the repo's root; a URL belongs in source.helm.valueFiles`)
 	case strings.ContainsAny(located, `$*?[\`):
 		b.findings.Add(diag.BadValues, at, `Argo CD would misread the values path %q`, located).WithHint(`avoid $ * ? [ and \ in it`)
-	case b.withinReach(located, written):
+	case b.mayRead(located, written):
 		file := valuesFile{path: located, written: written}
 		if visible {
 			file.presence = b.look(located, b.findings)
@@ -88,14 +88,18 @@ func (b *build) choose(files []valuesFile, required bool) (listed []valuesFile, 
 			}
 		}
 	}
-	if asked := b.ownSetting("values").Or(b.ownSetting("valuesRevision")); asked != nil && len(listed) == 0 && !unseen && !required {
-		b.findings.Add(diag.NoValues, asked.KeyPos(), "no values file exists for the cluster %q, so it gets the chart's defaults", b.target.cluster.Name).
-			WithHint(`add %s, or set "values": false`, files[0].path)
-	}
 	if required || unseen || len(listed) == 0 {
 		return files, !required
 	}
 	return listed, false
+}
+
+// reportNoValues is for an app none of whose values files exists. Required ones are errors of their own.
+func (b *build) reportNoValues(first valuesFile) {
+	if asked := b.ownSetting("values").Or(b.ownSetting("valuesRevision")); asked != nil && !b.layer.Get("values", "required").IsTrue() {
+		b.findings.Add(diag.NoValues, asked.KeyPos(), "no values file exists for the cluster %q, so it gets the chart's defaults", b.target.cluster.Name).
+			WithHint(`add %s, or set "values": false`, first.path)
+	}
 }
 
 // isStrayCandidate reports whether a file is named values.X.yaml for an X that is no cluster.

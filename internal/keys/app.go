@@ -56,9 +56,9 @@ var syncPolicy = object(
 		key("limit", integer, "Number of tries; negative for no limit."),
 		key("refresh", boolean, "Retry with the newest revision. Argo CD 3.2 and later."),
 		key("backoff", object(
-			key("duration", text, "First delay, such as `5s`."),
+			key("duration", delay, "First delay, such as `5s`."),
 			key("factor", integer, "Growth of the delay.").evenIfZero(),
-			key("maxDuration", text, "Longest delay."),
+			key("maxDuration", delay, "Longest delay."),
 		), "Delay between tries."),
 	), "Retries of a failed sync.").evenIfZero(),
 	key("managedNamespaceMetadata", object(

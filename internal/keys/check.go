@@ -114,6 +114,12 @@ func (c checker) text(t *Type, name string, n *jsondoc.Node, braces braceRule) *
 	if t.url {
 		CheckURL(n, c.findings)
 	}
+	if t.form != nil && !n.Braces && n.Text != "" {
+		if err := t.form(n.Text); err != nil {
+			c.findings.Add(diag.BadValue, n.At, "Argo CD cannot read %s: %v", subject(name), err).
+				WithHint(`write a duration like "90s" or "8h", and a schedule like "0 22 * * *"`)
+		}
+	}
 	if t.exact && n.Text != strings.TrimSpace(n.Text) {
 		c.findings.Add(diag.BadValue, n.At, "%s starts or ends with a space", subject(name)).WithHint("remove it")
 	}

@@ -1,6 +1,8 @@
 package keys
 
 import (
+	"strings"
+
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/placeholder"
@@ -40,6 +42,9 @@ func (t *Type) fill(n *jsondoc.Node, braces braceRule, resolve Resolver, finding
 		})
 	}
 	filled := n.Derive(jsondoc.String, placeholder.Fill(n.Text, braces == foreign, func(name string) string { return resolve(name, n) }))
+	if t.exact && strings.TrimSpace(filled.Text) == "" {
+		findings.Add(diag.Placeholder, n.At, "%q gives an empty value", n.Text).WithHint("set what it names; a default would deploy something else")
+	}
 	if t.url {
 		CheckURL(filled, findings)
 	}

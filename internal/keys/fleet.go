@@ -115,8 +115,8 @@ var Project = object(
 	)), "Roles."),
 	key("syncWindows", listOf(object(
 		required("kind", oneOf("allow", "deny"), "Whether the window allows or denies syncs."),
-		required("schedule", text, "Start, as a cron expression."),
-		required("duration", text, "Length, such as `8h`."),
+		required("schedule", schedule, "Start, as a cron expression."),
+		required("duration", duration, "Length, such as `8h`."),
 		key("timeZone", text, "Time zone of the schedule."),
 		key("applications", texts, "Globs of Application names."),
 		key("namespaces", texts, "Globs of namespaces."),

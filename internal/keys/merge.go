@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
@@ -35,11 +34,17 @@ func mergeItems(earlier, later *jsondoc.Node, identity func(*jsondoc.Node) strin
 	if later.Len() == 0 {
 		return later.Over(earlier)
 	}
-	members := slices.Clone(earlier.Members)
-	// Of several earlier items with one identity, the last is the one in force.
-	index := make(map[string]int, len(members))
-	for i, m := range members {
-		index[identity(m.Value)] = i
+	set := make(map[string]bool, later.Len())
+	for _, m := range later.Members {
+		set[identity(m.Value)] = true
+	}
+	members, index := make([]jsondoc.Member, 0, earlier.Len()+later.Len()), map[string]int{}
+	for _, m := range earlier.Members {
+		id := identity(m.Value)
+		// A repeat must go too, or writing an item twice would outlive an override.
+		if _, repeated := index[id]; !repeated || !set[id] {
+			index[id], members = len(members), append(members, m)
+		}
 	}
 	for _, m := range later.Members {
 		if i, found := index[identity(m.Value)]; found {

@@ -26,6 +26,8 @@ type Type struct {
 	numeric bool
 	// exact strings name something, so a space round them is a slip.
 	exact bool
+	// form, if set, tells whether Argo CD can read a string.
+	form func(string) error
 	// url strings may hold no credentials.
 	url    bool
 	braces braceRule

@@ -60,6 +60,15 @@ func Object(name string) string {
 	return string(valid)
 }
 
+// FleetRoot names the root for the fleet's own objects, when roots are split.
+func FleetRoot(prefix string) string { return Object(prefix + "-fleet") }
+
+// TeamRoot names a team's root.
+func TeamRoot(prefix, team string) string { return Object(prefix + "-team-" + team) }
+
+// ClusterRoot names a cluster's root.
+func ClusterRoot(prefix, cluster string) string { return Object(prefix + "-cluster-" + cluster) }
+
 // IsNamespace reports whether Kubernetes allows a namespace this name.
 func IsNamespace(name string) bool {
 	return name != "" && len(name) <= MaxLabelLength && dashed(strings.ToLower(name), "-") == name

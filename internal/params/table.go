@@ -34,7 +34,7 @@ var All = []Parameter{
 	{Name: "selector", Metavar: "LABELS", text: func(o *options) *string { return &o.Selector },
 		Doc: "Only clusters that match this label selector."},
 	{Name: "team", Metavar: "NAME", text: func(o *options) *string { return &o.Team },
-		Doc: "Only this team's files. Others are not read, so they cannot stop it."},
+		Doc: "Only this team's files. Other teams' are not read, so they cannot stop it."},
 	{Name: "zone", Metavar: "NAME", text: func(o *options) *string { return &o.Zone },
 		Doc: "The zone to print. Default: the clusters that have none."},
 	{Name: "kinds", Metavar: "KINDS", list: func(o *options) *[]string { return &o.Kinds },

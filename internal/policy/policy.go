@@ -101,6 +101,10 @@ func (c check) allow(r rule, noun string, value *jsondoc.Node, spellings ...stri
 	if r.list == nil || r.patterns.pass(spellings...) {
 		return true
 	}
+	if value == nil {
+		c.refuseValue(r, noun, value).WithHint("it is not set; set a %s that the rule allows", noun)
+		return false
+	}
 	c.refuseValue(r, noun, value).WithHint("use one that it allows, or ask the platform team to widen it")
 	return false
 }
