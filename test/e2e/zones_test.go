@@ -157,7 +157,6 @@ func (z zone) removeTeam(t *testing.T, team string, deletes bool) {
 	if z.InCluster.Get(t, "appprojects", stack.Namespace, project) == nil || z.cluster.Get(t, "configmaps", team, "app") == nil {
 		t.Error("the team's project or workload is gone")
 	}
-	// The root stays OutOfSync over a project that it may not prune, until somebody deletes it.
+	z.AwaitSynced(t, z.root) // although it still owns the project
 	z.InCluster.Delete(t, "appprojects", stack.Namespace, project)
-	z.AwaitSynced(t, z.root)
 }
