@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"runtime"
+	"sync"
 	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
@@ -154,8 +156,18 @@ func (r *Result) dropRepeats(defaultNamespace string) {
 	r.Resources = kept
 }
 
-// redacted hides the credentials in any URL that an error quotes.
+// quotedInput matches the errors in which the YAML parsers and Kustomize quote their input. The groups are the words around it.
+var quotedInput = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(anchor )'[^']*'( referenced| value contains)` +
+		"|(?s:(cannot (?:decode|unmarshal) )!\\S* `.*`( as a | into ))" +
+		`|(?s:(invalid map key: |unsupported map key |invalid Yaml document separator: |literal sources? ).*)`)
+})
+
+// redacted hides the credentials in any URL that an error quotes, and quoted input, which may be a secret.
 type redacted struct{ error }
 
-func (e redacted) Error() string { return repourl.Redact(e.error.Error()) }
+func (e redacted) Error() string {
+	return quotedInput().ReplaceAllString(repourl.Redact(e.error.Error()), "$1$3$5(hidden)$2$4")
+}
+
 func (e redacted) Unwrap() error { return e.error }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
@@ -27,9 +28,8 @@ func (c *Charts) validate(parent *chart.Chart, values map[string]any) error {
 		if err != nil {
 			return fmt.Errorf("values.schema.json of %s: %w", parent.Name(), err)
 		}
-		if err := schema.Validate(values); err != nil {
-			details := strings.TrimPrefix(err.Error(), "jsonschema validation failed with '"+schemaURL+"#'\n")
-			problems = append(problems, fmt.Errorf("the values break the schema of %s:\n%s", parent.Name(), details))
+		if failure, failed := errors.AsType[*jsonschema.ValidationError](schema.Validate(values)); failed {
+			problems = append(problems, fmt.Errorf("the values break the schema of %s:%s", parent.Name(), describe(failure, "\n")))
 		}
 	}
 	for _, subchart := range parent.Dependencies() {
@@ -38,6 +38,25 @@ func (c *Charts) validate(parent *chart.Chart, values map[string]any) error {
 		}
 	}
 	return errors.Join(problems...)
+}
+
+// describe lists the failures without the values, which may be secret. It keeps the library's words where they quote none.
+func describe(failure *jsonschema.ValidationError, indent string) string {
+	var text string
+	switch failure.ErrorKind.(type) {
+	case *kind.Schema, *kind.Group, *kind.Reference:
+	case *kind.Type, *kind.Required, *kind.AdditionalProperties, *kind.Enum, *kind.Const, *kind.Not, *kind.FalseSchema, *kind.RefCycle, *kind.InvalidJsonValue:
+		text = (&jsonschema.ValidationError{InstanceLocation: failure.InstanceLocation, ErrorKind: failure.ErrorKind}).Error()
+	default:
+		text = fmt.Sprintf("at '/%s': '%s' failed", strings.Join(failure.InstanceLocation, "/"), strings.Join(failure.ErrorKind.KeywordPath(), "/"))
+	}
+	if text != "" {
+		text, indent = indent+"- "+text, indent+"  "
+	}
+	for _, cause := range failure.Causes {
+		text += describe(cause, indent)
+	}
+	return text
 }
 
 func (c *Charts) compile(text []byte) (validator, error) {
