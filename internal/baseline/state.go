@@ -15,8 +15,10 @@ import (
 // WorkingTree is a checkout as it stands.
 type WorkingTree struct {
 	repo  *gitrepo.Repo
+	fsys  fs.FS
 	files []treefs.File
 	// uncommitted are the paths that differ from HEAD, or that git neither tracks nor ignores.
+	// One is false if git takes it for deleted, whether or not an ignored file is still there.
 	uncommitted map[string]bool
 }
 
@@ -26,9 +28,10 @@ func Scan(ctx context.Context, repo *gitrepo.Repo, fsys fs.FS) (*WorkingTree, er
 	if err != nil {
 		return nil, err
 	}
-	w := &WorkingTree{repo: repo, files: list(fsys, "."), uncommitted: map[string]bool{}}
+	w := &WorkingTree{repo: repo, fsys: fsys, files: list(fsys, "."), uncommitted: map[string]bool{}}
 	for _, record := range records(status) {
-		w.uncommitted[path.Clean(record[len("XY "):])] = true
+		name := path.Clean(record[len("XY "):])
+		w.uncommitted[name] = w.uncommitted[name] || !strings.HasPrefix(record, "D ")
 	}
 	return w, nil
 }
@@ -64,7 +67,9 @@ func list(fsys fs.FS, dir string) []treefs.File {
 // State is a commit as this working tree would show it: only what git sees as different comes from the commit.
 // So converted line ends, ignored files and submodules are alike on both sides, and a partial clone fetches little.
 type State struct {
-	Files  fs.FS
+	Files fs.FS
+	// Head is the working tree without the files that git has lost since the commit, and now ignores.
+	Head   fs.FS
 	Commit string
 	// Touched are the paths that may differ from the working tree, sorted.
 	Touched []string
@@ -85,17 +90,28 @@ func (w *WorkingTree) At(ctx context.Context, commit string) (*State, error) {
 	}
 	isTouched := func(file treefs.File) bool {
 		name := file.Path
-		for name != "." && !touched[name] {
-			name = path.Dir(name)
+		for ; name != "."; name = path.Dir(name) {
+			if _, found := touched[name]; found {
+				return true
+			}
 		}
-		return name != "."
+		return false
 	}
 	kept := slices.DeleteFunc(slices.Clone(w.files), isTouched)
 	restored := slices.DeleteFunc(list(state.tree, "."), func(file treefs.File) bool { return !isTouched(file) })
 	state.Files, state.Touched = treefs.New(append(restored, kept...)), slices.Sorted(maps.Keys(touched))
+	state.Head = w.fsys
+	isLost := func(file treefs.File) bool {
+		exists, found := touched[file.Path]
+		return found && !exists
+	}
+	if slices.ContainsFunc(w.files, isLost) {
+		state.Head = treefs.New(slices.DeleteFunc(slices.Clone(w.files), isLost))
+	}
 	return state, nil
 }
 
+// touchedSince gives the paths that may differ, with false for those that git takes for deleted.
 func (w *WorkingTree) touchedSince(ctx context.Context, state *State) (map[string]bool, error) {
 	listing, err := w.repo.Run(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", state.Commit, "HEAD", "--")
 	if err != nil {
@@ -109,9 +125,12 @@ func (w *WorkingTree) touchedSince(ctx context.Context, state *State) (map[strin
 	}
 	touched := maps.Clone(w.uncommitted)
 	for record := range slices.Chunk(records(listing), 2) {
-		if status, name := record[0], record[1]; status == "D" || present[name] || w.uncommitted[name] {
-			touched[name] = true
-		} else {
+		status, name := record[0], record[1]
+		switch _, isUncommitted := w.uncommitted[name]; {
+		case isUncommitted:
+		case status == "D" || present[name]:
+			touched[name] = status != "D"
+		default:
 			state.Unseen++
 		}
 	}

@@ -107,7 +107,7 @@ func (d *diffCommand) openBase(ctx context.Context, repo *checkout) (*baseline.B
 
 // expandHead lets a flag name an app or a cluster that the change removes. A root's filter must match, or Argo CD would fail.
 func (d *diffCommand) expandHead(repo *checkout, base *baseline.Base) *expand.Result {
-	head := repo.run(expand.Scope{AllZones: true})
+	head := repo.runOn(base.Head, repo.opts, expand.Scope{AllZones: true})
 	if !head.Findings.HasErrors() || d.repoFlags.rootFile != "" || slices.ContainsFunc(head.Findings, baseline.IsFault) {
 		return head
 	}
@@ -120,7 +120,7 @@ func (d *diffCommand) expandHead(repo *checkout, base *baseline.Base) *expand.Re
 	if len(base.Result.Objects) == 0 {
 		return head
 	}
-	return repo.run(expand.Scope{AllZones: true, AllowUnmatched: true})
+	return repo.runOn(base.Head, repo.opts, expand.Scope{AllZones: true, AllowUnmatched: true})
 }
 
 func (d *diffCommand) compare(ctx context.Context, repo *checkout, base *baseline.Base, head *expand.Result) (*diff.Report, error) {
@@ -131,7 +131,9 @@ func (d *diffCommand) compare(ctx context.Context, repo *checkout, base *baselin
 		return nil, err
 	}
 	defer session.Close()
-	comparison := rendered.New(report, session, base.Files, repo.configRepo(ctx))
+	config := repo.configRepo(ctx)
+	config.Files = base.Head
+	comparison := rendered.New(report, session, base.Files, config)
 	if comparison.AddFiles(base.Touched); !d.workloads {
 		return report, ctx.Err()
 	}

@@ -74,6 +74,21 @@ func TestEffects(t *testing.T) {
 	onlyFleet := func(onRemove string, keys ...string) files { return files{fleetFile: fleet(onRemove, keys...)} }
 	withValues := events().with("events/values.yaml", "a: 1").with("events/values.prod.yaml", "a: 2")
 	onDevelop := events(`"name": "events"`, `"valuesRevision": "develop"`)
+	app := func(keys ...string) files {
+		return files{"ch/Chart.yaml": "{}", "k/kustomization.yaml": "{}",
+			appFile: "{" + strings.Join(append(keys, prune, `"clusters": {"prod": {"enabled": true}}`), ", ") + "}"}
+	}
+	const (
+		bareChart = `"source": {"path": "ch"}, "values": false`
+		farFolder = `"source": {"repoURL": "https://git.example.com/far.git", "path": "x"}`
+		one, two  = `{"repoURL": "https://c.example.com", "chart": "a", "targetRevision": "1"}`,
+			`{"repoURL": "https://c.example.com", "chart": "b", "targetRevision": "1", "helm": {"releaseName": "b"}}`
+		byServer = `"destination": {"server": "https://prod.example.com", "namespace": "store"}`
+	)
+	with := func(folder, options string) files {
+		return app(`"source": {"path": "`+folder+`", `+options+`}`, inShop)
+	}
+	sources := func(list string) files { return app(`"sources": [` + list + `]`) }
 	// want has the action, then each effect's code with "!" if it deletes.
 	for name, c := range map[string]struct {
 		base, head files
@@ -106,6 +121,17 @@ func TestEffects(t *testing.T) {
 		"release spelt out": {events(prune), events(prune, `"releaseName": "events-prod"`), []string{"changed"}},
 		"paused":            {events(prune), events(prune, `"paused": true`), []string{"changed paused"}},
 		"resumed":           {events(prune, `"paused": true`), events(prune), []string{"changed resumed"}},
+
+		"release of a bare chart":     {app(bareChart), app(bareChart, `"releaseName": "bus"`), []string{"changed release-changed!"}},
+		"release of an unseen folder": {app(farFolder), app(farFolder, `"releaseName": "bus"`), []string{"changed release-changed!"}},
+		"bare chart renamed":          {app(bareChart), app(bareChart, `"name": "bus"`), []string{"renamed second-copy"}},
+		"kustomize.namespace":         {with("k", `"kustomize": {"namespace": "x"}`), with("k", `"kustomize": {"namespace": "y"}`), []string{"changed namespace-changed!"}},
+		"kustomize.namePrefix":        {with("k", `"kustomize": {}`), with("k", `"kustomize": {"namePrefix": "y"}`), []string{"changed names-changed!"}},
+		"helm.namespace":              {with("ch", `"helm": {}`), with("ch", `"helm": {"namespace": "y"}`), []string{"changed namespace-changed!"}},
+		"helm.namespace spelt out":    {with("ch", `"helm": {}`), with("ch", `"helm": {"namespace": "shop"}`), []string{"changed"}},
+		"source dropped":              {sources(one + "," + two), sources(one), []string{"changed source-dropped!"}},
+		"source added":                {sources(one), sources(two + "," + one), []string{"changed"}},
+		"perhaps the same cluster":    {events(prune, inShop), events(prune, byServer), []string{"changed cluster-changed namespace-changed!"}},
 
 		"values vanish":        {withValues, withValues.with("events/values.prod.yaml", ""), []string{"changed values-vanished"}},
 		"values switched off":  {withValues, withValues.with(appFile, events(`"values": false`)[appFile]), []string{"changed values-vanished"}},

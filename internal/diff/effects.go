@@ -33,13 +33,15 @@ func (c *comparison) effects(before, after *object) []Effect {
 
 // moved covers an Application that keeps its name, and whose objects will have other identities.
 func (c *comparison) moved(before, after *object) []Effect {
-	from, to := before.place(), after.place()
 	var effects []Effect
+	if before.place().cluster != after.place().cluster {
+		effects = append(effects, warning("cluster-changed",
+			"if the new destination is another cluster, the workloads on the old one are LEFT RUNNING, whatever onRemove says"))
+	}
 	switch {
-	case from.cluster != to.cluster:
-		return []Effect{warning("cluster-changed",
-			"if the new destination is another cluster, the workloads on the old one are LEFT RUNNING, whatever onRemove says")}
-	case from.namespace == to.namespace:
+	case leavesCluster(before, after):
+		return effects
+	case !namespaceChanged(before, after):
 	case before.Placement.IsEnvironment && c.doomed[before.zonedPlace()]:
 		effects = append(effects, c.namespaceDeleted(before))
 	case before.Placement.IsEnvironment:
@@ -47,8 +49,14 @@ func (c *comparison) moved(before, after *object) []Effect {
 	default:
 		effects = append(effects, replaced(after, "namespace-changed", "the workloads are created anew in the new namespace, without their volumes"))
 	}
-	if old, current := before.release(), after.release(); old != current && old != "" && current != "" {
+	if releaseChanged(before, after) {
 		effects = append(effects, replaced(after, "release-changed", "objects named after the release are created anew, without their volumes"))
+	}
+	if affixesChanged(before, after) {
+		effects = append(effects, replaced(after, "names-changed", "the objects are created anew under other names, without their volumes"))
+	}
+	if len(after.sources) < len(before.sources) {
+		effects = append(effects, replaced(after, "source-dropped", "a source goes, so objects that only it made are no longer rendered"))
 	}
 	return effects
 }

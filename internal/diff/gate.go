@@ -11,10 +11,17 @@ func (r *Report) Meets(level string) string {
 		removes := c.Deletes() || c.Action == Removed || c.Action == Renamed
 		if level == "change" || level == "remove" && removes || level == "delete" && c.Deletes() {
 			names = append(names, c.Name)
+		} else if level != "" && c.prunesUnseen() {
+			names = append(names, c.Name+" (it prunes, and fails to render at the base)")
 		}
 	}
 	if len(names) == 0 {
 		return ""
 	}
 	return "met by " + Some(names, maxNamed)
+}
+
+// prunesUnseen reports whether Argo CD will prune against objects that could not be compared.
+func (c *Change) prunesUnseen() bool {
+	return c.Action == Changed && c.Workloads != nil && c.Workloads.BaseError != "" && c.Prunes() && !c.LeavesCluster()
 }

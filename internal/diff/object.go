@@ -105,18 +105,6 @@ func (o *object) zonedPlace() place {
 	return place{o.Zone + "/" + p.cluster, p.namespace}
 }
 
-// release names the Helm releases, and is "" if no source is known to be a chart.
-func (o *object) release() string {
-	var releases []string
-	for _, source := range o.sources {
-		if source.Get("chart") != nil || source.Get("helm") != nil {
-			releases = append(releases, cmp.Or(source.Get("helm", "releaseName").Str(), o.Name))
-		}
-	}
-	slices.Sort(releases)
-	return strings.Join(slices.Compact(releases), ", ")
-}
-
 func (o *object) prunes() bool { return o.doc.Get("spec", "syncPolicy", "automated", "prune").IsTrue() }
 
 func (o *object) cascades() bool {
@@ -144,15 +132,20 @@ func (o *object) deletesWorkloads() bool { return o.cascades() && !o.hasSyncOpti
 
 // Cascades reports whether the change removes an Application that takes its workloads with it.
 func (c *Change) Cascades() bool {
-	return (c.Action == Removed || c.Action == Renamed) && slices.ContainsFunc(c.Effects, func(e Effect) bool { return e.Deletes })
+	return (c.Action == Removed || c.Action == Renamed) && view(c.Before).deletesWorkloads()
 }
 
 // Prunes reports whether the Application, as it will be, deletes by itself what it no longer renders.
 func (c *Change) Prunes() bool { return c.After != nil && view(c.After).prunes() }
 
-// LeavesCluster reports whether the Application will deploy to another cluster.
+// LeavesCluster reports whether the Application will deploy to another cluster. A name and a server may mean the same one.
 func (c *Change) LeavesCluster() bool {
-	return c.Before != nil && c.After != nil && view(c.Before).place().cluster != view(c.After).place().cluster
+	return c.Before != nil && c.After != nil && leavesCluster(view(c.Before), view(c.After))
+}
+
+func leavesCluster(before, after *object) bool {
+	byName := func(o *object) bool { return o.doc.Get("spec", "destination", "name").Str() != "" }
+	return before.place().cluster != after.place().cluster && byName(before) == byName(after)
 }
 
 // valueFiles lists the main source's, from the repo's root where they are written so.

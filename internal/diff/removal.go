@@ -1,5 +1,8 @@
 package diff
 
+// NamespaceDeleted is the code of the effect that an environment takes its namespace with it.
+const NamespaceDeleted = "namespace-deleted"
+
 // doomedNamespaces lists those that are deleted because their environment goes or moves.
 func doomedNamespaces(changes []*Change) map[place]bool {
 	doomed := map[place]bool{}
@@ -8,12 +11,36 @@ func doomedNamespaces(changes []*Change) map[place]bool {
 			continue
 		}
 		before, after := view(c.Before), view(c.After)
-		pruned := c.Action == Changed && before.place().cluster == after.place().cluster && before.place() != after.place()
+		pruned := c.Action == Changed && !c.LeavesCluster() && before.place().namespace != after.place().namespace
 		if before.deletesWorkloads() && (c.Action != Changed || pruned) {
 			doomed[before.zonedPlace()] = true
 		}
 	}
 	return doomed
+}
+
+// DeleteWithNamespaces corrects the fate of each removed object whose namespace is deleted, since nothing spares it then.
+func (r *Report) DeleteWithNamespaces() {
+	doomed := doomedNamespaces(r.Changes())
+	removed := map[place][]*Resource{}
+	for _, c := range r.Changes() {
+		if c.Before == nil || c.Workloads == nil {
+			continue
+		}
+		cluster := view(c.Before).zonedPlace().cluster
+		for i, resource := range c.Workloads.Resources {
+			if resource.Group == "" && resource.Kind == "Namespace" && resource.Fate == Deleted {
+				doomed[place{cluster, resource.Name}] = true
+			} else if at := (place{cluster, resource.Namespace}); resource.Action == Removed {
+				removed[at] = append(removed[at], &c.Workloads.Resources[i])
+			}
+		}
+	}
+	for at := range doomed {
+		for _, resource := range removed[at] {
+			resource.Fate = Deleted
+		}
+	}
 }
 
 // applicationRemoved goes by the Application as it was: Argo CD acts on the live object.
@@ -37,7 +64,7 @@ func (c *comparison) applicationRemoved(before *object) Effect {
 }
 
 func (c *comparison) namespaceDeleted(environment *object) Effect {
-	effect := deletion("namespace-deleted", "the namespace %s is DELETED with all in it (the fleet's onRemove: delete)", environment.place().namespace)
+	effect := deletion(NamespaceDeleted, "the namespace %s is DELETED with all in it (the fleet's onRemove: delete)", environment.place().namespace)
 	if users := c.applicationsWhere(func(o *object) bool { return !o.Placement.IsEnvironment && o.zonedPlace() == environment.zonedPlace() }); len(users) > 0 {
 		effect.Message += "; still deploying there: " + Some(users, maxNamed)
 	}
@@ -80,10 +107,10 @@ func (c *comparison) renamed(before, after *object) []Effect {
 		removal.Message = "Argo CD removes the old Application and adds a new one: " + removal.Message
 		return []Effect{removal}
 	}
-	switch old, current := before.release(), after.release(); {
-	case before.place() != after.place():
+	switch {
+	case before.place() != after.place() || namespaceChanged(before, after):
 		return []Effect{warning("second-copy", "the new Application deploys to another destination, and the old workloads are LEFT RUNNING (onRemove: keep)")}
-	case old != current && old != "" && current != "":
+	case releaseChanged(before, after):
 		return []Effect{warning("second-copy", "the Helm release gets another name, so a SECOND COPY starts beside the old workloads, which are left running; "+
 			`to take them over, set "releaseName" to the old name`)}
 	}

@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
@@ -122,6 +123,9 @@ func (w *Workloads) Problems() []string {
 	}
 	for _, part := range w.NotRendered {
 		lines = append(lines, "not rendered, so not compared: "+part)
+	}
+	if len(w.NotRendered) > 0 && slices.ContainsFunc(w.Resources, func(r Resource) bool { return r.Action != Changed }) {
+		lines = append(lines, "what is not rendered may also make an object that is shown as added or removed")
 	}
 	return lines
 }

@@ -130,6 +130,8 @@ type Placement struct {
 	ValuesRevision string
 	// ValuesFiles are the app's values files that are seen to exist, from the repo's root.
 	ValuesFiles []string
+	// ChartPaths are the paths of the sources that Helm renders, which the Application need not show.
+	ChartPaths []string
 	// OnRemove is keep, delete or confirm.
 	OnRemove    string
 	KubeVersion string

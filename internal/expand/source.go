@@ -222,6 +222,7 @@ func (b *build) withReleaseName(source *jsondoc.Node) *jsondoc.Node {
 }
 
 func (b *build) checkReleaseName(source *jsondoc.Node) {
+	b.placement.ChartPaths = append(b.placement.ChartPaths, source.Get("path").Str())
 	name := source.Get("helm", "releaseName").Or(b.name)
 	at := name.At.Or(b.target.at)
 	if len(name.Text) > maxReleaseNameLength {

@@ -33,9 +33,9 @@ type Input struct {
 	Path string
 	// Deep includes what lies in a folder's folders.
 	Deep bool
-	// IsChart marks a chart's folder, and IsValues a values file or a file parameter.
-	IsChart, IsValues bool
-	Digest            string
+	// IsChart marks a chart's folder, and IsValues a values file, and IsParameter a file parameter.
+	IsChart, IsValues, IsParameter bool
+	Digest                         string
 }
 
 // inputSum is a fingerprint in the making.
@@ -118,14 +118,14 @@ func (j *job) sumValues(sum *inputSum, s openSource) {
 	s.Helm = &lenient
 	files, err := j.valueFiles(s)
 	fmt.Fprint(sum, err)
-	for _, parameter := range lenient.FileParameters {
-		if file, err := j.locate(s, parameter.Path); err == nil {
-			files = append(files, file)
-		}
-	}
 	for _, file := range files {
 		if file.files == j.tree.FS {
 			sum.add(file.files, Input{Path: file.name, IsValues: true})
+		}
+	}
+	for _, parameter := range lenient.FileParameters {
+		if file, err := j.locate(s, parameter.Path); err == nil && file.files == j.tree.FS {
+			sum.add(file.files, Input{Path: file.name, IsParameter: true})
 		}
 	}
 }

@@ -17,11 +17,12 @@ import (
 
 // fileFinder works out which files make an Application differ.
 type fileFinder struct {
-	base, head fs.FS
+	base, head *repofs.FS
 	touched    []string
-	// values are the values files of every Application.
+	// values are the values files and file parameters of every Application.
 	values   map[string]bool
 	compared map[candidate]diff.File
+	folders  map[workload.Input]*folder
 }
 
 type candidate struct {
@@ -32,10 +33,10 @@ type candidate struct {
 // AddFiles names the changed files that each Application reads. Touched are the paths that git sees as different.
 func (c *Comparison) AddFiles(touched []string) {
 	f := &fileFinder{base: repofs.New(c.base.Files), head: repofs.New(c.head.Files), touched: touched,
-		values: map[string]bool{}, compared: map[candidate]diff.File{}}
+		values: map[string]bool{}, compared: map[candidate]diff.File{}, folders: map[workload.Input]*folder{}}
 	for _, s := range c.subjects {
 		for _, input := range slices.Concat(s.before.allInputs(), s.after.allInputs()) {
-			f.values[input.Path] = f.values[input.Path] || input.IsValues
+			f.values[input.Path] = f.values[input.Path] || input.IsValues || input.IsParameter
 		}
 	}
 	for _, s := range c.subjects {
@@ -70,7 +71,7 @@ func (f *fileFinder) filesOf(s *subject) []diff.File {
 			}
 		}
 		samePath := func(other workload.Input) bool { return other.Path == input.Path && other.Digest != input.Digest }
-		if !sawTouched && inBase && slices.ContainsFunc(s.after.inputs, samePath) { // the change lies behind a symlink
+		if !sawTouched && inBase && slices.ContainsFunc(s.after.inputs, samePath) { // a symlink on the way has changed
 			found[input.Path] = diff.File{Path: input.Path + "/", Action: diff.Changed}
 		}
 	}
@@ -78,10 +79,11 @@ func (f *fileFinder) filesOf(s *subject) []diff.File {
 }
 
 func (f *fileFinder) candidatesIn(input workload.Input) (candidates []candidate, sawTouched bool) {
-	if input.IsValues {
-		return []candidate{{input.Path, true}}, true
+	if input.IsValues || input.IsParameter {
+		return []candidate{{input.Path, input.IsValues}}, true
 	}
-	for _, name := range f.touched {
+	folder := f.folderOf(input)
+	for _, name := range slices.Concat(f.touched, folder.touchedByLink) {
 		direct := path.Dir(name) == input.Path
 		if !direct && (!input.Deep || !repotree.Within(name, input.Path)) {
 			continue
@@ -91,7 +93,7 @@ func (f *fileFinder) candidatesIn(input workload.Input) (candidates []candidate,
 		switch base := path.Base(name); {
 		case input.IsChart && direct && base == "values.yaml":
 			candidates = append(candidates, candidate{name, true})
-		case base == names.AppFile || base == names.FleetFile || path.Ext(base) == ".md":
+		case base == names.AppFile || base == names.FleetFile || path.Ext(base) == ".md" && !folder.mayRead(name):
 		case input.IsChart && (f.values[name] || direct && strings.HasPrefix(base, "values.") && path.Ext(base) == ".yaml"):
 		default:
 			candidates = append(candidates, candidate{name, false})

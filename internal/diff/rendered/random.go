@@ -9,7 +9,11 @@ import (
 	"sync"
 )
 
-const randomMark = "(random)"
+const (
+	randomMark        = "(random)"
+	changedRandomMark = "(random, changed)"
+	pemStart          = "-----BEGIN "
+)
 
 // samples is a value as two renders of one side gave it. What differs between them is random.
 type samples[T comparable] [2]T
@@ -115,8 +119,12 @@ func (s *settler) text(before, after samples[string]) (old, current string) {
 	}
 	// Two random texts can agree in a part by chance, so that their marks differ in length. One then covers the other.
 	bothRandom := before[0] != before[1] && after[0] != after[1]
-	if overlap(before, after) || bothRandom && (matches(oldPattern, after[0]) || matches(currentPattern, before[0])) {
+	covered := bothRandom && (matches(oldPattern, after[0]) || matches(currentPattern, before[0]))
+	switch {
+	case overlap(before, after) || covered && !differBesideRandom(before, after):
 		return old, old
+	case old == current:
+		return old, strings.Replace(current, randomMark, changedRandomMark, 1)
 	}
 	return old, current
 }
@@ -129,7 +137,7 @@ func matches(pattern, text string) bool {
 // steadyText marks the random part of each line, and gives a pattern for the texts that differ only there.
 func steadyText(text samples[string]) (marked, pattern string) {
 	first, second, anything := strings.Split(text[0], "\n"), strings.Split(text[1], "\n"), ".*"
-	if len(first) != len(second) || strings.Contains(text[0], "-----BEGIN ") { // a key's length is random too
+	if len(first) != len(second) || strings.Contains(text[0], pemStart) { // a key's length is random too
 		first, second, anything = text[:1], text[1:], "(?s:.*)"
 	}
 	lines, patterns := make([]string, len(first)), make([]string, len(first))
@@ -148,11 +156,8 @@ var startOfTimestamp = sync.OnceValue(func() *regexp.Regexp { return regexp.Must
 // sharedEnds returns the whole words with which two texts start and end alike. Base64 has none of the separators.
 func sharedEnds(a, b string) (prefix, suffix string) {
 	const separators = " \t\n\"',:;@&?-_."
-	start := 0
-	for start < min(len(a), len(b)) && a[start] == b[start] {
-		start++
-	}
-	start = strings.LastIndexAny(a[:start], separators) + 1
+	start := sharedStart(a, b)
+	start = strings.LastIndexAny(a[:start], separators+"=") + 1 // at the end, "=" may be padding
 	start -= len(startOfTimestamp().FindString(a[:start]))
 	length := 0
 	for length < min(len(a), len(b))-start && a[len(a)-1-length] == b[len(b)-1-length] {

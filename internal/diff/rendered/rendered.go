@@ -110,7 +110,9 @@ func (c *Comparison) AddWorkloads(ctx context.Context, jobs int, progress func(d
 			return ctx.Err()
 		})
 	}
-	return group.Wait()
+	err := group.Wait()
+	c.report.DeleteWithNamespaces()
+	return err
 }
 
 func (s *side) render(ctx context.Context) workload.Result {

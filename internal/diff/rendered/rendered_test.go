@@ -1,6 +1,7 @@
 package rendered
 
 import (
+	"encoding/base64"
 	"fmt"
 	"math/rand/v2"
 	"reflect"
@@ -54,6 +55,7 @@ func TestRandomOutputIsNoChange(t *testing.T) {
 		`a: {{ now | quote }}`,
 		`a: {{ genPrivateKey "ecdsa" | quote }}`,
 		`a: {{ genPrivateKey "ecdsa" | b64enc }}`,
+		`a: {{ randAlphaNum 16 | b64enc }}`,
 		`{{ randAlpha 12 }}: key`,
 		`a: [one, {{ randAlpha 12 }}]`,
 	} {
@@ -72,10 +74,37 @@ func TestAChangeBesideRandomOutputIsSeen(t *testing.T) {
 		{`a: "x ` + random + `\ny ` + random + `"`, `a: "x ` + random + `\nnew\ny ` + random + `"`, "+    new\n"},
 		{"a: x" + random, "a: fixed", "-  a: (random)\n+  a: fixed\n"},
 		{"a: fixed", "a: x" + random, "-  a: fixed\n+  a: (random)\n"},
+		{"a: old=" + random, "a: new=" + random, "-  a: old=(random)\n+  a: new=(random)\n"},
+		{"a: first" + random, "a: other" + random, "+  a: (random, changed)\n"},
+		{"a: x" + random + "/first", "a: x" + random + "/others", "+  a: (random, changed)\n"},
+		{`a: {{ printf "db://u:%s@a/db" (randAlphaNum 16) | b64enc }}`, `a: {{ printf "db://u:%s@b/db" (randAlphaNum 16) | b64enc }}`, "+  a: (random, changed)\n"},
 		{"a: b", "a: b\n  c: x" + random, "+  c: (random)\n"},
 	} {
 		if w := compareTemplates(t, c.before, c.after); len(w.Resources) != 1 || !strings.Contains(w.Resources[0].Diff, c.want) {
 			t.Errorf("%s to %s gives %+v, want %q", c.before, c.after, w, c.want)
+		}
+	}
+}
+
+func TestSeededRandomTextIsNoChange(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, alphabet := range []string{"0123456789", "0123456789abcdef", "abcdefghijklmnopqrstuvwxyz"} {
+		for _, format := range []string{"%s", "key=%s", "token%send", "db://u:%s@host/db"} {
+			for round := range 2000 {
+				var renders [4]string
+				for i := range renders {
+					word := make([]byte, 10+random.IntN(3))
+					for j := range word {
+						word[j] = alphabet[random.IntN(len(alphabet))]
+					}
+					if renders[i] = fmt.Sprintf(format, word); round%2 == 0 {
+						renders[i] = base64.StdEncoding.EncodeToString([]byte(renders[i]))
+					}
+				}
+				if old, current := new(settler).text(samples[string](renders[:2]), samples[string](renders[2:])); old != current {
+					t.Fatalf("%q gives %q and %q", renders, old, current)
+				}
+			}
 		}
 	}
 }

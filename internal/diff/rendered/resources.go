@@ -40,10 +40,6 @@ func (s *subject) compareWorkloads(ctx context.Context) *diff.Workloads {
 	pairs.By((*object).identity)
 	pairs.Where(isSameObject)
 	for _, pair := range pairs.All() {
-		// An object that one side lacks may lie in the part of it that was not rendered.
-		if pair.After == nil && len(after.NotRendered) > 0 || pair.Before == nil && len(before.NotRendered) > 0 {
-			continue
-		}
 		if err := s.addResource(w, pair.Before, pair.After); err != nil {
 			return &diff.Workloads{Resources: []diff.Resource{}, Error: reason(err)}
 		}
