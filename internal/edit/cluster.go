@@ -57,6 +57,7 @@ func (e AddCluster) apply(s *session) error {
 			unset = append(unset, either[0]+"."+either[2])
 		}
 	}
+	s.checks = append(s.checks, checkAdditionSpares)
 	return upsert(document, at, keys.Fleet.Lookup("clusters").Type.Elem, settings, unset)
 }
 

@@ -95,6 +95,7 @@ func (e AddEnvironment) apply(s *session) error {
 	if !e.VaultAuth.IsAbsent() {
 		unset = append(slices.Clip(unset), "vault.auth")
 	}
+	s.checks = append(s.checks, checkAdditionSpares)
 	return upsert(document, environments.Item(index), keys.Environment, settings, unset)
 }
 
@@ -135,8 +136,31 @@ func (e RemoveEnvironment) apply(s *session) error {
 	return nil
 }
 
-// checkProjectsUnused refuses to take a project from under an Application, which could then neither sync nor be deleted.
+// checkAdditionSpares refuses an "add" that takes away a namespace, or a project that is in use.
+func checkAdditionSpares(after *expand.Result, effect *diff.Report) error {
+	for _, change := range effect.Changes() {
+		for _, e := range change.Effects {
+			if e.Code == diff.NamespaceDeleted {
+				return refuse("this would remove or move %s on %s: %s", change.App, change.Cluster, e.Message).
+					hint(`if that is meant, remove the environment first; to keep the namespace, first merge "onRemove": "keep" in the fleet file`)
+			}
+		}
+	}
+	if uses := usesOfRemovedProjects(after, effect); len(uses) > 0 {
+		return stillUsed("a project that this would remove", uses).hint("disable each on the project's clusters first, or move it to another project")
+	}
+	return nil
+}
+
 func checkProjectsUnused(after *expand.Result, effect *diff.Report) error {
+	if uses := usesOfRemovedProjects(after, effect); len(uses) > 0 {
+		return stillUsed("the environment", uses).hint("disable each on the environment's clusters first, or move it to another project")
+	}
+	return nil
+}
+
+// usesOfRemovedProjects lists the apps that would lose their project, and could then neither sync nor be deleted.
+func usesOfRemovedProjects(after *expand.Result, effect *diff.Report) []Use {
 	type project struct{ zone, name string }
 	removed := map[project]bool{}
 	for _, change := range effect.Changes() {
@@ -150,8 +174,5 @@ func checkProjectsUnused(after *expand.Result, effect *diff.Report) error {
 			uses = append(uses, Use{App: p.App, File: p.File, By: "project"})
 		}
 	}
-	if len(uses) == 0 {
-		return nil
-	}
-	return stillUsed("the environment", slices.Compact(uses)).hint("disable each on the environment's clusters first, or move it to another project")
+	return slices.Compact(uses)
 }
