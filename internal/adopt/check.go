@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/overlay"
@@ -139,14 +140,21 @@ func (im *importer) mayWrite(d *draft) bool {
 		return false
 	}
 	d.Replaces = true
-	after := applicationsOf(im.render(path.Dir(d.Path), d))
-	for lost := range applicationsOf(im.render(path.Dir(d.Path))) {
-		if after[lost] == nil {
-			im.Findings.Add(diag.ImportCaveat, diag.AtPath(d.Path), "the replaced file gave the Application %q, and the new one does not", lost.name).
-				WithHint("the root will remove it; to keep it, add it to the input")
+	im.warnOfRemovals(d)
+	return true
+}
+
+func (im *importer) warnOfRemovals(d *draft) {
+	before, after := im.render(path.Dir(d.Path)), im.render(path.Dir(d.Path), d)
+	if before.Failed() || after.Failed() {
+		return
+	}
+	for _, change := range diff.Compare(before, after, im.Root.Revision).Changes() {
+		if change.Kind == "Application" && (change.Action == diff.Removed || change.Action == diff.Renamed) {
+			im.Findings.Add(diag.ImportCaveat, diag.AtPath(d.Path), "the replaced file gave the Application %q, and the new one does not: %s",
+				change.Before.Name, change.Effects[0].Message).WithHint("to keep it, add it to the input")
 		}
 	}
-	return true
 }
 
 func counted(applications int) string {

@@ -61,20 +61,27 @@ func (f File) Write(repo *os.Root) error {
 	case f.Unchanged:
 		return nil
 	case !f.Replaces:
-		return create(repo, f.Path, f.Text)
+		return create(repo, f.Path, f.Text, 0o666)
+	}
+	old, err := repo.Stat(f.Path)
+	if err != nil {
+		return err
 	}
 	temporary := path.Join(path.Dir(f.Path), ".import-in-progress")
-	if err := create(repo, temporary, f.Text); err != nil {
+	if err := create(repo, temporary, f.Text, old.Mode().Perm()); err != nil {
 		return err
+	}
+	if err := repo.Chmod(temporary, old.Mode().Perm()); err != nil { // the umask may have narrowed it
+		return errors.Join(err, repo.Remove(temporary))
 	}
 	return repo.Rename(temporary, f.Path)
 }
 
-func create(repo *os.Root, name string, text []byte) error {
+func create(repo *os.Root, name string, text []byte, mode os.FileMode) error {
 	if err := repo.MkdirAll(path.Dir(name), 0o777); err != nil {
 		return err
 	}
-	file, err := repo.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := repo.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
