@@ -57,7 +57,7 @@ func (w *WorkingTree) Expand(ctx context.Context, commit string, opts expand.Opt
 }
 
 func (w *WorkingTree) lastWorking(ctx context.Context, commit string, opts expand.Options) (_ *Base, sawAll bool, _ error) {
-	ancestors, whole, err := Ancestors(ctx, w.repo, commit, searchDepth)
+	ancestors, whole, err := firstParents(ctx, w.repo, commit, searchDepth)
 	for _, ancestor := range ancestors {
 		base, err := w.expandAt(ctx, ancestor, opts)
 		if err != nil || base.fault == nil {

@@ -54,8 +54,8 @@ func unknownRevision(ctx context.Context, repo *gitrepo.Repo, revision string) e
 	return fmt.Errorf("there is no revision %q in this clone; check the name, or fetch it", revision)
 }
 
-// Ancestors lists a commit's first parents, nearest first, and reports whether that is its whole history.
-func Ancestors(ctx context.Context, repo *gitrepo.Repo, commit string, limit int) (commits []string, whole bool, err error) {
+// firstParents lists a commit's first parents, nearest first, and reports whether that is its whole history.
+func firstParents(ctx context.Context, repo *gitrepo.Repo, commit string, limit int) (commits []string, whole bool, err error) {
 	listing, err := repo.Run(ctx, "rev-list", "--first-parent", "--skip=1", "--max-count="+strconv.Itoa(limit), commit, "--")
 	if err != nil {
 		return nil, false, err

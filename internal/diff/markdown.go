@@ -11,8 +11,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/markdown"
 )
 
-// MaxMarkdownBytes leaves room for a few lines of the caller's in GitHub's comments of 65,536 characters.
-const MaxMarkdownBytes = 60_000
+// maxMarkdownBytes leaves room for a few lines of the caller's in GitHub's comments of 65,536 characters.
+const maxMarkdownBytes = 60_000
 
 // Markdown writes a pull request comment. When room is short, diffs are cut first, and deletions are the last to go.
 func (r *Report) Markdown() string {
@@ -33,13 +33,13 @@ func (r *Report) Markdown() string {
 	const seeAll = "Run `argocd-fanout diff` with `-o html` or `-o text` to see everything."
 	for i, g := range groups {
 		row := g.markdownRow()
-		if out.Len()+len(row) > MaxMarkdownBytes-roomForNotes {
+		if out.Len()+len(row) > maxMarkdownBytes-roomForNotes {
 			fmt.Fprintf(&out, "\n**Cut short: %s and every diff did not fit.** %s\n", diag.Plural(len(groups)-i, "more row"), seeAll)
 			return out.String()
 		}
 		out.WriteString(row)
 	}
-	diffs, whole := markdownDiffs(groups, MaxMarkdownBytes-roomForNotes-out.Len())
+	diffs, whole := markdownDiffs(groups, maxMarkdownBytes-roomForNotes-out.Len())
 	if out.WriteString(diffs); !whole {
 		fmt.Fprintf(&out, "\n**Cut short: some diffs did not fit.** %s\n", seeAll)
 	}

@@ -38,7 +38,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		"many apps":    {many(5000, 1), "more rows"},
 	} {
 		text := (&Report{All: append(c.changes, deleting)}).Markdown()
-		if len(text) > MaxMarkdownBytes {
+		if len(text) > maxMarkdownBytes {
 			t.Errorf("%s: %d bytes", name, len(text))
 		}
 		for _, want := range []string{c.want, "GONE", "Cut short"} {

@@ -168,7 +168,7 @@ func (e *Explanation) Text() string {
 	for _, app := range e.Applications {
 		rows := [][]string{{"FIELD", "VALUE", "FROM"}}
 		rows = append(rowsFor(rows, app.Fields), nil, []string{"SETTING", "VALUE", "FROM"})
-		tables = append(tables, "Application "+app.Name+"\n\n"+Align(rowsFor(rows, app.Settings)))
+		tables = append(tables, "Application "+app.Name+"\n\n"+align(rowsFor(rows, app.Settings)))
 	}
 	return strings.Join(tables, "\n")
 }

@@ -148,7 +148,7 @@ func (g *Grid) Text(width int) string {
 	tables, notes := layOut(clusters, width-apps.width(), func(s strip) int { return s.width() + gap })
 	var b strings.Builder
 	for _, table := range tables {
-		b.WriteString(Align(lines(apps, table)) + "\n")
+		b.WriteString(align(lines(apps, table)) + "\n")
 	}
 	for _, note := range notes {
 		b.WriteString(wrap(note, width))
@@ -182,8 +182,8 @@ func (g *Grid) Markdown() string {
 	return b.String() + legend + "\n"
 }
 
-// Align sets rows in columns, by the cells that the text takes on a terminal.
-func Align(rows [][]string) string {
+// align sets rows in columns, by the cells that the text takes on a terminal.
+func align(rows [][]string) string {
 	var widths []int
 	for _, row := range rows {
 		for i, cell := range row {

@@ -19,15 +19,6 @@ import (
 // unseen stands for every tree but the config repo's while a fingerprint is taken.
 var unseen = &fetch.Tree{FS: repofs.New(treefs.New(nil))}
 
-// Fingerprint sums up what decides an Application's objects, without fetching or rendering: its name,
-// sources and destination namespace, its cluster's capabilities, and the config repo's files that it
-// can read. Within a session, equal fingerprints from two renderers mean equal objects, apart from
-// $ARGOCD_APP_REVISION and random output. A chart or kustomization counts with its whole folder.
-func (r *Renderer) Fingerprint(app App) string {
-	fingerprint, _ := r.Inputs(app)
-	return fingerprint
-}
-
 // Input is a file or folder of the config repo that an Application can read. It need not exist.
 type Input struct {
 	Path string
@@ -50,7 +41,11 @@ func (s *inputSum) add(files *repofs.FS, input Input) {
 	s.inputs = append(s.inputs, input)
 }
 
-// Inputs returns the Fingerprint with the files and folders that went into it.
+// Inputs returns a fingerprint, with the files and folders that went into it.
+// The fingerprint sums up what decides an Application's objects, without fetching or rendering: its name,
+// sources and destination namespace, its cluster's capabilities, and the config repo's files that it
+// can read. Within a session, equal fingerprints from two renderers mean equal objects, apart from
+// $ARGOCD_APP_REVISION and random output. A chart or kustomization counts with its whole folder.
 func (r *Renderer) Inputs(app App) (string, []Input) {
 	sum := &inputSum{Hash: sha256.New()}
 	sources := app.Spec.AllSources()

@@ -32,15 +32,19 @@ func TestFingerprintFollowsTheFilesThatAreRead(t *testing.T) {
 		"directory tree":           {app(t, "{path: d, directory: {recurse: true}}"), []string{"d/a.yaml", "d/sub/b.yaml"}},
 		"our plugin":               {app(t, pluginSource("main", "main", "v1")), []string{"c/values.yaml", "lib/values.yaml", "shared.txt"}},
 	} {
-		before := rendererFor(t, repo).Fingerprint(c.app)
+		fingerprint := func(of files) string {
+			sum, _ := rendererFor(t, of).Inputs(c.app)
+			return sum
+		}
+		before := fingerprint(repo)
 		for _, edited := range edits {
-			changed := rendererFor(t, repo.with(files{edited: "# edited"})).Fingerprint(c.app) != before
+			changed := fingerprint(repo.with(files{edited: "# edited"})) != before
 			if want := slices.Contains(c.reads, edited); changed != want {
 				t.Errorf("%s: after an edit to %s, changed = %t, want %t", name, edited, changed, want)
 			}
 		}
 		c.app.KubeVersion = "1.31"
-		if rendererFor(t, repo).Fingerprint(c.app) == before {
+		if fingerprint(repo) == before {
 			t.Errorf("%s: the cluster's version does not count", name)
 		}
 	}

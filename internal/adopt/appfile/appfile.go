@@ -23,7 +23,7 @@ type Copy struct {
 // App is the content of one app file.
 type App struct {
 	Copies []Copy
-	// Each holds the values of ItemVar.
+	// Each holds the values of itemVar.
 	Each []string
 	// Inherited is what the fleet file lays under the app.
 	Inherited *jsondoc.Node

@@ -7,8 +7,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
 )
 
-// ItemVar is the var that "each" sets.
-const ItemVar = "item"
+// itemVar is the var that "each" sets.
+const itemVar = "item"
 
 // Fold gives the one layer that yields layers[i] for items[i], or nil if they differ in more than that word.
 func Fold(layers []*jsondoc.Node, items []string) *jsondoc.Node {
@@ -22,7 +22,7 @@ func Fold(layers []*jsondoc.Node, items []string) *jsondoc.Node {
 	if first.Is(jsondoc.String) {
 		templates := make([]string, len(layers))
 		for i, layer := range layers {
-			templates[i] = words.Replace(layer.Text, words.Swap{Word: items[i], With: "{{vars." + ItemVar + "}}"})
+			templates[i] = words.Replace(layer.Text, words.Swap{Word: items[i], With: "{{vars." + itemVar + "}}"})
 		}
 		if len(slices.Compact(templates)) > 1 {
 			return nil
@@ -48,7 +48,7 @@ func eachList(values []string) *jsondoc.Node {
 	}
 	items := make([]*jsondoc.Node, len(values))
 	for i, value := range values {
-		items[i] = jsondoc.NewObject(jsondoc.M(ItemVar, jsondoc.NewString(value)))
+		items[i] = jsondoc.NewObject(jsondoc.M(itemVar, jsondoc.NewString(value)))
 	}
 	return jsondoc.NewArray(items...)
 }

@@ -203,7 +203,7 @@ func (g *generalizer) addVar(key string, texts []string) string {
 	}
 	key = cmp.Or(strings.Trim(key, `[]"'{}|`), "text")
 	name := key
-	for n := 2; g.vars[0].Get(name) != nil || name == ItemVar; n++ {
+	for n := 2; g.vars[0].Get(name) != nil || name == itemVar; n++ {
 		name = key + strconv.Itoa(n)
 	}
 	for i, text := range texts {

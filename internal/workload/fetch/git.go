@@ -133,7 +133,7 @@ func (s *Store) remote(url, revision, tagPrefix string) (*Tree, error) {
 	}
 	dir := filepath.Join(s.cachePath("git", repourl.Key(url)), commit)
 	if _, err := os.Stat(dir); s.options.CacheDir == "" || err != nil && s.options.Offline {
-		return nil, ErrOffline
+		return nil, errOffline
 	}
 	repo, err := s.fetched.Do(dir, func() (*gitrepo.Repo, error) { return s.git.Fetch(s.ctx, url, commit, dir) })
 	if err != nil {

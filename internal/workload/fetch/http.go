@@ -130,7 +130,7 @@ func (s *Store) get(url string, repo helmRepo) ([]byte, error) {
 func (s *Store) File(url string) ([]byte, error) {
 	return s.files.Do(url, func() ([]byte, error) {
 		data, err := s.cached("file "+url, changing, func() ([]byte, error) { return s.get(url, helmRepo{}) })
-		if errors.Is(err, ErrOffline) {
+		if errors.Is(err, errOffline) {
 			return nil, fmt.Errorf("%s: %w", url, err)
 		}
 		return data, err

@@ -25,8 +25,8 @@ import (
 // maxSize bounds one download, and one archive when unpacked.
 const maxSize = 256 << 20
 
-// ErrOffline is the cause when something must be fetched and Options.Offline forbids it.
-var ErrOffline = errors.New("not in the cache; run once without --offline")
+// errOffline is the cause when something must be fetched and Options.Offline forbids it.
+var errOffline = errors.New("not in the cache; run once without --offline")
 
 // Options configure a Store.
 type Options struct {
@@ -123,7 +123,7 @@ func (s *Store) cached(key string, life lifetime, download func() ([]byte, error
 		}
 	}
 	if s.options.Offline {
-		return nil, ErrOffline
+		return nil, errOffline
 	}
 	data, err := download()
 	if err != nil || s.options.CacheDir == "" {

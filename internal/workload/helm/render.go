@@ -12,8 +12,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/manifest"
 )
 
-// DefaultKubeVersion is assumed for a cluster that states none. It is that of the embedded Helm's release.
-const DefaultKubeVersion = "1.37.0"
+// defaultKubeVersion is assumed for a cluster that states none. It is that of the embedded Helm's release.
+const defaultKubeVersion = "1.37.0"
 
 // Release is what "helm template" takes besides the chart.
 type Release struct {
@@ -76,7 +76,7 @@ func (c *Charts) scope(own *chart.Chart, r Release) (chartutil.Values, error) {
 }
 
 func (r Release) capabilities(required string) (*chartutil.Capabilities, error) {
-	version, err := chartutil.ParseKubeVersion(cmp.Or(r.KubeVersion, DefaultKubeVersion))
+	version, err := chartutil.ParseKubeVersion(cmp.Or(r.KubeVersion, defaultKubeVersion))
 	if err != nil {
 		return nil, fmt.Errorf("kubeVersion: %w", err)
 	}
