@@ -12,8 +12,8 @@ var secretForms = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{
 		// After a scheme: a token, or a user and a password, which unlike a port is more than digits up to a slash.
 		regexp.MustCompile(`([a-zA-Z][a-zA-Z0-9+.-]*:(?://|\\/\\/))([^/\s"]*|[^/\s":\[]*:(?:/|[0-9]*[^\s"0-9/])[^\s"]*)(@)`),
-		// A registry has no scheme. A dot in the host tells it from an image's digest.
-		regexp.MustCompile(`(^|[\s"])([^\s"/:@]+:[^\s"/]+)(@[\w-]+\.)`),
+		// A registry has no scheme. A dot in the host tells it from an image's digest, and no leading star from a glob.
+		regexp.MustCompile(`(^|[\s"])([^\s"/:@]+:[^\s"/*][^\s"/]*)(@[\w-]+\.)`),
 		regexp.MustCompile(`(?i)([?&][\w-]*(?:token|password|secret|signature|api_?key)=)([^\s"&]+)()`),
 	}
 })

@@ -28,6 +28,7 @@ func TestCredentials(t *testing.T) {
 		"https://me:1ab/cd@host/r":                "https://host/r",
 		"robot:secret@registry.example.com/r":     "registry.example.com/r",
 		"https://host/v.yaml?private_token=x&a=b": "https://host/v.yaml?private_token=&a=b",
+		"ssh:*git@example.com/r":                  "ssh:*git@example.com/r",
 		"nginx:1.28@sha256:00":                    "nginx:1.28@sha256:00",
 		"oci://[::1]:5000/r@sha256:00":            "oci://[::1]:5000/r@sha256:00",
 		"ssh://git@host/r":                        "ssh://git@host/r",

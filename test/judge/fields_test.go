@@ -34,7 +34,7 @@ func fill(v reflect.Value) {
 	}
 	switch v.Kind() {
 	case reflect.String:
-		v.SetString("x")
+		v.SetString("1s") // a name, a path and a duration alike
 	case reflect.Bool:
 		v.SetBool(true)
 	case reflect.Int64:
