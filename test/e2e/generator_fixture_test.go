@@ -123,7 +123,7 @@ func (g *generatorSite) owned() []*unstructured.Unstructured {
 }
 
 // awaitRendered waits until the ApplicationSet's Applications are exactly those that render prints.
-func (g *generatorSite) awaitRendered(flags ...string) {
+func (g *generatorSite) awaitRendered() {
 	g.t.Helper()
 	essence := func(apps []*unstructured.Unstructured) map[string][]any {
 		byName := map[string][]any{}
@@ -132,7 +132,7 @@ func (g *generatorSite) awaitRendered(flags ...string) {
 		}
 		return byName
 	}
-	want := essence(fixture.Objects(g.t, g.repo.Fanout(append([]string{"render", generatorDir, "-o", "json"}, flags...)...)))
+	want := essence(fixture.Objects(g.t, g.repo.Fanout("render", generatorDir, "-o", "json")))
 	g.refreshUntil(func() error {
 		if got := essence(g.owned()); !reflect.DeepEqual(got, want) || g.setError() != "" {
 			gotJSON, _ := json.Marshal(got)

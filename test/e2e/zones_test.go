@@ -128,6 +128,9 @@ kind: ConfigMap
 metadata: {name: intruder, namespace: shop}
 `}))
 	z.AwaitApp(t, app, "refused", func(app *v1alpha1.Application) bool {
+		if app.Status.OperationState == nil { // between two operations
+			return false
+		}
 		state := fmt.Sprint(app.Status.OperationState.SyncResult)
 		return strings.Contains(state, "ResourceQuota is not permitted") && strings.Contains(state, "namespace shop is not permitted")
 	})
