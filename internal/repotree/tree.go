@@ -2,6 +2,7 @@
 package repotree
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -160,11 +161,13 @@ func (t *Tree) Read(name string, limit int64) ([]byte, error) {
 		return nil, cause(err)
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if int64(len(data)) > limit {
+	const typicalBytes = 2048 // so that most files take one read
+	data := bytes.NewBuffer(make([]byte, 0, typicalBytes))
+	size, err := data.ReadFrom(io.LimitReader(file, limit+1))
+	if size > limit {
 		return nil, ErrTooLarge
 	}
-	return data, cause(err)
+	return data.Bytes(), cause(err)
 }
 
 // Target is the path that name leads to once its symlinks are followed.

@@ -3,6 +3,7 @@ package yamlout
 
 import (
 	"bytes"
+	"errors"
 	"strings"
 	"sync"
 
@@ -15,19 +16,28 @@ import (
 func Marshal(n *jsondoc.Node) ([]byte, error) {
 	const typicalBytes = 1024
 	out := bytes.NewBuffer(make([]byte, 0, typicalBytes))
-	encoder := yaml.NewEncoder(out)
-	encoder.SetIndent(2)
-	encoder.CompactSeqIndent()
 	nodes := arenas.Get().(*arena)
 	defer arenas.Put(nodes)
 	nodes.used = 0
 	document := nodes.take(1)[0]
 	nodes.convert(document, n)
-	if err := encoder.Encode(document); err != nil {
-		return nil, err
+	// The encoder never frees its queue of events, and a long one costs more than all else.
+	// So a map is written in two parts: for an Application, up to its metadata, and its spec.
+	if last := len(document.Content) - 2; n.Is(jsondoc.Object) && last > 0 {
+		if err := encode(out, &yaml.Node{Kind: yaml.MappingNode, Content: document.Content[:last]}); err != nil {
+			return nil, err
+		}
+		document.Content = document.Content[last:]
 	}
-	err := encoder.Close()
+	err := encode(out, document)
 	return out.Bytes(), err
+}
+
+func encode(out *bytes.Buffer, document *yaml.Node) error {
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	encoder.CompactSeqIndent()
+	return errors.Join(encoder.Encode(document), encoder.Close())
 }
 
 // FromJSON is Marshal for an object's JSON.
@@ -79,7 +89,11 @@ func (a *arena) convert(to *yaml.Node, n *jsondoc.Node) {
 }
 
 func setString(to *yaml.Node, text string) {
-	*to = yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: text}
+	*to = yaml.Node{Kind: yaml.ScalarNode, Value: text}
+	// The tag makes the encoder check whether the text would read as another type. No long word would.
+	if len(text) <= len("false") || text[0] < 'A' {
+		to.Tag = "!!str"
+	}
 	if needsQuotes(text) {
 		to.Style = yaml.DoubleQuotedStyle
 	}

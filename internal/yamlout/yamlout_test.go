@@ -22,8 +22,8 @@ func FuzzTextSurvivesYAMLAndJSON(f *testing.F) {
 			return
 		}
 		value := jsondoc.NewString(text)
-		tree := jsondoc.NewObject(jsondoc.M(text, jsondoc.NewArray(value, jsondoc.NewObject(jsondoc.M("k", value)))))
-		want := map[string]any{text: []any{text, map[string]any{"k": text}}}
+		tree := jsondoc.NewObject(jsondoc.M(text, jsondoc.NewArray(value, jsondoc.NewObject(jsondoc.M("k", value)))), jsondoc.M(text+"z", value))
+		want := map[string]any{text: []any{text, map[string]any{"k": text}}, text + "z": text}
 		asYAML, err := FromJSON(tree.AppendJSON(nil))
 		if err != nil {
 			t.Fatal(err)

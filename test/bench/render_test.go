@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -35,6 +36,7 @@ func BenchmarkRender(b *testing.B) {
 		ours, theirs := peakMiB(b, plain.render(b, "json")), peakMiB(b, plain.helm())
 		b.ReportMetric(ours, "MiB")
 		b.ReportMetric(ours/theirs, "MiB/helm-MiB")
+		b.ReportMetric(peakMiB(b, plain.render(b, "yaml"))/theirs, "yaml-MiB/helm-MiB")
 	})
 	b.Run("10", func(b *testing.B) {
 		times := medianTimes(b, tiny.helm, asJSON(tiny))
@@ -66,6 +68,7 @@ func assertSameObjects(b *testing.B, count int, commands ...*exec.Cmd) {
 
 // medianTimes returns each command's median wall time in seconds. Output goes down a pipe, as it does to Argo CD.
 func medianTimes(b *testing.B, commands ...func() *exec.Cmd) []float64 {
+	syscall.Sync() // or the kernel would be writing the fixtures out meanwhile
 	samples := make([][]float64, len(commands))
 	for b.Loop() {
 		for i, command := range commands {

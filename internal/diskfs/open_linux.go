@@ -9,13 +9,27 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// Open implements fs.FS.
+func (f *FS) Open(name string) (fs.File, error) {
+	file, err := f.open(name)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// open does not wait for a pipe's writer, and saves the calls with which Go would switch the mode back and forth.
+func (f *FS) open(name string) (*os.File, error) {
+	if !fs.ValidPath(name) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
+	}
+	return f.root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
+}
+
 // ReadDir lists a folder that os.Root has opened. Left to itself, os.Root would also stat every entry,
 // which is a tenth of a large render; a duplicate of the descriptor lists without that.
 func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
-	if !fs.ValidPath(name) {
-		return nil, &fs.PathError{Op: "readdir", Path: name, Err: fs.ErrInvalid}
-	}
-	opened, err := f.root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
+	opened, err := f.open(name)
 	if err != nil {
 		return nil, err
 	}
