@@ -119,7 +119,7 @@ const etcdLimit = 1536 << 10
 
 // largestRoot estimates the size of the fullest zone's root. Its status lists each child twice, and names it three times.
 func (r *run) largestRoot() (size, count int) {
-	const bytesPerChild = 300
+	const bytesPerChild = 320
 	sizes, counts := map[string]int{}, map[string]int{}
 	for _, o := range r.result.Objects {
 		sizes[o.Zone] += bytesPerChild + 3*len(o.Name)
