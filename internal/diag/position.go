@@ -61,9 +61,12 @@ func (p Pos) LineColumn() (line, column int) {
 
 func (p Pos) lineStart() int { return bytes.LastIndexByte(p.File.Text[:p.Offset], '\n') + 1 }
 
-func (p Pos) lineText() string {
-	line, _, _ := bytes.Cut(p.File.Text[p.lineStart():], []byte("\n"))
-	return string(bytes.TrimRight(line, "\r"))
+// around is the text of p's line before and after p. A minified file is one long line, so each side is bounded.
+func (p Pos) around() (before, after string) {
+	const bound = 4096
+	text := p.File.Text
+	rest, _, _ := bytes.Cut(text[p.Offset:min(p.Offset+bound, len(text))], []byte("\n"))
+	return string(text[max(p.lineStart(), p.Offset-bound):p.Offset]), string(bytes.TrimRight(rest, "\r"))
 }
 
 func (p Pos) String() string {

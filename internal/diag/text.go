@@ -82,10 +82,10 @@ func (p Pos) excerpt() (line, indent string) {
 	if p.File == nil {
 		return "", ""
 	}
-	_, column := p.LineColumn()
-	runes := []rune(Printable(repourl.Redact(p.lineText())))
-	caret := min(column-1, len(runes))
-	before, after := string(runes[:caret]), string(runes[caret:])
+	before, after := p.around()
+	runes := []rune(Printable(repourl.Redact(before + after)))
+	caret := min(len([]rune(before)), len(runes))
+	before, after = string(runes[:caret]), string(runes[caret:])
 	if caret > reach {
 		before = "…" + string(runes[caret-reach:caret])
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 )
 
 func TestDiscovery(t *testing.T) {
@@ -92,6 +94,9 @@ func TestLimits(t *testing.T) {
 		{name: "placeholders that multiply", findings: "limit",
 			files: app(chart, `"vars": {"v": "`+strings.Repeat("x", 400_000)+`"}, "project": "`+strings.Repeat("{{vars.v}}", 50_000)+`"`, onProd)},
 	})
+	if result := app(repeated(`"k%d": 1`, 50_000)).run(Options{}); len(result.Findings) != diag.MaxPerFile+1 {
+		t.Errorf("a file of unknown keys gives %d findings", len(result.Findings))
+	}
 	many := app(chart, `"clusters": {`+repeated(`"c%d": {"enabled": true}`, 3000)+`}`)
 	if result := Run(many.fs(), Options{RepoURL: configRepo}, Scope{MaxOutputBytes: 1 << 20}); !strings.Contains(result.Findings.Text(false), "larger than 1 MiB") || result.Objects != nil {
 		t.Errorf("the limit on output does not hold: %d objects", len(result.Objects))

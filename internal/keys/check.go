@@ -155,6 +155,9 @@ func (c checker) object(t *Type, n *jsondoc.Node, braces braceRule) *jsondoc.Nod
 	for _, m := range n.Members {
 		k := t.Lookup(m.Key)
 		if k == nil {
+			if len(faulty) > diag.MaxPerFile {
+				break // no more would be shown, and each suggestion takes time
+			}
 			if k = c.misspelt(t, m); k == nil {
 				faulty = append(faulty, diag.Closest(m.Key, t.Names()))
 				continue
