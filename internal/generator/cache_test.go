@@ -89,11 +89,19 @@ func TestDiskIsBounded(t *testing.T) {
 	for range 5 {
 		h.Commit(ballast(300))
 		s.call(given).want(t, http.StatusOK)
+		if used := diskUse(s.dir); used > 1<<20 || used < 300<<10 {
+			t.Errorf("%d bytes on disk, want the latest commits within 1 MiB", used)
+		}
 	}
 	h.Commit(ballast(1200))
-	s.call(given).want(t, http.StatusInsufficientStorage, "CACHE_DISK_MIB (1)")
-	if used := diskUse(s.dir); used > 1<<20 || used < 300<<10 {
-		t.Errorf("%d bytes on disk, want the latest commits within 1 MiB", used)
+	for range 2 {
+		s.call(given).want(t, http.StatusInsufficientStorage, "larger than CACHE_DISK_MIB (1)")
+	}
+	if used := diskUse(s.dir); used > 1<<20 {
+		t.Errorf("%d bytes on disk after the refusal", used)
+	}
+	if got := h.fetches.Load(); got != 6 {
+		t.Errorf("%d fetches, want one for each of 6 commits", got)
 	}
 }
 

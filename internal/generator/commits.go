@@ -36,6 +36,9 @@ type storedCommit struct {
 	err     error
 }
 
+// tooLarge refuses a commit that would not fit in an empty store either.
+type tooLarge struct{ *refusal }
+
 // fetchFunc makes dir a repo that holds the commit.
 type fetchFunc func(ctx context.Context, dir string) (*gitrepo.Repo, error)
 
@@ -107,10 +110,10 @@ func (s *commitStore) fill(ctx context.Context, c *storedCommit, fetch fetchFunc
 			running = false
 		case <-time.After(measureEvery):
 		}
-		if !s.resize(c, diskUse(c.dir)) {
+		if err := s.resize(c, diskUse(c.dir)); err != nil {
 			cancel()
 			<-done
-			c.err = refuse(http.StatusInsufficientStorage, "the commit does not fit in CACHE_DISK_MIB (%d) beside those in use", s.limit>>20)
+			c.err = err
 			break
 		}
 	}
@@ -119,16 +122,20 @@ func (s *commitStore) fill(ctx context.Context, c *storedCommit, fetch fetchFunc
 	}
 }
 
-// resize records what a commit takes, and reports whether there is room for that.
-func (s *commitStore) resize(c *storedCommit, bytes int64) bool {
+// resize records what a commit takes, and makes room for that. A fetch's final size is not known,
+// so one that is refused in the end may have pushed out every idle commit on its way.
+func (s *commitStore) resize(c *storedCommit, bytes int64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if bytes > s.limit {
-		return false
+		return tooLarge{refuse(http.StatusInsufficientStorage, "the commit is larger than CACHE_DISK_MIB (%d)", s.limit>>20)}
 	}
 	s.bytes, c.bytes = s.bytes+bytes-c.bytes, bytes
 	s.trim()
-	return s.bytes <= s.limit
+	if s.bytes > s.limit {
+		return refuse(http.StatusInsufficientStorage, "the commit does not fit in CACHE_DISK_MIB (%d) beside those in use", s.limit>>20)
+	}
+	return nil
 }
 
 // trim removes idle commits: the forgotten ones, and the oldest while there are too many.

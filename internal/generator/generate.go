@@ -2,6 +2,7 @@ package generator
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"log/slog"
 	"net/http"
@@ -136,6 +137,9 @@ func (g *generator) reply(ctx context.Context, r *remote, commit string, req *re
 			made, err = g.expandCommit(ctx, repo, commit, req)
 			return err
 		})
+		if lasting, is := errors.AsType[tooLarge](err); is { // each new try would empty the store again
+			made, err = &reply{refusal: lasting.refusal}, nil
+		}
 		if err == nil {
 			g.replies.put(key, made)
 		}
