@@ -113,6 +113,24 @@ func TestNothingReadsOutsideItsRepo(t *testing.T) {
 	})
 }
 
+func TestEndlessTplFailsItsOwnApplication(t *testing.T) {
+	web := chart("c", "tpl .Values.message .")
+	values := func(text string) files { return web.with(files{"c/values.yaml": text}) }
+	const endless = " reaches itself through tpl"
+	runCases(t, map[string]renderCase{
+		"itself": {web, "{path: c, helm: {valuesObject: {message: '{{ . | tpl .Values.message }}'}}}", "error: the value message" + endless},
+		"a pair": {
+			values("{message: '{{ tpl (first .Values.a.b) . }}', a: {b: ['{{ print (tpl .Values.message .) }}']}}"), "path: c", "error: the value message" + endless,
+		},
+		"a file": {
+			values(`message: '{{ tpl (.Files.Get "f") . }}'`).with(files{"c/f": `{{ tpl (.Files.Get "f") . }}`, "c/README.md": "{{ tpl"}),
+			"path: c", "error: the file web/f" + endless,
+		},
+		"nested, with an end": {values(`{message: '{{ tpl .Values.inner . }}', inner: '{{ (set .Values "count" (add1 .Values.count)).count }}'}`), "path: c", "web=1"},
+		"never run":           {chart("c", ".Values.message").with(files{"c/values.yaml": "message: '{{ tpl .Values.message . }}'"}), "path: c", "web={{ tpl .Values.message . }}"},
+	})
+}
+
 func TestSlowChartTimesOut(t *testing.T) {
 	slow := chart("c", `(genPrivateKey "rsa")`)
 	renderer := newSession(t, Options{Options: fetch.Options{Timeout: time.Nanosecond}}).Renderer(ConfigRepo{Files: slow.fs(), URL: configURL, Revision: "main"})

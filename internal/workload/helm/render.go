@@ -39,6 +39,9 @@ func (c *Charts) Render(at Location, r Release) ([]manifest.Resource, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkRecursion(own, scope); err != nil {
+		return nil, err
+	}
 	texts, err := engine.Render(own, scope)
 	if err != nil {
 		return nil, err
