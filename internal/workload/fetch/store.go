@@ -75,8 +75,10 @@ type treeKey struct{ kind, url, name, revision string }
 
 // NewStore makes a store that works until ctx ends.
 func NewStore(ctx context.Context, options Options) *Store {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.DisableCompression = true // some servers label a .tgz as gzip-encoded
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
+		DisableCompression: true, // some servers label a .tgz as gzip-encoded
+	}
 	return &Store{
 		ctx: ctx, options: options, git: gitrepo.Git{Timeout: options.Timeout},
 		transport: transport, tokens: auth.NewCache(), repos: sync.OnceValues(readHelmRepos),

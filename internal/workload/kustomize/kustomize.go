@@ -20,7 +20,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/repofs"
 )
 
-// building is held for each build, since Kustomize keeps its OpenAPI schema in global variables.
+// building is held for each build, since Kustomize keeps its OpenAPI schema and finds its HTTP transport in global variables.
 var building sync.Mutex
 
 // IsKustomization reports whether a file's name makes its folder a kustomization.
@@ -38,9 +38,9 @@ func Render(store *fetch.Store, files *repofs.FS, dir string, options argo.Kusto
 	disk.top = path.Join(ownMount, dir)
 	disk.editTop = func(k *types.Kustomization) error { return edit(k, options, files, dir) }
 	disk.readAhead(disk.top, map[string]bool{})
-	built, err := build(disk)
+	built, err := buildAndFetch(disk)
 	if err != nil {
-		return nil, explain(disk, err)
+		return nil, err
 	}
 	resources := make([]manifest.Resource, built.Size())
 	for i, resource := range built.Resources() {
@@ -55,12 +55,32 @@ func Render(store *fetch.Store, files *repofs.FS, dir string, options argo.Kusto
 	return resources, nil
 }
 
-func build(disk *virtualDisk) (resmap.ResMap, error) {
+// buildAndFetch builds again after each file that the build lacked, so that no download holds the lock.
+func buildAndFetch(disk *virtualDisk) (resmap.ResMap, error) {
+	network := &web{fetched: map[string][]byte{}}
+	for {
+		built, err := build(disk, network)
+		switch {
+		case network.missing != "":
+			if network.fetched[network.missing], err = disk.store.File(network.missing); err != nil {
+				return nil, err
+			}
+			network.missing = ""
+		case err != nil:
+			return nil, explain(disk, err)
+		default:
+			return built, nil
+		}
+	}
+}
+
+func build(disk *virtualDisk, network *web) (resmap.ResMap, error) {
 	if disk.failure != nil {
 		return nil, disk.failure
 	}
 	building.Lock()
 	defer building.Unlock()
+	defer network.connect()()
 	defer func() {
 		if disk.setsSchema {
 			openapi.ResetOpenAPI()

@@ -22,7 +22,7 @@ var remoteEntry = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?is)^(?:git::)?((?:https?|ssh|file)://[^/]*/?|[a-z][a-z0-9-]*@[^/:]*[/:]?|github\.com[/:])(.*)$`)
 })
 
-// localise replaces each URL in a kustomization by a path to what we fetched for it. Kustomize would
+// localise replaces each URL that may be a repo by a path to what we fetched for it. Kustomize would
 // run git itself, on any repo of this machine, with no cache and no regard for --offline.
 func (d *virtualDisk) localise(dir string, k *types.Kustomization) error {
 	for _, entry := range folderFields(k) {
@@ -34,19 +34,6 @@ func (d *virtualDisk) localise(dir string, k *types.Kustomization) error {
 			return err
 		}
 		*entry = local
-	}
-	for _, entry := range fileFields(k) {
-		key, address := "", *entry
-		if before, after, found := strings.Cut(address, "="); found && !fetch.IsHTTP(address) {
-			key, address = before+"=", after
-		}
-		if fetch.IsHTTP(address) {
-			local, err := d.download(dir, address)
-			if err != nil {
-				return err
-			}
-			*entry = key + local
-		}
 	}
 	return nil
 }
@@ -115,44 +102,13 @@ func splitRemote(entry string) (repo, folder, revision string) {
 	return host + path.Join(owner, name), folder, revision
 }
 
-func pointers(lists ...[]string) []*string {
+// folderFields are the entries that may name another kustomization.
+func folderFields(k *types.Kustomization) []*string {
 	var all []*string
-	for _, list := range lists {
+	for _, list := range [][]string{k.Resources, k.Bases, k.Components, k.Generators, k.Transformers, k.Validators} { //nolint:staticcheck // deprecated, but in use
 		for i := range list {
 			all = append(all, &list[i])
 		}
-	}
-	return all
-}
-
-// folderFields are the entries that may name another kustomization.
-func folderFields(k *types.Kustomization) []*string {
-	return pointers(k.Resources, k.Bases, k.Components, k.Generators, k.Transformers, k.Validators) //nolint:staticcheck // deprecated, but in use
-}
-
-// fileFields are the entries that name a file, a generator's as "[key=]file".
-//
-//nolint:staticcheck // deprecated fields are still in use
-func fileFields(k *types.Kustomization) []*string {
-	all := pointers(k.Crds, k.Configurations)
-	for _, patches := range [][]types.Patch{k.Patches, k.PatchesJson6902} {
-		for i := range patches {
-			all = append(all, &patches[i].Path)
-		}
-	}
-	for i := range k.PatchesStrategicMerge {
-		if patch := (*string)(&k.PatchesStrategicMerge[i]); fetch.IsHTTP(*patch) { // else perhaps the patch itself
-			all = append(all, patch)
-		}
-	}
-	for i := range k.Replacements {
-		all = append(all, &k.Replacements[i].Path)
-	}
-	for _, generator := range k.ConfigMapGenerator {
-		all = append(all, pointers(generator.FileSources, generator.EnvSources)...)
-	}
-	for _, generator := range k.SecretGenerator {
-		all = append(all, pointers(generator.FileSources, generator.EnvSources)...)
 	}
 	return all
 }
