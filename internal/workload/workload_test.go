@@ -123,11 +123,12 @@ func TestEndlessTplFailsItsOwnApplication(t *testing.T) {
 			values("{message: '{{ tpl (first .Values.a.b) . }}', a: {b: ['{{ print (tpl .Values.message .) }}']}}"), "path: c", "error: the value message" + endless,
 		},
 		"a file": {
-			values(`message: '{{ tpl (.Files.Get "f") . }}'`).with(files{"c/f": `{{ tpl (.Files.Get "f") . }}`, "c/README.md": "{{ tpl"}),
+			values(`message: '{{ tpl (.Files.Get "f") . }}'`).with(files{"c/f": `{{ tpl (.Files.Get "f") . }}`}),
 			"path: c", "error: the file web/f" + endless,
 		},
-		"nested, with an end": {values(`{message: '{{ tpl .Values.inner . }}', inner: '{{ (set .Values "count" (add1 .Values.count)).count }}'}`), "path: c", "web=1"},
-		"never run":           {chart("c", ".Values.message").with(files{"c/values.yaml": "message: '{{ tpl .Values.message . }}'"}), "path: c", "web={{ tpl .Values.message . }}"},
+		"nested, with an end":     {values(`{message: '{{ tpl .Values.inner . }}', inner: '{{ (set .Values "count" (add1 .Values.count)).count }}'}`), "path: c", "web=1"},
+		"many, one after another": {values(`{message: '{{ range until 300 }}{{ tpl $.Values.a $ }}{{ end }}', a: '{{ tpl "" . }}'}`), "path: c", "web="},
+		"never run":               {chart("c", ".Values.message").with(files{"c/values.yaml": "message: '{{ tpl .Values.message . }}'"}), "path: c", "web={{ tpl .Values.message . }}"},
 	})
 }
 

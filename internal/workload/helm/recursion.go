@@ -2,72 +2,62 @@ package helm
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-	"text/template/parse"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
 )
 
-var tplWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{(.*[ (])?tpl `) })
+const (
+	maxTplDepth = 200
+	tooDeep     = "argocd-fanout: too deep in text %d."
+	// counted wraps a text so that it counts its depth in the scope that tpl hands on.
+	counted = `{{ $_ := set $ "tplDepth" (add1 $.tplDepth) }}{{ if gt $.tplDepth %d }}{{ fail "` + tooDeep + `" }}{{ end }}` +
+		`%s{{ $_ := set $ "tplDepth" (sub $.tplDepth 1) }}`
+)
 
 // checkRecursion refuses a value or file that reaches itself through tpl. Helm bounds the depth of include
 // but not of tpl, and would use up the memory that all releases share. So a release in which such a text
-// calls tpl gets a trial first, with each of those texts moved behind an include.
+// calls tpl gets a trial first, with a counter in each of those texts.
 func checkRecursion(own *chart.Chart, scope chartutil.Values) error {
-	t := trial{chart: clone(own), places: map[string]string{}}
-	t.chart.Templates = slices.Clip(t.chart.Templates)
-	t.guardFiles(t.chart)
-	scope = maps.Clone(scope)
+	var t trial
+	own, scope = clone(own), maps.Clone(scope)
+	t.guardFiles(own)
 	scope["Values"] = chartutil.Values(t.guardTable("the value ", scope["Values"].(chartutil.Values)))
 	if len(t.places) == 0 {
 		return nil
 	}
-	_, err := engine.Render(t.chart, scope)
-	for template, place := range t.places {
-		if err != nil && strings.Contains(err.Error(), "nested reference name: "+template+":") {
-			return errors.New(place + " reaches itself through tpl, without end")
+	_, err := engine.Render(own, scope)
+	for i, place := range t.places {
+		if err != nil && strings.HasSuffix(err.Error(), fmt.Sprintf(tooDeep, i)) {
+			return fmt.Errorf("%s reaches itself through tpl, over %d times", place, maxTplDepth)
 		}
 	}
 	return nil // any other fault shows in the real run, in its own words
 }
 
-type trial struct {
-	chart *chart.Chart
-	// places says where each text came from, by the template that now holds it.
-	places map[string]string
-}
+// trial knows where each text with a counter came from.
+type trial struct{ places []string }
 
-// callsTpl leaves out text that is no template, such as a README's, which would spoil the trial.
-func callsTpl(text []byte) bool {
-	if _, action, _ := bytes.Cut(text, []byte("{{")); !bytes.Contains(action, []byte("tpl")) {
-		return false
-	}
-	tree := &parse.Tree{Mode: parse.SkipFuncCheck}
-	_, err := tree.Parse(string(text), "", "", map[string]*parse.Tree{})
-	return err == nil && tplWord().MatchString(tree.Root.String())
+func mayCallTpl(text []byte) bool {
+	_, rest, _ := bytes.Cut(text, []byte("{{"))
+	return bytes.Contains(rest, []byte("tpl"))
 }
 
 func (t *trial) guard(place string, text []byte) []byte {
-	name := fmt.Sprint("templates/_argocd-fanout-", len(t.places))
-	t.chart.Templates = append(t.chart.Templates, &chart.File{Name: name, Data: text})
-	name = path.Join(t.chart.ChartFullPath(), name)
-	t.places[name] = place
-	return fmt.Appendf(nil, "{{ include `%s` . }}", name)
+	t.places = append(t.places, place)
+	return fmt.Appendf(nil, counted, maxTplDepth, len(t.places)-1, text)
 }
 
 func (t *trial) guardFiles(parent *chart.Chart) {
 	parent.Files = slices.Clone(parent.Files)
 	for i, file := range parent.Files {
-		if callsTpl(file.Data) {
+		if path.Ext(file.Name) != ".md" && mayCallTpl(file.Data) { // many a README speaks of tpl, and a trial doubles the work
 			parent.Files[i] = &chart.File{Name: file.Name, Data: t.guard("the file "+path.Join(parent.ChartFullPath(), file.Name), file.Data)}
 		}
 	}
@@ -96,8 +86,8 @@ func (t *trial) guardValue(place string, value any) any {
 		}
 		return guarded
 	case string:
-		if callsTpl([]byte(value)) {
-			return string(t.guard(place, []byte(value)))
+		if text := []byte(value); mayCallTpl(text) {
+			return string(t.guard(place, text))
 		}
 	}
 	return value
