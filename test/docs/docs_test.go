@@ -76,7 +76,7 @@ func newShell(t *testing.T) *shell {
 	clone, home := fixture.CloneProject(t), t.TempDir()
 	clone.Git("remote", "set-url", "origin", "https://git.example.com/config.git")
 	clone.Git("update-ref", "refs/remotes/origin/main", "HEAD")
-	env := append(os.Environ(), "PATH="+filepath.Dir(fixture.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"),
+	env := append(fixture.EnvWithBinary(t),
 		"XDG_CACHE_HOME="+home, "GOCACHE="+strings.TrimSpace(fixture.Output(t, exec.Command("go", "env", "GOCACHE"))), "GOBIN="+home, "GIT_ALLOW_PROTOCOL=file",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
 	return &shell{t, clone.Dir, filepath.Join(home, "cwd"), env}

@@ -33,7 +33,8 @@ func TestExampleRootAndManifests(t *testing.T) {
 	t.Parallel()
 	s, repo := stack.Shared(t), exampleRepo(t, "examples")
 	s.InCluster.Apply(t, strings.Replace(repo.Read("examples/root.yaml"), exampleRepoURL, repo.URL, 1))
-	manifests := s.Bootstrap(t, repo, "examples/manifests", "--name", "manifests")[0]
+	s.Own(t, repo)
+	reader{t, "install.md", repo.Dir, s.InCluster}.follow("argocd-fanout bootstrap examples/selective", "selective", "manifests")
 
 	for _, want := range []struct {
 		cluster  *stack.Cluster
@@ -45,7 +46,7 @@ func TestExampleRootAndManifests(t *testing.T) {
 	}
 	s.Prod.Await(t, "configmaps", "settings", "settings")
 	s.RequireStaysSynced(t, "selective")
-	s.RequireStaysSynced(t, manifests)
+	s.RequireStaysSynced(t, "manifests")
 }
 
 func TestExamplePlatform(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -55,7 +54,7 @@ func newGeneratorSite(t *testing.T) *generatorSite {
 	for _, file := range []string{"examples/root.yaml", "examples/generator/applicationset.yaml"} {
 		g.point(file, "https://git.example.com/config.git", url)
 	}
-	g.follow("Install")
+	g.follow("create secret")
 	// No kubelet runs the Deployment, so a process stands in for its pods.
 	generator := fixture.StartGenerator(t, append(settings, "AUTH_TOKEN_FILE="+filepath.Join(g.workDir, "token"))...)
 	g.InCluster.Patch(t, "configmaps", stack.Namespace, generatorName, fmt.Sprintf(`{"data": {"baseUrl": %q}}`, generator.URL))
@@ -68,18 +67,9 @@ func (g *generatorSite) point(file, example, real string) {
 	fixture.Files{file: strings.ReplaceAll(string(text), example, real)}.Write(g.t, g.workDir)
 }
 
-// follow runs the first sh block under a heading of docs/generator.md.
-func (g *generatorSite) follow(heading string) {
+func (g *generatorSite) follow(command string) {
 	g.t.Helper()
-	page, err := os.ReadFile(fixture.Path("docs", "generator.md"))
-	fixture.Must(g.t, err)
-	block := regexp.MustCompile("(?s)# " + heading + "\n.*?```sh\n(.*?)```").FindSubmatch(page)
-	if block == nil {
-		g.t.Fatalf("docs/generator.md has no commands under %q", heading)
-	}
-	cmd := exec.Command("sh", "-ec", string(block[1]))
-	cmd.Dir, cmd.Env = g.workDir, append(os.Environ(), "KUBECONFIG="+g.InCluster.Kubeconfig, "KUBECACHEDIR="+filepath.Join(g.workDir, ".kube"))
-	fixture.Output(g.t, cmd)
+	reader{g.t, "generator.md", g.workDir, g.InCluster}.follow(command)
 }
 
 // refreshUntil has the controller call again every two seconds until check passes. Any change of an annotation

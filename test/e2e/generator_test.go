@@ -43,7 +43,7 @@ func TestGeneratorGivesWhatRenderPrintsAndFailuresRemoveNothing(t *testing.T) {
   "syncPolicy": {"automated": {}, "retry": {"limit": 2}, "syncOptions": {"CreateNamespace": true}},
   "clusters": {"staging": {"enabled": true}, "prod": {"enabled": true, "paused": true}}}`,
 	})...)
-	g.follow("Add an ApplicationSet")
+	g.follow("apply -f examples/generator/applicationset.yaml")
 	g.awaitRendered()
 	g.Prod.AwaitConfigMap(t, "default", "generator-shop", map[string]string{"message": "one"})
 	survived := g.watchSurvival("generator-shop-dev", "generator-shop-prod", "generator-odd-staging", "generator-odd-prod")
@@ -86,14 +86,14 @@ func TestGeneratorAndSidecarHandOverWithoutDeleting(t *testing.T) {
 	workload := g.Prod.AwaitConfigMap(t, "default", "generator-move", map[string]string{"message": "one"}).GetUID()
 	g.AwaitSynced(t, generatorSet)
 
-	g.follow("From the sidecar to the generator")
+	g.follow("delete application selective")
 	g.repo.Replace(generatorShopFile, `"one"`, `"two"`)
 	g.repo.Commit()
 	g.awaitRendered()
 	g.Prod.AwaitConfigMap(t, "default", "generator-move", map[string]string{"message": "two"})
 	survived()
 
-	g.follow("From the generator to the sidecar")
+	g.follow("delete applicationset selective")
 	g.repo.Replace(generatorShopFile, `"two"`, `"three"`)
 	g.Deliver(t, generatorSet, g.repo.Commit())
 	after := g.Prod.AwaitConfigMap(t, "default", "generator-move", map[string]string{"message": "three"}).GetUID()

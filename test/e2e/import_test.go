@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,9 +39,8 @@ func TestImportAgreesWithTheApplicationSetController(t *testing.T) {
 	s.InCluster.Apply(t, sets)
 	t.Cleanup(func() { s.InCluster.Kubectl(t, sets, "delete", "--filename", "-") })
 
-	command := fixture.Fanout(t, repo.Dir, "import", "-", "--out", "apps")
-	command.Stdin = strings.NewReader(sets + "---\n" + s.InCluster.Kubectl(t, "", "get", "secrets", "--selector", "adopt", "--output", "yaml"))
-	fixture.Output(t, command)
+	fixture.Files{"applicationsets/sets.yaml": sets}.Write(t, repo.Dir)
+	reader{t, "import.md", repo.Dir, s.InCluster}.follow("kubectl get secrets", "secret-type=cluster", "secret-type=cluster,adopt")
 	var ours []*v1alpha1.Application
 	for _, object := range fixture.Objects(t, repo.Fanout("render", "apps")) {
 		ours = append(ours, fixture.As[v1alpha1.Application](t, object))
@@ -51,6 +51,12 @@ func TestImportAgreesWithTheApplicationSetController(t *testing.T) {
 	if diff := cmp.Diff(importComparable(t, s.AppsOf(t, repo)), importComparable(t, ours)); diff != "" {
 		t.Errorf("-controller +import:\n%s", diff)
 	}
+
+	// The page's other way in: the Applications that run. It ends with status 0 only if all came back equal.
+	repo.Git("clean", "-fd")
+	live := "get applications " + strings.Join(slices.Sorted(maps.Keys(importComparable(t, ours))), " ")
+	reader{t, "import.md", repo.Dir, s.InCluster}.follow("kubectl get applications", "get applications", strings.ReplaceAll(live, stack.Namespace+"/", ""))
+	fixture.Must(t, stack.Equal("the Applications imported live", len(fixture.Objects(t, repo.Fanout("render", "apps"))), generated))
 }
 
 // importComparable gives each Application as YAML by name, without the labels and the annotation that render adds.

@@ -29,8 +29,7 @@ func TestInstallManifestsAreAccepted(t *testing.T) {
 	repo.Commit(fixture.Files{"examples/install/upstream.yaml": string(upstream)})
 
 	built := fixture.Output(t, exec.Command("kustomize", "build", filepath.Join(repo.Dir, "examples/install")))
-	s.Dev.Apply(t, "{apiVersion: v1, kind: Namespace, metadata: {name: argocd}}")
-	s.Dev.Kubectl(t, built, "apply", "--server-side", "--dry-run=server", "--validate=strict", "-f", "-")
+	reader{t, "install.md", repo.Dir, s.Dev}.follow("kustomize build", "--server-side", "--server-side --dry-run=server --validate=strict")
 
 	var pod corev1.PodSpec
 	for _, object := range fixture.Objects(t, built) {

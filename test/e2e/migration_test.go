@@ -4,11 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
@@ -96,20 +91,9 @@ func startMigration(t *testing.T, name string) *migration {
 func (m *migration) apps() []string { return []string{m.name + "-dev", m.name + "-prod"} }
 func (m *migration) root() string   { return m.name + "-root" }
 
-// run finds the guide's command that starts with a text, and runs it in the checkout.
-func (m *migration) run(start string) {
+func (m *migration) run(command string) {
 	m.t.Helper()
-	guide, err := os.ReadFile(fixture.Path("docs", "migration.md"))
-	fixture.Must(m.t, err)
-	line := regexp.MustCompile(`(?m)^` + regexp.QuoteMeta(start) + `(.*\\\n)*.*`).Find(guide)
-	if line == nil {
-		m.t.Fatalf("the guide has no command that starts with %q", start)
-	}
-	command := exec.Command("bash", "-o", "pipefail", "-c", strings.ReplaceAll(string(line), "ledger", m.name))
-	command.Dir = m.repo.Dir
-	command.Env = append(os.Environ(), "KUBECONFIG="+m.InCluster.Kubeconfig, "KUBECACHEDIR="+m.t.TempDir(),
-		"PATH="+filepath.Dir(fixture.Binary(m.t))+":"+os.Getenv("PATH"))
-	fixture.Output(m.t, command)
+	reader{m.t, "migration.md", m.repo.Dir, m.InCluster}.follow(command, "ledger", m.name)
 }
 
 func (m *migration) handOver() {

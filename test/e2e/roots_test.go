@@ -17,7 +17,7 @@ import (
 // Not parallel: the health check changes how every root behaves.
 func TestWavesWaitForChildrenOnceTheHealthCheckIsInstalled(t *testing.T) {
 	s, repo := stack.Shared(t), fixture.NewRepo(t)
-	s.InCluster.Kubectl(t, "", "-n", "argocd", "patch", "configmap", "argocd-cm", "--patch-file", fixture.Path("examples/install/application-health.yaml"))
+	reader{t, "install.md", fixture.Path(), s.InCluster}.follow("application-health.yaml")
 	t.Cleanup(func() {
 		s.InCluster.Patch(t, "configmaps", stack.Namespace, "argocd-cm", `{"data": {"resource.customizations.health.argoproj.io_Application": null}}`)
 	})
@@ -67,12 +67,14 @@ func TestChangingHowRootsAreSplitDeletesNoChild(t *testing.T) {
 		}
 		return uids + string(s.InCluster.Await(t, "appprojects", stack.Namespace, "split").GetUID())
 	}
-	roots := s.Bootstrap(t, repo, "--name", "split")
+	s.Own(t, repo)
+	roots := []string{"split"}
+	reader{t, "tour.md", repo.Dir, s.InCluster}.follow("bootstrap", "bootstrap", "bootstrap --name split")
 	s.AwaitSynced(t, append(roots, children...)...)
 	before := identities()
 
-	for _, split := range [][]string{{"--per", "team"}, {"--per", "cluster"}, nil} {
-		roots = replaceRoots(t, s, roots, repo.Fanout(append([]string{"bootstrap", "--name", "split"}, split...)...))
+	for _, split := range []string{"--per team", "--per cluster", ""} {
+		roots = replaceRoots(t, s, repo, roots, "--name split "+split)
 		if now := identities(); now != before {
 			t.Fatalf("after %q the children are\n%s\nand were\n%s", split, now, before)
 		}
@@ -84,20 +86,10 @@ func TestChangingHowRootsAreSplitDeletesNoChild(t *testing.T) {
 	s.Staging.AwaitGone(t, "configmaps", "default", "split-b")
 }
 
-// replaceRoots follows "Changing how roots are split" in docs/install.md.
-func replaceRoots(t *testing.T, s *stack.Stack, old []string, printed string) (roots []string) {
-	s.InCluster.Kubectl(t, "", append([]string{"-n", "argocd", "delete", "application"}, old...)...)
-	var adopting strings.Builder
-	for line := range strings.Lines(printed) {
-		if !strings.Contains(line, "FailOnSharedResource") {
-			adopting.WriteString(line)
-		}
-	}
-	s.InCluster.Kubectl(t, adopting.String(), "apply", "-f", "-")
-	s.InCluster.Kubectl(t, printed, "wait", "-f", "-", "--for=jsonpath={.status.sync.status}=Synced", "--timeout=3m")
-	s.InCluster.Kubectl(t, printed, "apply", "-f", "-")
-
-	for _, root := range fixture.Objects(t, printed) {
+func replaceRoots(t *testing.T, s *stack.Stack, repo *fixture.Repo, old []string, flags string) (roots []string) {
+	reader{t, "install.md", repo.Dir, s.InCluster}.follow("Delete the old roots",
+		"fanout-config", strings.Join(old, " "), "--per team", flags, "--timeout=10m", "--timeout=3m")
+	for _, root := range fixture.Objects(t, repo.Read("roots.yaml")) {
 		roots = append(roots, root.GetName())
 	}
 	s.Refresh(t, roots...)

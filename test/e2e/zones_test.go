@@ -55,7 +55,8 @@ func TestExampleZones(t *testing.T) {
 	}
 
 	s.InCluster.Delete(t, "applications", stack.Namespace, root)
-	root = s.Bootstrap(t, repo, "examples/zones", "--zone", "restricted", "--name", "zones-restricted")[0]
+	root = "zones-restricted"
+	reader{t, "zones.md", repo.Dir, s.InCluster}.follow("--zone restricted", "bootstrap", "bootstrap --name "+root)
 	restricted.Await(t, "deployments", "records", "archive")
 	restricted.Await(t, "vaultstaticsecrets", "records", "registry-pull-secret")
 	s.RequireStaysSynced(t, root)

@@ -1,0 +1,100 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/argocd-fanout/argocd-fanout/test/internal/fixture"
+)
+
+const gateStatus = 3
+
+// deletingChange is a checkout of a change that deletes a workload, and that has a warning.
+func deletingChange(t *testing.T) (repo *fixture.Repo, base string) {
+	repo = fixture.NewRepo(t)
+	base = repo.Commit(configMapApp("ci-shop", "one", enabledOnDev+`, "onRemove": "delete"`), configMapApp("ci-web", "one", enabledOnDev))
+	repo.Git("update-ref", "refs/remotes/origin/main", base)
+	repo.Git("rm", "-r", "apps/ci-shop")
+	repo.Commit(configMapApp("ci-web", "one", enabledOnDev+`, "Project": "default"`))
+	return repo, base
+}
+
+func readExample[T any](t *testing.T, name string) (example T) {
+	text, err := os.ReadFile(fixture.Path("examples", "ci", name))
+	fixture.Must(t, err)
+	fixture.Must(t, yaml.Unmarshal(text, &example))
+	return example
+}
+
+func runJob(t *testing.T, repo *fixture.Repo, script []string, env ...string) fixture.Result {
+	cmd := exec.Command("bash", "-eo", "pipefail", "-c", strings.Join(script, "\n"))
+	cmd.Dir, cmd.Env = repo.Dir, append(append(fixture.EnvWithBinary(t), "XDG_CACHE_HOME="+t.TempDir()), env...)
+	return fixture.Exec(t, cmd)
+}
+
+// The steps that call the product are run. The rest need GitHub.
+func TestGitHubExampleReportsAndStopsADeletion(t *testing.T) {
+	t.Parallel()
+	type step struct{ Run string }
+	var script []string
+	for _, s := range readExample[struct {
+		Jobs map[string]struct{ Steps []step }
+	}](t, "github-actions.yaml").Jobs["review"].Steps {
+		if strings.Contains(s.Run, "argocd-fanout ") {
+			script = append(script, s.Run)
+		}
+	}
+	for allowed, status := range map[string]int{"false": gateStatus, "true": 0} {
+		repo, _ := deletingChange(t)
+		temp := t.TempDir()
+		result := runJob(t, repo, script, "ALLOW_DELETE="+allowed, "GITHUB_BASE_REF=main", "RUNNER_TEMP="+temp,
+			"GITHUB_STEP_SUMMARY="+filepath.Join(temp, "summary"), "GITHUB_OUTPUT="+filepath.Join(temp, "output"))
+		if result.Status != status || !strings.Contains(result.Stdout, "::warning file=apps/ci-web/.argocd.json") {
+			t.Fatalf("with ALLOW_DELETE=%s: %+v", allowed, result)
+		}
+		for file, want := range map[string]string{"summary": "shop", "diff.html": "ci-shop-dev", "output": "reported=true"} {
+			if text, _ := os.ReadFile(filepath.Join(temp, file)); !strings.Contains(string(text), want) {
+				t.Errorf("%s lacks %q:\n%s", file, want, text)
+			}
+		}
+	}
+}
+
+func TestGitLabExampleReportsAndStopsADeletion(t *testing.T) {
+	t.Parallel()
+	script := readExample[map[string]struct{ Script []string }](t, "gitlab-ci.yaml")["argocd-fanout"].Script
+	comments := make(chan string, 1)
+	api := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		comments <- r.URL.Path + " " + r.Header.Get("PRIVATE-TOKEN") + " " + r.FormValue("body")
+	}))
+	defer api.Close()
+	for labels, status := range map[string]int{"bug,not-allow-delete": gateStatus, "bug,allow-delete": 0} {
+		repo, base := deletingChange(t)
+		result := runJob(t, repo, script, "CI_MERGE_REQUEST_LABELS="+labels, "CI_MERGE_REQUEST_DIFF_BASE_SHA="+base, "NO_PROXY=127.0.0.1",
+			"CI_API_V4_URL="+api.URL, "CI_MERGE_REQUEST_PROJECT_ID=4", "CI_MERGE_REQUEST_IID=9", "FANOUT_COMMENT_TOKEN=the-token")
+		if result.Status != status || len(comments) != 1 {
+			t.Fatalf("%d comments with the labels %s: %+v", len(comments), labels, result)
+		}
+		if got, report := <-comments, repo.Read("fanout-report/diff.md"); got != "/projects/4/merge_requests/9/notes the-token "+report || !strings.Contains(report, "shop") {
+			t.Errorf("the comment is %s", got)
+		}
+		var issues []struct {
+			Severity string
+			Location struct{ Path string }
+		}
+		fixture.Must(t, json.Unmarshal([]byte(repo.Read("fanout-report/code-quality.json")), &issues))
+		if len(issues) != 1 || issues[0].Severity != "minor" || issues[0].Location.Path != "apps/ci-web/.argocd.json" {
+			t.Errorf("the Code Quality report is %+v", issues)
+		}
+	}
+}
