@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/diskfs"
 	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
 	"github.com/argocd-fanout/argocd-fanout/internal/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/sidecar"
@@ -20,7 +21,7 @@ import (
 // generateChart renders a chart whose values are at another revision of its repo. The revision that the
 // Application follows is the working directory, and the other is read from .git. Nothing is written to disk.
 func (c *console) generateChart(ctx context.Context, call *sidecar.Call) error {
-	root, err := os.OpenRoot(call.Dir)
+	root, err := diskfs.Open(call.Dir)
 	if err != nil {
 		return err
 	}
@@ -31,7 +32,7 @@ func (c *console) generateChart(ctx context.Context, call *sidecar.Call) error {
 	}
 	session := newWorkloadSession(ctx, workload.Options{Options: fetch.Options{Checkouts: map[string]*gitrepo.Repo{call.RepoURL: {Dir: call.Dir}}}})
 	defer session.Close()
-	config := workload.ConfigRepo{Files: root.FS(), URL: call.RepoURL, Revision: call.Revision, Commit: os.Getenv("ARGOCD_APP_REVISION")}
+	config := workload.ConfigRepo{Files: root, URL: call.RepoURL, Revision: call.Revision, Commit: os.Getenv("ARGOCD_APP_REVISION")}
 	result := session.Renderer(config).Render(ctx, chartApp(call))
 	switch {
 	case errors.Is(result.Err, gitrepo.ErrUnknownRevision):

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/placeholder"
+	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/revisions"
 )
 
 // Promote copies an app's revisions from one cluster to others. Subject.Force also sets aside the order of the stages.
@@ -161,6 +161,9 @@ func (r *rollout) checkFits(from, to place) error {
 			return refuse("%s and %s run different charts, so a revision of one may mean nothing to the other", from.cluster.Name, to.cluster.Name).
 				hint("pass --force to copy it all the same")
 		}
+		if a, b := repoOf(wanted), repoOf(current); !repourl.Same(a, b) {
+			r.note("%s reads %s and %s reads %s, so check that both have this revision", from.cluster.Name, a, to.cluster.Name, b)
+		}
 		if bothNamed := r.request.From != "" && len(r.request.To) > 0; !bothNamed && isLower(wanted.ChartRevision, current.ChartRevision) {
 			return refuse("this would take %s on %s back from %s to %s", r.app.Name, to.cluster.Name, current.ChartRevision, wanted.ChartRevision).
 				hint("if that is meant, pass --from %s --to %s, or --force", from.cluster.Name, to.cluster.Name)
@@ -171,10 +174,11 @@ func (r *rollout) checkFits(from, to place) error {
 
 func chartOf(p *expand.Placement) *jsondoc.Node { return p.Detail.Source.Get("chart") }
 
+func repoOf(p *expand.Placement) string { return p.Detail.Source.Get("repoURL").Str() }
+
 func isLower(a, b string) bool {
-	first, errA := semver.StrictNewVersion(strings.TrimPrefix(a, "v"))
-	second, errB := semver.StrictNewVersion(strings.TrimPrefix(b, "v"))
-	return errA == nil && errB == nil && first.LessThan(second)
+	first, second := revisions.Version(a), revisions.Version(b)
+	return first != nil && second != nil && first.LessThan(second)
 }
 
 // repeatsUncommitted keeps a command that means "the next step" from taking another before the last one is committed.

@@ -10,6 +10,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/repotree"
+	"github.com/argocd-fanout/argocd-fanout/internal/revisions"
 )
 
 const maxReleaseNameLength = 53
@@ -114,15 +115,11 @@ func (b *build) valuesRevision(inConfigRepo bool) *jsondoc.Node {
 	if revision := b.revision("valuesRevision"); revision != nil {
 		return revision
 	}
-	if followed := b.opts.Revision; inConfigRepo && followed != DefaultRevision && followed != "HEAD" && !isCommit(followed) {
+	if followed := b.opts.Revision; inConfigRepo && followed != DefaultRevision && followed != "HEAD" && !revisions.IsCommitID(followed) {
 		b.findings.Add(diag.DefaultRevision, b.app.At, "this app reads the config repo at %q, while the root follows %q", DefaultRevision, followed).
 			WithHint(`set "valuesRevision": "{{revision}}" to follow the root, or "main" if that is meant`)
 	}
 	return mainRevision
-}
-
-func isCommit(revision string) bool {
-	return len(revision) >= 40 && strings.Trim(revision, "0123456789abcdef") == ""
 }
 
 // checkSource reports what Argo CD would refuse, and whether the source is complete.

@@ -16,6 +16,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/revisions"
 )
 
 const (
@@ -99,7 +100,7 @@ type listing struct {
 // an earlier one may lack the very push that they were woken for.
 func (g *generator) resolve(ctx context.Context, r *remote, revision string) (string, error) {
 	var latest listing
-	for arrived := g.clock.Add(1); latest.started < arrived && !gitrepo.IsCommitID(revision); {
+	for arrived := g.clock.Add(1); latest.started < arrived && !revisions.IsCommitID(revision); {
 		var err error
 		latest, err = share(ctx, g, &g.listing, r.url, func(ctx context.Context) (l listing, _ error) {
 			err := g.askRemote(ctx, r, g.listings, "ls-remote", func() (err error) {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/revisions"
 )
 
 // lister lists a remote's refs. Starting git and shaking hands is most of what a call for an unchanged commit
@@ -89,7 +90,7 @@ func parseAdvertisement(text string) (_ gitrepo.Refs, whole bool) {
 		}
 		line, _, _ := strings.Cut(strings.TrimSuffix(text[4:length], "\n"), "\x00") // the first also lists capabilities
 		commit, name, _ := strings.Cut(line, " ")
-		if !gitrepo.IsCommitID(commit) || name == "capabilities^{}" { // the latter stands in an empty repo
+		if !revisions.IsCommitID(commit) || name == "capabilities^{}" { // the latter stands in an empty repo
 			return nil, false
 		}
 		// A tag's peeled line follows its own, and so replaces it.

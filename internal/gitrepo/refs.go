@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/revisions"
 )
 
 // Refs maps full ref names, and "HEAD", to commits. An annotated tag maps to its commit.
@@ -17,7 +19,7 @@ func parseRefs(listing string) Refs {
 	refs := Refs{}
 	for line := range strings.Lines(listing) {
 		// A tag's peeled line follows its own, and so replaces it.
-		if fields := strings.Fields(line); len(fields) == 2 && IsCommitID(fields[0]) {
+		if fields := strings.Fields(line); len(fields) == 2 && revisions.IsCommitID(fields[0]) {
 			refs[strings.TrimSuffix(fields[1], "^{}")] = fields[0]
 		}
 	}
@@ -38,7 +40,7 @@ func (r Refs) Tags() []string {
 // Resolve finds the commit for a targetRevision as Argo CD does: a commit, the highest tag in a version
 // range, a branch, a tag or a full ref; "" is HEAD. An abbreviated commit is returned as it is.
 func (r Refs) Resolve(revision string) (string, error) {
-	if IsCommitID(revision) {
+	if revisions.IsCommitID(revision) {
 		return strings.ToLower(revision), nil
 	}
 	name := cmp.Or(revision, "HEAD")
@@ -52,7 +54,7 @@ func (r Refs) Resolve(revision string) (string, error) {
 			return commit, nil
 		}
 	}
-	if IsAbbreviatedID(revision) {
+	if revisions.IsAbbreviatedID(revision) {
 		return strings.ToLower(revision), nil
 	}
 	return "", fmt.Errorf("%q: %w", revision, ErrUnknownRevision)
@@ -83,14 +85,4 @@ func HighestVersion(versionRange string, versions []string) (string, bool) {
 		return "", false
 	}
 	return best.Original(), true
-}
-
-// IsCommitID reports whether a revision is a whole SHA-1 or SHA-256 object name.
-func IsCommitID(revision string) bool {
-	return (len(revision) == 40 || len(revision) == 64) && IsAbbreviatedID(revision)
-}
-
-// IsAbbreviatedID reports whether a revision could be the start of an object name, by Argo CD's rule.
-func IsAbbreviatedID(revision string) bool {
-	return len(revision) >= 7 && strings.Trim(revision, "0123456789abcdefABCDEF") == ""
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/revisions"
 )
 
 // LsRemote lists a remote repo's refs. With patterns it lists only those whose names end in one.
@@ -30,7 +32,7 @@ func (g Git) Fetch(ctx context.Context, url, commit, dir string) (*Repo, error) 
 	if err := CheckURL(url); err != nil {
 		return nil, err
 	}
-	if !IsAbbreviatedID(commit) {
+	if !revisions.IsAbbreviatedID(commit) {
 		return nil, fmt.Errorf("%q is not a commit", commit)
 	}
 	repo := &Repo{Git: g, Dir: dir}
@@ -63,7 +65,7 @@ func (r *Repo) initWith(ctx context.Context, url, commit string) error {
 		return err
 	}
 	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules"}
-	if IsCommitID(commit) {
+	if revisions.IsCommitID(commit) {
 		_, err := r.Run(ctx, append(fetch, "--depth=1", "--", url, commit)...)
 		if stderrHas(err, "not our ref") {
 			return fmt.Errorf("%q: %w", commit, ErrUnknownRevision)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/revisions"
 )
 
 // Errors that callers tell apart with errors.Is.
@@ -64,7 +65,7 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 		return "", err
 	}
 	commit, err := r.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
-	if exitedWith(err, 1) || err == nil && !IsCommitID(commit) {
+	if exitedWith(err, 1) || err == nil && !revisions.IsCommitID(commit) {
 		return "", fmt.Errorf("%q: %w", revision, ErrUnknownRevision)
 	}
 	return commit, err

@@ -9,6 +9,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/revisions"
 )
 
 // Grid is the apps on the clusters. It is also the JSON of the command list.
@@ -99,8 +100,7 @@ func markBehind(cells map[string]Cell) {
 	versions := map[string]*semver.Version{}
 	var highest *semver.Version
 	for _, cluster := range slices.Sorted(maps.Keys(cells)) {
-		revision := cells[cluster].ChartRevision
-		if version, err := semver.NewVersion(revision); err == nil && slices.Contains([]byte(revision), '.') {
+		if version := revisions.Version(cells[cluster].ChartRevision); version != nil {
 			if versions[cluster] = version; highest == nil || version.GreaterThan(highest) {
 				highest = version
 			}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/markdown"
+	"github.com/argocd-fanout/argocd-fanout/internal/revisions"
 )
 
 const (
@@ -54,7 +55,7 @@ func (c Cell) text() string {
 }
 
 func shortRevision(revision string) string {
-	if len(revision) >= 40 && strings.Trim(revision, "0123456789abcdef") == "" {
+	if revisions.IsCommitID(revision) {
 		return revision[:8]
 	}
 	return revision

@@ -11,8 +11,10 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/diskfs"
 	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
 	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/revisions"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/repofs"
 )
 
@@ -56,12 +58,12 @@ func lookUp[V any](byURL map[string]V, url string) (V, bool) {
 
 func (s *Store) mapped(dir, revision string) (*Tree, error) {
 	files, err := s.contents.Do("dir "+dir, func() (*repofs.FS, error) {
-		root, err := os.OpenRoot(dir)
+		root, err := diskfs.Open(dir)
 		if err != nil {
 			return nil, fmt.Errorf("--repo-map: %w", err)
 		}
 		s.closeLater(root)
-		return repofs.New(root.FS()), nil
+		return repofs.New(root), nil
 	})
 	return &Tree{FS: files, Revision: revision}, err
 }
@@ -121,7 +123,7 @@ func (s *Store) remote(url, revision, tagPrefix string) (*Tree, error) {
 		return nil, errors.New("take the credentials out of the URL; git's own are used")
 	}
 	var refs gitrepo.Refs
-	if !gitrepo.IsCommitID(revision) {
+	if !revisions.IsCommitID(revision) {
 		var err error
 		if refs, err = s.remoteRefs(url); err != nil {
 			return nil, err
@@ -196,7 +198,7 @@ func isMoving(refs gitrepo.Refs, revision string) bool {
 	if refs["refs/heads/"+revision] != "" {
 		return true
 	}
-	return refs["refs/tags/"+strings.TrimPrefix(revision, "refs/tags/")] == "" && !gitrepo.IsAbbreviatedID(revision)
+	return refs["refs/tags/"+strings.TrimPrefix(revision, "refs/tags/")] == "" && !revisions.IsAbbreviatedID(revision)
 }
 
 // isNetworkURL tells a remote from a path or file:// URL, by which a file under review could read
