@@ -151,6 +151,10 @@ func (im *importer) refuse(a *application, reason, hint string) *diag.Finding {
 
 func (im *importer) warnOfPatches(d *draft) {
 	for _, a := range d.enabled {
+		if _, readdress := a.cluster.destination(a.essence.Get("spec", "destination")); readdress != nil {
+			im.Findings.Add(diag.ImportCaveat, a.place.At(), `the Application %q names its cluster in another way than the inventory; that is kept under "patch"`, a.name).
+				WithHint("after the handover, remove it from %s: a file with a patch can have no team and no override", d.Path)
+		}
 		if field := unknownField(keys.Spec, a.essence.Get("spec")); field != "" {
 			im.Findings.Add(diag.ImportCaveat, a.place.At(), `the Application %q has spec.%s, which this program does not know; it is kept under "patch"`, a.name, field).
 				WithHint("if it is a typo, remove it from %s: a field that Argo CD does not know either keeps the root OutOfSync", d.Path)

@@ -49,7 +49,7 @@ var syncPolicy = object(
 		key("prune", boolean, "Delete resources that left git."),
 		key("selfHeal", boolean, "Undo changes made in the cluster."),
 		key("allowEmpty", boolean, "Prune even when nothing would be left."),
-		key("enabled", boolean, "`false` is the same as `paused`."),
+		key("enabled", boolean, "`false` is the same as `paused`.").evenIfZero(),
 	).merged(whole), "Sync without being asked. A later layer replaces it whole, so that nobody inherits `prune` unawares.").evenIfZero(),
 	key("syncOptions", texts.or(mapOf(boolean.or(text))).merged(byOption), "A list of `Name=value`, or a map. Layers merge them by option; `[]` clears them."),
 	key("retry", object(

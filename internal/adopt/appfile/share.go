@@ -18,7 +18,7 @@ func share(key string, values []*jsondoc.Node, nulls bool) *jsondoc.Node {
 		// A revision always goes to the base, where an update bot can find it.
 		usual, count := commonest(values)
 		if count == 1 && len(values) > 1 && key != "targetRevision" || !isWhole(key) && usual.Is(jsondoc.Object) ||
-			key == "patch" && count < len(values) {
+			key == "patch" && (count < len(values) || usual.Get("destination") != nil) { // an address, as below
 			return nil
 		}
 		return usual

@@ -131,6 +131,9 @@ func (in *Input) addObject(object *jsondoc.Node, place Place) {
 		in.Applications = append(in.Applications, Object{essentials(object), place})
 	case "argoproj.io ApplicationSet":
 		in.Sets = append(in.Sets, Object{essentials(object), place})
+	case " Application", " ApplicationSet":
+		in.Findings.Add(diag.ImportCaveat, place.At(), "this %s has no apiVersion, so it is passed over", object.Get("kind").Str()).
+			WithHint("add `apiVersion: argoproj.io/v1alpha1` if it is Argo CD's")
 	case "v1 Secret":
 		in.addSecret(object, place)
 	}
