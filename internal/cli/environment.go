@@ -6,6 +6,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
 )
 
 func newEnvironmentCommand(c *console) *cobra.Command {
@@ -31,7 +32,7 @@ func (c *console) addEnvironmentRun(cmd *cobra.Command, build func(edit.Environm
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		picked := edit.Environment{Team: args[0], Namespace: *namespace}
 		if *cluster != "" {
-			picked.Match = new(config.NameLabel + "=" + *cluster)
+			picked.Match = new(config.NameLabel + "=" + names.LabelValue(*cluster))
 		} else if cmd.Flags().Changed("match") {
 			picked.Match = match
 		}

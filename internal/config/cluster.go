@@ -11,7 +11,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/names"
 )
 
-// NameLabel is the label that every cluster has.
+// NameLabel is the label that every cluster has: its name, made a valid label value.
 const NameLabel = "name"
 
 // Cluster is a cluster of the inventory, or one that only app files name.
@@ -32,7 +32,7 @@ type Cluster struct {
 // UnlistedCluster is a cluster of which only the name is known, from the place at.
 func UnlistedCluster(name string, at diag.Pos) *Cluster {
 	destination := jsondoc.NewObject(jsondoc.M("name", &jsondoc.Node{Kind: jsondoc.String, Text: name, At: at}))
-	return &Cluster{Name: name, At: at, Labels: labels.Set{NameLabel: name}, Destination: destination}
+	return &Cluster{Name: name, At: at, Labels: labels.Set{NameLabel: names.LabelValue(name)}, Destination: destination}
 }
 
 // IsOwn reports whether this is the cluster that its zone's Argo CD runs in.
@@ -47,7 +47,7 @@ func readCluster(name string, n *jsondoc.Node, findings *diag.List) *Cluster {
 	for label, value := range n.Get("labels").All() {
 		if label == NameLabel && value.Text != name {
 			findings.Add(diag.Conflict, value.At, `the label "name" is always the cluster's name`).WithHint("use another label")
-		} else if label == NameLabel || CheckLabel(label, value, findings) {
+		} else if label != NameLabel && CheckLabel(label, value, findings) {
 			c.Labels[label] = value.Text
 		}
 	}

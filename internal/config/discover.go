@@ -47,7 +47,7 @@ func checkFleetFiles(dir string, entries []repotree.Entry, fleet string, finding
 	case name:
 	case "":
 		findings.Add(diag.ExtraFleet, diag.AtPath(name), "this fleet file lies under the scanned folder, so it would not apply").
-			WithHint("scan %s, or name the file with the parameter or flag `fleet`", dir)
+			WithHint("scan %s (-C for an edit), or name the file with the parameter or flag `fleet`", dir)
 	default:
 		findings.Add(diag.ExtraFleet, diag.AtPath(name), "a second fleet file; the one in force is %s", fleet).
 			WithHint("remove this one, or move its content there")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
@@ -29,6 +30,9 @@ type Fleet struct {
 	Environments       []Environment
 	EnvironmentProject *jsondoc.Node
 	DeleteOnRemove     bool
+
+	gatherLabels sync.Once
+	known        knownLabels
 }
 
 // Override is a layer over every app on the clusters that match.

@@ -1,16 +1,13 @@
 package config
 
 import (
-	"path"
+	"maps"
 	"slices"
-	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
-	"github.com/argocd-fanout/argocd-fanout/internal/repotree"
 )
 
 // Match is a label selector over clusters.
@@ -47,78 +44,59 @@ func (f *Fleet) match(holder *jsondoc.Node, findings *diag.List) Match {
 	case !m.Optional && !slices.ContainsFunc(f.Clusters, m.Has):
 		findings.Add(diag.NoMatch, m.Text.At, "%q matches no cluster", m.Text.Text).
 			WithHint(`%s (add "optional": true if it may match nothing)`, diag.Suggest(m.Text.Text, f.labelPairs()))
+	case !m.Optional:
+		f.reportSlips(m, findings)
 	}
 	return m
 }
 
+// reportSlips warns of a label or a value that no cluster has and that is close to one, as in
+// "env in (dev, prdo)". Such a selector still matches, only not what was meant.
+func (f *Fleet) reportSlips(m Match, findings *diag.List) {
+	report := func(noun, typed string, known, named []string) {
+		if slices.Contains(known, typed) {
+			return
+		}
+		if meant := diag.Closest(typed, known); meant != "" && !slices.Contains(named, meant) {
+			findings.Add(diag.Ignored, m.Text.At, "no cluster has the %s %q", noun, typed).
+				WithHint(`did you mean %q? (add "optional": true if none need have it)`, meant)
+		}
+	}
+	requirements, _ := m.selector.Requirements()
+	for _, r := range requirements {
+		known := f.labels()
+		report("label", r.Key(), known.names, nil)
+		for _, value := range r.ValuesUnsorted() {
+			report("label value", value, known.values[r.Key()], r.ValuesUnsorted())
+		}
+	}
+}
+
+// knownLabels are those that some cluster of the inventory has.
+type knownLabels struct {
+	names  []string
+	values map[string][]string
+}
+
+func (f *Fleet) labels() knownLabels {
+	f.gatherLabels.Do(func() {
+		values := map[string][]string{}
+		for _, cluster := range f.Clusters {
+			for name, value := range cluster.Labels {
+				values[name] = append(values[name], value)
+			}
+		}
+		f.known = knownLabels{slices.Sorted(maps.Keys(values)), values}
+	})
+	return f.known
+}
+
 func (f *Fleet) labelPairs() []string {
 	var pairs []string
-	for _, cluster := range f.Clusters {
-		for name, value := range cluster.Labels {
+	for name, values := range f.labels().values {
+		for _, value := range values {
 			pairs = append(pairs, name+"="+value)
 		}
 	}
 	return pairs
-}
-
-// Paths are globs from the repo's root. Each covers what it matches, and all below that.
-type Paths struct {
-	Globs []string
-	At    diag.Pos
-}
-
-func readPaths(list *jsondoc.Node, findings *diag.List) Paths {
-	paths := Paths{At: list.Pos()}
-	for _, item := range list.All() {
-		glob, inside := repotree.Locate(".", item.Text)
-		if !inside || item.Text == "" || !doublestar.ValidatePattern(glob) {
-			findings.Add(diag.BadValue, item.At, "%q is not a glob of paths in the repo", item.Text).WithHint(`write it like "teams/payments/**"`)
-			continue
-		}
-		paths.Globs = append(paths.Globs, glob)
-	}
-	return paths
-}
-
-// Cover reports whether a glob matches the path or a folder above it.
-func (p Paths) Cover(name string) bool {
-	for _, glob := range p.Globs {
-		if glob == "." {
-			return true
-		}
-		if !strings.HasPrefix(name+"/", literalPrefix(glob)) {
-			continue
-		}
-		for at := name; at != "." && at != ".."; at = path.Dir(at) {
-			if doublestar.MatchUnvalidated(glob, at) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func literalPrefix(glob string) string {
-	if i := strings.IndexAny(glob, `*?[{\`); i >= 0 {
-		return glob[:i]
-	}
-	return glob
-}
-
-// Folder is the deepest path that holds all that the globs can match.
-func (p Paths) Folder() string {
-	common := ""
-	for _, glob := range p.Globs {
-		base := literalPrefix(glob)
-		if base != glob {
-			base = path.Dir(base + "x")
-		}
-		if common == "" {
-			common = base
-		}
-		for !repotree.Within(base, common) {
-			common = path.Dir(common)
-		}
-	}
-	return path.Clean(common)
 }

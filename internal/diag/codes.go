@@ -68,10 +68,11 @@ var (
 	ReservedMetadata = define("reserved-metadata", Error, "A label or an annotation is ours, or would steer the root Application.")
 	MissingPath      = define("missing-path", Warning, "A source's path is not in the config repo.")
 	SourcesRefused   = define("sources-refused", Warning, "Argo CD would refuse a reference between an app's `sources`.")
-	DefaultRevision  = define("default-revision", Warning, "An app falls back to `main` while the root follows another revision.")
+	DefaultRevision  = define("default-revision", Warning, "`main` is taken by default, where another revision may be meant.")
 	BadValues        = define("bad-values", Error, "A values file is missing, is not YAML, or has a path that Argo CD would misread.")
 	NoValues         = define("no-values", Warning, "An app asks for values, and none of its values files exists.")
-	StrayValues      = define("stray-values", Warning, "A values file is named after a cluster that does not exist.")
+	StrayValues      = define("stray-values", Warning, "A values file is not read, since its name is misspelt or is that of no cluster.")
+	MaybeChart       = define("maybe-chart", Warning, "It cannot be seen whether a source's path is a chart, and the files point both ways.")
 	AllPinned        = define("all-pinned", Note, "Every cluster pins its own revision, so a bump of the base revision does nothing.")
 )
 

@@ -121,10 +121,22 @@ func (a *appRun) inherit(targets []target) {
 	for i, override := range a.fleet.Overrides {
 		if override.Paths == nil || override.Paths.Cover(a.app.File) {
 			a.overrides = append(a.overrides, i)
+			a.markGlobsUsed(override.Paths)
 			// With an inventory, its match was checked against that.
 			if a.fleet.HasInventory || slices.ContainsFunc(targets, func(t target) bool { return override.Match.Has(t.cluster) }) {
 				a.overridesUsed[i].Store(true)
 			}
+		}
+	}
+}
+
+func (a *appRun) markGlobsUsed(paths *config.Paths) {
+	if paths == nil {
+		return
+	}
+	for i, glob := range paths.Globs {
+		if _, known := a.globsUsed.Load(glob); !known && (config.Paths{Globs: paths.Globs[i : i+1]}).Cover(a.app.File) {
+			a.globsUsed.Store(glob, true)
 		}
 	}
 }

@@ -68,6 +68,10 @@ func (r *run) newEnvironment(written config.Environment, cluster *config.Cluster
 	if e.namespace == r.opts.Namespace || e.namespace == names.ArgoNamespace {
 		r.findings.Add(diag.Refused, at, "an environment may not have Argo CD's own namespace").WithHint("whoever writes there controls every project; choose another")
 	}
+	if e.project == names.DefaultProject || e.project == r.fleet.EnvironmentProject.Text {
+		r.findings.Add(diag.Refused, spec.Get("project").Or(spec).At, "an environment may not have the project %q", e.project).
+			WithHint("roots and environments are delivered under it, and would be locked out; choose another")
+	}
 	return e
 }
 

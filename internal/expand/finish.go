@@ -57,7 +57,13 @@ func (r *run) reportIdleOverrides() {
 	const hint = `correct it, or add "optional": true if it may cover nothing`
 	for i, override := range r.fleet.Overrides {
 		switch {
-		case override.Match.Optional || r.overridesUsed[i].Load() || r.applications.Load() == 0:
+		case override.Match.Optional || r.applications.Load() == 0 || r.overridesUsed[i].Load() && override.Paths == nil:
+		case r.overridesUsed[i].Load():
+			for _, glob := range override.Paths.Globs {
+				if _, used := r.globsUsed.Load(glob); !used {
+					r.findings.Add(diag.Ignored, override.Paths.At, "the path %q of this override covers no app", glob).WithHint(hint)
+				}
+			}
 		case override.Paths != nil:
 			r.findings.Add(diag.Ignored, override.Paths.At, "this override covers no app").WithHint(hint)
 		case !r.scope.AllowUnmatched:

@@ -33,6 +33,8 @@ type run struct {
 	siblingRoots map[string]bool
 	// overridesUsed says, for each of the fleet's overrides, whether it covers some app on some cluster.
 	overridesUsed []atomic.Bool
+	// globsUsed holds the globs of their paths that cover an app.
+	globsUsed sync.Map
 	// Values that every Application repeats, made once.
 	configRepo, namespace *jsondoc.Node
 

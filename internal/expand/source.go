@@ -38,6 +38,9 @@ func (b *build) sources() (string, *jsondoc.Node) {
 	}
 	source := b.withRevision(cleanSource(written))
 	folder := b.inspect(source)
+	if folder != chartFolder && b.isAtOtherRevision(source) && otherTool(written) == nil && b.saysHelm() {
+		folder = unseenFolder // it may well be a chart at that revision
+	}
 	if b.ownSetting("source", "helm") == nil && (otherTool(source) != nil || folder == kustomizeFolder || folder == plainFolder) {
 		source = source.With("helm", nil) // the fleet's Helm options would make Argo CD read it as a chart
 	}
@@ -45,6 +48,9 @@ func (b *build) sources() (string, *jsondoc.Node) {
 		return "source", source
 	}
 	isHelm := b.isHelm(source, written, folder)
+	if !isHelm {
+		b.reportHelmKeys(source, folder)
+	}
 	if isHelm || b.ownSetting("releaseName") != nil && folder == unseenFolder && otherTool(written) == nil {
 		source = b.withReleaseName(source)
 	}
@@ -154,60 +160,6 @@ func (b *build) checkSource(source *jsondoc.Node, inList bool) bool {
 		b.findings.Add(diag.Ignored, dir.KeyPos(), `Argo CD ignores "path" beside "chart"`).WithHint("remove one; null removes one that an earlier layer set")
 	}
 	return complete
-}
-
-// folderKind is what the working tree shows of a source's path.
-type folderKind int
-
-const (
-	unseenFolder folderKind = iota
-	chartFolder
-	kustomizeFolder
-	plainFolder
-)
-
-func (b *build) inspect(source *jsondoc.Node) folderKind {
-	written := source.Get("path")
-	if written == nil || !b.inConfigRepo(source) {
-		return unseenFolder
-	}
-	dir, inside := repotree.Locate(".", written.Text)
-	if !inside {
-		return unseenFolder
-	}
-	presence := b.look(dir, b.findings)
-	if presence != repotree.Folder {
-		if presence != repotree.Unseen && source.Get("targetRevision").Str() == b.opts.Revision {
-			b.findings.Add(diag.MissingPath, written.At, "the repo has no folder %q", dir).
-				WithHint("write it from the repo's root; {{dir}} is this app's folder")
-		}
-		return unseenFolder
-	}
-	holds := func(name string) bool { return b.look(path.Join(dir, name), b.findings) == repotree.File }
-	switch {
-	case holds("Chart.yaml"):
-		return chartFolder
-	case holds("kustomization.yaml") || holds("kustomization.yml") || holds("Kustomization"):
-		return kustomizeFolder
-	}
-	return plainFolder
-}
-
-func (b *build) isHelm(source, written *jsondoc.Node, folder folderKind) bool {
-	switch {
-	case source.Get("chart") != nil || folder == chartFolder:
-		return otherTool(source) == nil
-	case folder != unseenFolder || otherTool(written) != nil:
-		return false
-	}
-	if values := b.ownSetting("values"); values != nil && !values.IsFalse() || b.ownSetting("source", "helm") != nil {
-		return true
-	}
-	if b.layer.Get("values").IsFalse() {
-		return source.Get("helm") != nil
-	}
-	beside := func(name string) bool { return b.look(path.Join(b.app.Dir, name), b.findings) == repotree.File }
-	return b.ownSetting("valuesRevision") != nil || slices.ContainsFunc(defaultValuesFiles(b.target.cluster.Name), beside)
 }
 
 func (b *build) withReleaseName(source *jsondoc.Node) *jsondoc.Node {

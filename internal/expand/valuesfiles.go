@@ -102,10 +102,23 @@ func (b *build) reportNoValues(first valuesFile) {
 	}
 }
 
-// isStrayCandidate reports whether a file is named values.X.yaml for an X that is no cluster.
+// isStrayCandidate reports whether a file looks like a default values file, and is none.
 func (a *appRun) isStrayCandidate(name string) bool {
 	cluster, isForCluster := clusterOfValuesFile(name)
-	return isForCluster && a.app.Entry(cluster) == nil && a.fleet.Cluster(cluster) == nil
+	return respelt(name) != name || isForCluster && a.app.Entry(cluster) == nil && a.fleet.Cluster(cluster) == nil
+}
+
+// respelt gives a name the start and the ending of a default values file, if it has them in another spelling.
+func respelt(name string) string {
+	const start = "values."
+	ending := path.Ext(name)
+	if len(name) < len(start) || !strings.EqualFold(name[:len(start)], start) || !strings.EqualFold(ending, ".yaml") && !strings.EqualFold(ending, ".yml") {
+		return name
+	}
+	if strings.HasPrefix(name, start) && ending == ".yaml" {
+		return name
+	}
+	return "values" + strings.TrimSuffix(name[len(start)-1:], ending) + ".yaml"
 }
 
 func clusterOfValuesFile(name string) (string, bool) {
@@ -123,12 +136,17 @@ func (a *appRun) reportStrayValues() {
 		if !a.isStrayCandidate(entry.Name) || a.usedValues[path.Join(a.app.Dir, entry.Name)] {
 			continue
 		}
+		at := diag.AtPath(path.Join(a.app.Dir, entry.Name))
+		if meant := respelt(entry.Name); meant != entry.Name {
+			a.findings.Add(diag.StrayValues, at, "nothing reads this file").WithHint(`rename it to %s, or list it in "values"`, meant)
+			continue
+		}
 		clusters := a.fleet.ClusterNames()
 		for _, e := range a.app.Entries {
 			clusters = append(clusters, e.Cluster)
 		}
 		cluster, _ := clusterOfValuesFile(entry.Name)
-		a.findings.Add(diag.StrayValues, diag.AtPath(path.Join(a.app.Dir, entry.Name)), "nothing reads this file: there is no cluster %q", cluster).
+		a.findings.Add(diag.StrayValues, at, "nothing reads this file: there is no cluster %q", cluster).
 			WithHint("%s", diag.Suggest(cluster, slices.Clip(clusters)))
 	}
 }
