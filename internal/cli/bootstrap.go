@@ -1,10 +1,15 @@
 package cli
 
 import (
+	"context"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/bootstrap"
+	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
 	"github.com/argocd-fanout/argocd-fanout/internal/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/output"
 )
@@ -42,7 +47,21 @@ To change how running roots are split, follow docs/install.md.`,
 		if err != nil {
 			return err
 		}
+		advice := bootstrap.Advice(request, roots)
+		repo.warnOfMissingRevision(cmd.Context(), &advice)
+		fmt.Fprint(c.stderr, advice.Text(wantsColour(c.stderr)))
 		return output.YAML(c.stdout, roots)
 	}
 	return cmd
+}
+
+// warnOfMissingRevision is for a repo whose branch is not "main", since that is followed by default.
+func (c *checkout) warnOfMissingRevision(ctx context.Context, findings *diag.List) {
+	if !c.inGit || c.opts.Revision != expand.DefaultRevision {
+		return
+	}
+	refs, _ := (&gitrepo.Repo{Dir: c.dir}).Refs(ctx) // without git there is nothing to go by
+	if len(refs) > 0 && refs["refs/heads/main"]+refs["refs/remotes/origin/main"] == "" {
+		findings.Add(diag.DefaultRevision, diag.Pos{}, "the root follows %q, and this checkout has no such branch", c.opts.Revision).WithHint("pass --revision")
+	}
 }

@@ -91,6 +91,7 @@ func (c *console) runEdit(cmd *cobra.Command, f *editFlags, build func(here stri
 	} else if err != nil {
 		return err
 	}
+	repo.notePinnedFaults(cmd.Context(), outcome)
 	if f.format.value == "json" {
 		return diag.WriteIndented(c.stdout, editReport{Changed: len(outcome.Files) > 0, DryRun: f.dryRun,
 			Files: outcome.Files, Effect: outcome.Effect, Notes: outcome.Notes, Findings: outcome.Findings.Records()})
@@ -123,6 +124,17 @@ func (c *checkout) edit(ctx context.Context, e edit.Edit, dryRun bool) (*edit.Ou
 			return outcome, err
 		}
 		time.Sleep(rand.N(pause))
+	}
+}
+
+// notePinnedFaults does not refuse: the tag that an edit names may be made next.
+func (c *checkout) notePinnedFaults(ctx context.Context, outcome *edit.Outcome) {
+	if !c.inGit {
+		return
+	}
+	findings, _ := pinnedFindings(ctx, c, outcome.Objects) // validate reports what cannot be decoded
+	for _, f := range findings {
+		outcome.Notes = append(outcome.Notes, fmt.Sprintf("Argo CD cannot render this as it stands: %s; %s", f.Message, f.Hint))
 	}
 }
 

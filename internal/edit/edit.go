@@ -35,6 +35,8 @@ type Outcome struct {
 	Notes  []string
 	// Findings are the warnings that the edit brings.
 	Findings diag.List
+	// Objects are those that the edit adds or changes.
+	Objects []expand.Object
 }
 
 // File is a file's content before and after. Its path is from the repo's root, with symlinks followed.
@@ -115,7 +117,7 @@ func Plan(repo Repo, e Edit) (*Outcome, error) {
 			return nil, err
 		}
 	}
-	return &Outcome{Files: files, Effect: effect, Notes: s.notes, Findings: s.newFindings(after)}, nil
+	return &Outcome{Files: files, Effect: effect, Notes: s.notes, Findings: s.newFindings(after), Objects: s.newObjects(after)}, nil
 }
 
 func newSession(repo Repo) *session {
@@ -168,7 +170,6 @@ func (s *session) open(name string) (*jsonedit.Document, error) {
 
 // preview expands the repo as the drafts stand, and refuses it if it is not valid.
 func (s *session) preview() ([]File, *expand.Result, error) {
-	files := []File{}
 	for _, d := range s.drafts {
 		if d.document != nil {
 			var err error
@@ -176,11 +177,8 @@ func (s *session) preview() ([]File, *expand.Result, error) {
 				return nil, nil, refuse("cannot edit %s: %v", d.Path, err)
 			}
 		}
-		if !bytes.Equal(d.Old, d.New) {
-			files = append(files, d.File)
-		}
 	}
-	after := s.before
+	files, after := s.changedFiles(), s.before
 	if len(files) > 0 {
 		after = s.expand(s.with(files))
 	}
@@ -188,6 +186,17 @@ func (s *session) preview() ([]File, *expand.Result, error) {
 		return nil, nil, s.invalid(after)
 	}
 	return files, after, nil
+}
+
+// changedFiles are as of the last preview.
+func (s *session) changedFiles() []File {
+	files := []File{}
+	for _, d := range s.drafts {
+		if !bytes.Equal(d.Old, d.New) {
+			files = append(files, d.File)
+		}
+	}
+	return files
 }
 
 // checkAsRoot runs once more if the root has a policy or a filter of its own, which the view leaves out.
@@ -217,6 +226,14 @@ func (s *session) newFindings(after *expand.Result) diag.List {
 		old[identity{f.Code.ID, f.At.Path(), f.Message}] = true
 	}
 	return slices.DeleteFunc(slices.Clone(after.Findings), func(f *diag.Finding) bool { return old[identity{f.Code.ID, f.At.Path(), f.Message}] })
+}
+
+func (s *session) newObjects(after *expand.Result) []expand.Object {
+	old := map[string]bool{}
+	for _, object := range s.before.Objects {
+		old[string(object.JSON)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(after.Objects), func(o expand.Object) bool { return old[string(o.JSON)] })
 }
 
 // with is the repo as it would be once the files are written.

@@ -30,12 +30,10 @@ func (e Environment) indexIn(s *session, fleet *config.Fleet) (int, error) {
 	if fleet.Broken {
 		return -1, s.brokenBefore()
 	}
-	namespace := func(written string) string { return strings.ReplaceAll(cmp.Or(written, e.Team), "{{team}}", e.Team) }
 	index := -1
 	var places []string
 	for i, other := range fleet.Environments {
-		if other.Team.Name == e.Team && (e.Match == nil || sameSelector(*e.Match, other.Match.Text.Text)) &&
-			(e.Namespace == "" || namespace(e.Namespace) == namespace(other.Spec.Get("namespace").Str())) {
+		if e.sharesTeamAndNamespace(other) && (e.Match == nil || sameSelector(*e.Match, other.Match.Text.Text)) {
 			index, places = i, append(places, other.Spec.At.String())
 		}
 	}
@@ -43,6 +41,30 @@ func (e Environment) indexIn(s *session, fleet *config.Fleet) (int, error) {
 		return -1, refuse("team %s has %d such environments: %s", e.Team, len(places), strings.Join(places, ", ")).hint("pick one with --match and --namespace")
 	}
 	return index, nil
+}
+
+func (e Environment) sharesTeamAndNamespace(other config.Environment) bool {
+	namespace := func(written string) string { return strings.ReplaceAll(cmp.Or(written, e.Team), "{{team}}", e.Team) }
+	return other.Team.Name == e.Team && (e.Namespace == "" || namespace(e.Namespace) == namespace(other.Spec.Get("namespace").Str()))
+}
+
+// checkNoneCovers keeps a caller from concluding that the team has left clusters which another selector still gives it.
+func (e Environment) checkNoneCovers(fleet *config.Fleet) error {
+	if e.Match == nil {
+		return nil
+	}
+	asked, err := labels.Parse(*e.Match)
+	if err != nil {
+		return refuse("%q is not a label selector: %v", *e.Match, err)
+	}
+	for _, other := range fleet.Environments {
+		i := slices.IndexFunc(fleet.Clusters, func(c *config.Cluster) bool { return asked.Matches(c.Labels) && other.Match.Has(c) })
+		if i >= 0 && e.sharesTeamAndNamespace(other) {
+			return refuse("team %s has its environment on %s through the match %q, at %s", e.Team, fleet.Clusters[i].Name, other.Match.Text.Text, other.Spec.At).
+				hint("pass that as --match to remove all of it, or narrow it in the file")
+		}
+	}
+	return nil
 }
 
 func sameSelector(a, b string) bool {
@@ -128,6 +150,9 @@ func (e RemoveEnvironment) apply(s *session) error {
 	case fleet.Team(e.Team) == nil:
 		s.note("the fleet has no team %q; %s", e.Team, diag.Suggest(e.Team, fleet.TeamNames()))
 	case index < 0:
+		if err := Environment(e).checkNoneCovers(fleet); err != nil {
+			return err
+		}
 		s.note("team %s has no such environment", e.Team)
 	default:
 		document.Delete(environments.Item(index))

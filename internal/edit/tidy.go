@@ -88,8 +88,19 @@ func sameOrigin(a, b *jsondoc.Node) bool {
 // fold moves the pins of the running clusters into the base layer. A disabled cluster keeps a pin that differs.
 func (a *appEdit) fold(r *revision, agreed string, running []place) {
 	pins := 0
+	// Over a selector whose pin stays, the pins that hide it must stay too.
+	var staying []config.Selector
+	underStaying := func(c *config.Cluster) bool {
+		return slices.ContainsFunc(staying, func(s config.Selector) bool { return s.Match.Has(c) })
+	}
+	isDisabled := func(c *config.Cluster) bool { return !enabledBy(a.app, c).IsTrue() }
 	for i, selector := range a.app.Selectors {
-		if r.in(selector.Layer) != nil && slices.ContainsFunc(running, func(p place) bool { return selector.Match.Has(p.cluster) }) {
+		selected := slices.DeleteFunc(slices.Clone(a.fleet.Clusters), func(c *config.Cluster) bool { return !selector.Match.Has(c) })
+		switch pin := r.in(selector.Layer); {
+		case pin == nil:
+		case pin.Text != agreed && slices.ContainsFunc(selected, isDisabled) || slices.ContainsFunc(selected, underStaying):
+			staying = append(staying, selector)
+		case slices.ContainsFunc(running, func(p place) bool { return selector.Match.Has(p.cluster) }):
 			pins++
 			for _, path := range r.spellings {
 				removeKey(a.document, jsonedit.Key("selectors").Item(i), path...)
@@ -97,9 +108,9 @@ func (a *appEdit) fold(r *revision, agreed string, running []place) {
 		}
 	}
 	for _, entry := range a.app.Entries {
-		if r.in(entry.Layer).Str() == agreed && agreed != "" {
+		if p := a.on(entry.Cluster); r.in(entry.Layer).Str() == agreed && agreed != "" && !underStaying(p.cluster) {
 			pins++
-			a.on(entry.Cluster).unpin(r)
+			p.unpin(r)
 		}
 	}
 	if pins == 0 || agreed == "" || a.goesWithoutSaying(r, agreed) {

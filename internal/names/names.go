@@ -61,13 +61,16 @@ func Object(name string) string {
 }
 
 // FleetRoot names the root for the fleet's own objects, when roots are split.
-func FleetRoot(prefix string) string { return Object(prefix + "-fleet") }
+func FleetRoot(prefix string) string { return root(prefix + "-fleet") }
 
 // TeamRoot names a team's root.
-func TeamRoot(prefix, team string) string { return Object(prefix + "-team-" + team) }
+func TeamRoot(prefix, team string) string { return root(prefix + "-team-" + team) }
 
 // ClusterRoot names a cluster's root.
-func ClusterRoot(prefix, cluster string) string { return Object(prefix + "-cluster-" + cluster) }
+func ClusterRoot(prefix, cluster string) string { return root(prefix + "-cluster-" + cluster) }
+
+// root shortens, since a root's name must fit its children's tracking label, and no --name makes room for an ARN.
+func root(name string) string { return Object(LabelValue(Object(name))) }
 
 // IsNamespace reports whether Kubernetes allows a namespace this name.
 func IsNamespace(name string) bool {
