@@ -61,7 +61,7 @@ func (c *checkout) warnOfMissingRevision(ctx context.Context, findings *diag.Lis
 		return
 	}
 	refs, _ := (&gitrepo.Repo{Dir: c.dir}).Refs(ctx) // without git there is nothing to go by
-	if len(refs) > 0 && refs["refs/heads/main"]+refs["refs/remotes/origin/main"] == "" {
+	if len(refs) > 0 && !refs.HasBranch(c.opts.Revision) {
 		findings.Add(diag.DefaultRevision, diag.Pos{}, "the root follows %q, and this checkout has no such branch", c.opts.Revision).WithHint("pass --revision")
 	}
 }

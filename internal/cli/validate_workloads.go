@@ -57,7 +57,7 @@ func pinnedFindings(ctx context.Context, repo *checkout, objects []expand.Object
 	}
 	session := newWorkloadSession(ctx, workload.Options{Options: fetch.Options{Offline: true, Checkouts: repo.asClone()}})
 	defer session.Close()
-	renderer := session.Renderer(workload.ConfigRepo{Files: repo.fsys, URL: repo.opts.RepoURL, Revision: repo.opts.Revision})
+	renderer := session.Renderer(repo.configRepo(ctx))
 	var findings diag.List
 	for i, app := range apps {
 		if err := renderer.CheckPinned(app); err != nil {

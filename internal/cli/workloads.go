@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/workload/repofs"
 )
 
 // workloadFlags say how charts and repos are fetched and rendered.
@@ -86,10 +88,28 @@ func (c *checkout) asClone() map[string]*gitrepo.Repo {
 // configRepo is the working tree, standing for the revision being rendered.
 func (c *checkout) configRepo(ctx context.Context) workload.ConfigRepo {
 	config := workload.ConfigRepo{Files: c.fsys, URL: c.opts.RepoURL, Revision: c.opts.Revision}
-	if c.inGit {
-		config.Commit, _ = (&gitrepo.Repo{Dir: c.dir}).Resolve(ctx, "HEAD") // there is none before the first commit
+	if !c.inGit {
+		return config
 	}
+	// Where git cannot answer, as before the first commit, the files are taken as they are.
+	git := &gitrepo.Repo{Dir: c.dir}
+	var ignored, converted []string
+	var asking sync.WaitGroup
+	asking.Go(func() { config.Commit, _ = git.Resolve(ctx, "HEAD") })
+	asking.Go(func() { config.DefaultBranch = git.DefaultBranch(ctx) })
+	asking.Go(func() { ignored, _ = git.Ignored(ctx, "**/charts/*.tgz", "**/Chart.lock", "**/requirements.lock") })
+	asking.Go(func() { converted, _ = git.Converted(ctx) })
+	asking.Wait()
+	config.Local = repofs.Local{Ignored: setOf(ignored), CRLF: setOf(converted)}
 	return config
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
 }
 
 // workloadApps picks the Applications from the objects, and decodes each.

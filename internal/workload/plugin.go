@@ -74,7 +74,7 @@ func (j *job) chartJob(outer argo.Source) (*job, error) {
 	}
 	open := func(source argo.Source) (*fetch.Tree, error) {
 		tree, err := j.open(source)
-		if err == nil && tree.Moving && cmp.Or(source.TargetRevision, "HEAD") != cmp.Or(outer.TargetRevision, "HEAD") {
+		if err == nil && (tree.Moving || tree == j.tree) && cmp.Or(source.TargetRevision, "HEAD") != cmp.Or(outer.TargetRevision, "HEAD") {
 			return nil, fmt.Errorf("%s %w", cmp.Or(source.TargetRevision, "HEAD"), ErrMoving)
 		}
 		return tree, err

@@ -42,8 +42,7 @@ type openSource struct {
 }
 
 func (r *Renderer) isConfigTree(source argo.Source) bool {
-	return source.Chart == "" && cmp.Or(source.TargetRevision, "HEAD") == cmp.Or(r.config.Revision, "HEAD") &&
-		repourl.Same(source.RepoURL, r.config.URL)
+	return source.Chart == "" && r.config.IsAt(source.TargetRevision) && repourl.Same(source.RepoURL, r.config.URL)
 }
 
 func (r *Renderer) open(source argo.Source) (*fetch.Tree, error) {
@@ -110,12 +109,14 @@ func sourceDir(files *repofs.FS, source argo.Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	for above := dir; above != "."; above = path.Dir(above) {
+		if files.IsAbsentSubmodule(above) {
+			return "", &manifest.Unsupported{What: "the git submodule " + above}
+		}
+	}
 	_, mode, err := files.RealPath(dir)
-	switch {
-	case errors.Is(err, fs.ErrNotExist) || err == nil && !mode.IsDir():
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !mode.IsDir() {
 		return "", fmt.Errorf("%s has no folder %s at %s", source.RepoURL, dir, cmp.Or(source.TargetRevision, "HEAD"))
-	case err == nil && files.IsAbsentSubmodule(dir):
-		return "", &manifest.Unsupported{What: "the git submodule " + dir}
 	}
 	return dir, err
 }

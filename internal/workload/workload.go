@@ -7,13 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"runtime"
-	"sync"
 	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
-	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/helm"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/manifest"
@@ -54,6 +51,20 @@ type ConfigRepo struct {
 	URL      string
 	Revision string
 	Commit   string // the value of $ARGOCD_APP_REVISION
+	// DefaultBranch is what HEAD means in a source, if that is known.
+	DefaultBranch string
+	Local         repofs.Local
+}
+
+// IsAt reports whether a source's revision names the one being rendered.
+func (c ConfigRepo) IsAt(revision string) bool {
+	named := func(revision string) string {
+		if revision == "" || revision == "HEAD" {
+			return c.DefaultBranch
+		}
+		return revision
+	}
+	return named(revision) == named(c.Revision)
 }
 
 // Renderer renders Applications against one state of the config repo. It is safe for parallel use.
@@ -65,7 +76,7 @@ type Renderer struct {
 
 // Renderer returns a renderer for which config.Files stand for config.URL at config.Revision.
 func (s *Session) Renderer(config ConfigRepo) *Renderer {
-	return &Renderer{session: s, config: config, tree: &fetch.Tree{FS: repofs.New(config.Files), Revision: config.Commit}}
+	return &Renderer{session: s, config: config, tree: &fetch.Tree{FS: repofs.NewWithout(config.Files, config.Local), Revision: config.Commit}}
 }
 
 // App is an Application and what is known of its cluster.
@@ -155,19 +166,3 @@ func (r *Result) dropRepeats(defaultNamespace string) {
 	}
 	r.Resources = kept
 }
-
-// quotedInput matches the errors in which the YAML parsers and Kustomize quote their input. The groups are the words around it.
-var quotedInput = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(anchor )'[^']*'( referenced| value contains)` +
-		"|(?s:(cannot (?:decode|unmarshal) )!\\S* `.*`( as a | into ))" +
-		`|(?s:(invalid map key: |unsupported map key |invalid Yaml document separator: |literal sources? ).*)`)
-})
-
-// redacted hides the credentials in any URL that an error quotes, and quoted input, which may be a secret.
-type redacted struct{ error }
-
-func (e redacted) Error() string {
-	return quotedInput().ReplaceAllString(repourl.Redact(e.error.Error()), "$1$3$5(hidden)$2$4")
-}
-
-func (e redacted) Unwrap() error { return e.error }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -51,10 +52,32 @@ func TestBadInputNamesItsCause(t *testing.T) {
 	})
 }
 
+func TestErrorsQuoteNoSecret(t *testing.T) {
+	secret := files{"k/s.yaml": "{apiVersion: v1, kind: Secret, metadata: {name: s}}", "k/a.env": "A=hunter\xe9"}
+	kustomized := func(text string) renderCase {
+		return renderCase{repo: secret.with(files{"k/kustomization.yaml": "resources: [s.yaml]\n" + text}), source: "path: k"}
+	}
+	for name, c := range map[string]renderCase{
+		"a broken patch":           kustomized(`patches: [{patch: "kind: Secret\n stringData: {p: hunter}\nmetadata: {name: s}"}]`),
+		"a patch with no target":   kustomized(`patches: [{patch: '[{"op": "add", "path": "/stringData", "value": "hunter"}]'}]`),
+		"a broken patch, of old":   kustomized(`patchesJson6902: [{target: {kind: Secret, name: s}, patch: '[{"op": "add", "value": "hunter"'}]`),
+		"a broken strategic merge": kustomized(`patchesStrategicMerge: ["kind: Secret\n stringData: {p: hunter}"]`),
+		"an object with no name":   {secret.with(files{"k/kustomization.yaml": "resources: [s.yaml]", "k/s.yaml": "{kind: Secret, stringData: {p: hunter}}"}), "path: k", ""},
+		"Latin-1 in an env file":   kustomized("secretGenerator: [{name: e, envs: [a.env]}]"),
+		"a text taken for a list":  {chart("c", "1").with(files{"c/templates/a.yaml": "{{ range .Values.p }}{{ end }}"}), "{path: c, helm: {values: 'p: hunter'}}", ""},
+	} {
+		got := summary(rendererFor(t, c.repo).Render(t.Context(), app(t, c.source)))
+		if !strings.HasPrefix(got, "error: ") || strings.Contains(got, "hunter") || strings.Contains(got, "104 117 110") {
+			t.Errorf("%s: %s", name, got)
+		}
+	}
+}
+
 func TestWhatIsNotRenderedIsNamed(t *testing.T) {
 	runCases(t, map[string]renderCase{
 		"jsonnet":    {files{"d/a.yaml": configMap("a", "x"), "d/b.jsonnet": "{}"}, "path: d", "a=x; without the Jsonnet file d/b.jsonnet"},
 		"plugin":     {nil, "{path: d, plugin: {name: tanka}}", "without the output of the plugin tanka"},
+		"submodule":  {files{".gitmodules": "", "vendor/.git": ""}, "path: vendor/m", "without the git submodule vendor"},
 		"a root":     {files{"d/a": ""}, "{path: d, plugin: {name: argocd-fanout}}", "without the output of the plugin argocd-fanout"},
 		"helmCharts": {files{"k/kustomization.yaml": "helmCharts: [{name: web}]"}, "path: k", "without a kustomization with helmCharts"},
 		"repeats": {

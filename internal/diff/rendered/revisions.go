@@ -17,7 +17,7 @@ func (c *Comparison) noteOtherRevisions(f *fileFinder) {
 			followers[revision] = append(followers[revision], s)
 		}
 	}
-	delete(followers, c.head.Revision)
+	maps.DeleteFunc(followers, func(revision string, _ []*subject) bool { return c.head.IsAt(revision) })
 	for _, revision := range slices.Sorted(maps.Keys(followers)) {
 		if files, readers := c.editsReadAt(revision, followers[revision], f); len(files) > 0 {
 			const named = 3
@@ -41,7 +41,7 @@ func (s *subject) revisions() []string {
 
 func (c *Comparison) editsReadAt(revision string, followers []*subject, f *fileFinder) (files, readers []string) {
 	config := c.head
-	config.Revision = revision
+	config.Revision, config.DefaultBranch = revision, "" // or HEAD and its branch would each get the note
 	renderer := c.session.Renderer(config)
 	for _, s := range followers {
 		_, inputs := renderer.Inputs(s.after.app)

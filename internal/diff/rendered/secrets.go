@@ -32,8 +32,9 @@ func (s secrets) hideIn(value any, place string) any {
 		return hidden
 	case map[string]any:
 		hidden := make(map[string]any, len(value))
+		isSecret := value["kind"] == "Secret" || place == "" && value["kind"] == nil // the items of a SecretList need name no kind
 		for key, item := range value {
-			if below := fmt.Sprintf("%s/%q", place, key); key == lastApplied || value["kind"] == "Secret" && (key == "data" || key == "stringData") {
+			if below := fmt.Sprintf("%s/%q", place, key); key == lastApplied || isSecret && (key == "data" || key == "stringData") {
 				hidden[key] = s.hide(item, below, true)
 			} else {
 				hidden[key] = s.hideIn(item, below)

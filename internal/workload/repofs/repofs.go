@@ -2,6 +2,7 @@
 package repofs
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,12 +23,19 @@ const maxLinks = 40
 // resolves symlinks itself so that none leads there or outside. It takes the files not to change.
 type FS struct {
 	files   fs.FS
+	local   Local
 	modes   once.Map[string, fs.FileMode]
 	digests once.Map[digestKey, string]
 }
 
 // New wraps files, which must implement fs.ReadLinkFS if it can hold symlinks.
 func New(files fs.FS) *FS { return &FS{files: files} }
+
+// Local is what a working tree has that Argo CD's checkout will not, by path.
+type Local struct{ Ignored, CRLF map[string]bool }
+
+// NewWithout wraps a working tree, and shows it as Argo CD will get it.
+func NewWithout(files fs.FS, local Local) *FS { return &FS{files: files, local: local} }
 
 // Join resolves a name written in dir. One that starts with a slash is from the repo's root.
 func Join(dir, name string) (string, error) {
@@ -84,6 +92,9 @@ func isGit(element string) bool {
 
 func (f *FS) mode(name string) (fs.FileMode, error) {
 	return f.modes.Do(name, func() (fs.FileMode, error) {
+		if f.local.Ignored[name] {
+			return 0, fs.ErrNotExist
+		}
 		info, err := fs.Lstat(f.files, name)
 		if err != nil {
 			return 0, err
@@ -128,7 +139,11 @@ func (f *FS) ReadFile(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return fs.ReadFile(f.files, resolved)
+	data, err := fs.ReadFile(f.files, resolved)
+	if f.local.CRLF[resolved] {
+		data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	}
+	return data, err
 }
 
 // ReadDir implements fs.ReadDirFS.
@@ -138,7 +153,9 @@ func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
 		return nil, err
 	}
 	entries, err := fs.ReadDir(f.files, resolved)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return isGit(entry.Name()) }), err
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return isGit(entry.Name()) || f.local.Ignored[path.Join(resolved, entry.Name())]
+	}), err
 }
 
 // IsAbsentSubmodule reports whether dir looks like a git submodule that is not checked out.

@@ -1,0 +1,57 @@
+package gitrepo
+
+import (
+	"context"
+	"strings"
+)
+
+// DefaultBranch is the branch that origin's HEAD names. Many CI clones do not record it, and then it is main or master, else "".
+func (r *Repo) DefaultBranch(ctx context.Context) string {
+	if target, err := r.Run(ctx, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"); err == nil {
+		return strings.TrimPrefix(target, "refs/remotes/origin/")
+	}
+	refs, _ := r.Refs(ctx) // a repo that cannot be read has no branch
+	for _, branch := range []string{"main", "master"} {
+		if refs.HasBranch(branch) {
+			return branch
+		}
+	}
+	return ""
+}
+
+// HasBranch reports whether a checkout's refs have a branch, as its own or as origin's.
+func (r Refs) HasBranch(name string) bool {
+	return r["refs/heads/"+name] != "" || r["refs/remotes/origin/"+name] != ""
+}
+
+// Ignored lists the files that match a glob, and that git ignores and does not track.
+func (r *Repo) Ignored(ctx context.Context, globs ...string) ([]string, error) {
+	args := []string{"ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--"}
+	for _, glob := range globs {
+		args = append(args, ":(glob)"+glob)
+	}
+	listing, err := r.Run(ctx, args...)
+	return Records(listing), err
+}
+
+// Converted lists the files that have CRLF here only because core.autocrlf is set.
+func (r *Repo) Converted(ctx context.Context) ([]string, error) {
+	if setting, _ := r.Run(ctx, "config", "--type=bool-or-str", "core.autocrlf"); setting != "true" && setting != "input" { // it fails if unset
+		return nil, nil
+	}
+	listing, err := r.Run(ctx, "ls-files", "-z", "--eol", "--cached", "--others", "--exclude-standard")
+	var converted []string
+	for _, record := range Records(listing) {
+		ends, name, _ := strings.Cut(record, "\t")
+		has := func(text string) bool { return strings.Contains(ends, text) }
+		if (has("i/lf") || has("i/ ")) && (has("w/crlf") || has("w/mixed")) && !has("eol=crlf") && !has("attr/-text") {
+			converted = append(converted, name)
+		}
+	}
+	return converted, err
+}
+
+// Records splits the output of a command that was given -z.
+func Records(listing string) []string {
+	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
+}
