@@ -41,7 +41,7 @@ jobs:
         run: go install github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@latest
 
       - name: Validate
-        run: argocd-fanout validate --format github
+        run: argocd-fanout validate --revision "$GITHUB_BASE_REF" --format github
 
       - name: Compare
         id: compare
@@ -49,7 +49,7 @@ jobs:
           # A reviewer lets a deletion through with this label.
           ALLOW_DELETE: ${{ contains(github.event.pull_request.labels.*.name, 'allow-delete') }}
         run: |
-          compare=(argocd-fanout diff --base "origin/$GITHUB_BASE_REF" --workloads)
+          compare=(argocd-fanout diff --base "origin/$GITHUB_BASE_REF" --revision "$GITHUB_BASE_REF" --workloads)
           # An Application that fails to render is in the reports, and fails the last command.
           "${compare[@]}" -o markdown >"$RUNNER_TEMP/diff.md" || true
           "${compare[@]}" -o html >"$RUNNER_TEMP/diff.html" || true

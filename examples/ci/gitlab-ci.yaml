@@ -15,15 +15,15 @@ argocd-fanout:
     - |
       mkdir -p fanout-report
       echo /fanout-report/ >>.git/info/exclude
-      argocd-fanout validate --format json >fanout-report/findings.json || true
+      argocd-fanout validate --revision "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --format json >fanout-report/findings.json || true
       jq '[.findings[] | select(.path) | {
         description: .message, check_name: .code, fingerprint: ([.path, .line, .column, .code] | tojson | @base64),
         severity: {error: "blocker", warning: "minor", note: "info"}[.severity], location: {path, lines: {begin: (.line // 1)}}
       }]' fanout-report/findings.json >fanout-report/code-quality.json
-    - argocd-fanout validate
+    - argocd-fanout validate --revision "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
     # An Application that fails to render is in the reports, and fails the last command.
     - |
-      compare=(argocd-fanout diff --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --workloads)
+      compare=(argocd-fanout diff --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --revision "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --workloads)
       "${compare[@]}" -o markdown >fanout-report/diff.md || true
       "${compare[@]}" -o html >fanout-report/diff.html || true
     - |

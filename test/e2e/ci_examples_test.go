@@ -80,7 +80,7 @@ func TestGitLabExampleReportsAndStopsADeletion(t *testing.T) {
 	defer api.Close()
 	for labels, status := range map[string]int{"bug,not-allow-delete": gateStatus, "bug,allow-delete": 0} {
 		repo, base := deletingChange(t)
-		result := runJob(t, repo, script, "CI_MERGE_REQUEST_LABELS="+labels, "CI_MERGE_REQUEST_DIFF_BASE_SHA="+base, "NO_PROXY=127.0.0.1",
+		result := runJob(t, repo, script, "CI_MERGE_REQUEST_LABELS="+labels, "CI_MERGE_REQUEST_DIFF_BASE_SHA="+base, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main",
 			"CI_API_V4_URL="+api.URL, "CI_MERGE_REQUEST_PROJECT_ID=4", "CI_MERGE_REQUEST_IID=9", "FANOUT_COMMENT_TOKEN=the-token")
 		if result.Status != status || len(comments) != 1 {
 			t.Fatalf("%d comments with the labels %s: %+v", len(comments), labels, result)
