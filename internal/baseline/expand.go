@@ -77,6 +77,9 @@ func (w *WorkingTree) expandAt(ctx context.Context, commit string, opts expand.O
 	if state.Unseen > 0 {
 		base.Notices = append(base.Notices, fmt.Sprintf("not compared: %s outside this sparse checkout", diag.Plural(state.Unseen, "changed file")))
 	}
+	for _, dir := range state.UnseenSubmodules {
+		base.Notices = append(base.Notices, fmt.Sprintf("not compared: the submodule %s, since this checkout lacks its commit at the base; check it out with its history", dir))
+	}
 	if state.lacks(opts.Dir) {
 		base.Notices = append(base.Notices, fmt.Sprintf("the base has no folder %s, so everything counts as added", opts.Dir))
 		return base, nil

@@ -2,6 +2,7 @@
 package baseline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,9 @@ func MergeBase(ctx context.Context, repo *gitrepo.Repo, revision string) (string
 func unknownRevision(ctx context.Context, repo *gitrepo.Repo, revision string) error {
 	if _, err := repo.Resolve(ctx, "HEAD"); err != nil {
 		return errors.New("the checkout has no commit to compare with yet")
+	}
+	if first, _, isRange := strings.Cut(revision, ".."); isRange {
+		return fmt.Errorf("%q is a range; give one revision, such as %s", revision, cmp.Or(first, "origin/main"))
 	}
 	if _, err := repo.Resolve(ctx, "origin/"+revision); err == nil {
 		return fmt.Errorf("there is no revision %q in this clone; did you mean origin/%s?", revision, revision)

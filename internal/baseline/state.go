@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,15 +30,11 @@ func Scan(ctx context.Context, repo *gitrepo.Repo, fsys fs.FS) (*WorkingTree, er
 		return nil, err
 	}
 	w := &WorkingTree{repo: repo, fsys: fsys, files: list(fsys, "."), uncommitted: map[string]bool{}}
-	for _, record := range records(status) {
+	for _, record := range gitrepo.Records(status) {
 		name := path.Clean(record[len("XY "):])
 		w.uncommitted[name] = w.uncommitted[name] || !strings.HasPrefix(record, "D ")
 	}
 	return w, nil
-}
-
-func records(listing string) []string {
-	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
 }
 
 // list gives the files, symlinks and empty folders. A folder that cannot be read counts as empty.
@@ -75,7 +72,9 @@ type State struct {
 	Touched []string
 	// Unseen counts the changed files that a sparse checkout leaves out.
 	Unseen int
-	tree   *gitrepo.Tree
+	// UnseenSubmodules have moved, and this checkout lacks their commit at the base.
+	UnseenSubmodules []string
+	trees            []*gitrepo.Tree
 }
 
 // At returns the state at a commit.
@@ -85,9 +84,11 @@ func (w *WorkingTree) At(ctx context.Context, commit string) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	if state.tree, err = w.repo.Tree(ctx, commit); err != nil {
+	tree, err := w.repo.Tree(ctx, commit)
+	if err != nil {
 		return nil, err
 	}
+	state.trees = append(state.trees, tree)
 	isTouched := func(file treefs.File) bool {
 		name := file.Path
 		for ; name != "."; name = path.Dir(name) {
@@ -98,7 +99,12 @@ func (w *WorkingTree) At(ctx context.Context, commit string) (*State, error) {
 		return false
 	}
 	kept := slices.DeleteFunc(slices.Clone(w.files), isTouched)
-	restored := slices.DeleteFunc(list(state.tree, "."), func(file treefs.File) bool { return !isTouched(file) })
+	restored := slices.DeleteFunc(list(tree, "."), func(file treefs.File) bool { return !isTouched(file) })
+	for _, dir := range slices.Sorted(maps.Keys(tree.Submodules)) {
+		if _, moved := touched[dir]; moved {
+			restored = append(restored, w.submoduleAt(ctx, state, dir, tree.Submodules[dir])...)
+		}
+	}
 	state.Files, state.Touched = treefs.New(append(restored, kept...)), slices.Sorted(maps.Keys(touched))
 	state.Head = w.fsys
 	isLost := func(file treefs.File) bool {
@@ -109,6 +115,21 @@ func (w *WorkingTree) At(ctx context.Context, commit string) (*State, error) {
 		state.Head = treefs.New(slices.DeleteFunc(slices.Clone(w.files), isLost))
 	}
 	return state, nil
+}
+
+// submoduleAt reads a submodule's files from its own repo.
+func (w *WorkingTree) submoduleAt(ctx context.Context, state *State, dir, commit string) []treefs.File {
+	tree, err := (&gitrepo.Repo{Git: w.repo.Git, Dir: filepath.Join(w.repo.Dir, dir)}).Tree(ctx, commit)
+	if err != nil {
+		state.UnseenSubmodules = append(state.UnseenSubmodules, dir)
+		return nil
+	}
+	state.trees = append(state.trees, tree)
+	files := list(tree, ".")
+	for i := range files {
+		files[i].Path = path.Join(dir, files[i].Path)
+	}
+	return files
 }
 
 // touchedSince gives the paths that may differ, with false for those that git takes for deleted.
@@ -124,7 +145,7 @@ func (w *WorkingTree) touchedSince(ctx context.Context, state *State) (map[strin
 		}
 	}
 	touched := maps.Clone(w.uncommitted)
-	for record := range slices.Chunk(records(listing), 2) {
+	for record := range slices.Chunk(gitrepo.Records(listing), 2) {
 		status, name := record[0], record[1]
 		switch _, isUncommitted := w.uncommitted[name]; {
 		case isUncommitted:
@@ -137,5 +158,9 @@ func (w *WorkingTree) touchedSince(ctx context.Context, state *State) (map[strin
 	return touched, nil
 }
 
-// Close ends the git process that serves the files.
-func (s *State) Close() { _ = s.tree.Close() }
+// Close ends the git processes that serve the files.
+func (s *State) Close() {
+	for _, tree := range s.trees {
+		_ = tree.Close()
+	}
+}

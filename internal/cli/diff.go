@@ -125,7 +125,8 @@ func (d *diffCommand) expandHead(repo *checkout, base *baseline.Base) *expand.Re
 
 func (d *diffCommand) compare(ctx context.Context, repo *checkout, base *baseline.Base, head *expand.Result) (*diff.Report, error) {
 	report := diff.Compare(base.Result, head, repo.opts.Revision)
-	report.Base, report.Notices = &diff.Base{Revision: d.base, Commit: base.Commit, Unknown: base.Unknown}, base.Notices
+	report.Base = &diff.Base{Revision: d.base, Commit: base.Commit, Unknown: base.Unknown, Partial: base.Unseen+len(base.UnseenSubmodules) > 0}
+	report.Notices = base.Notices
 	session, err := d.session(ctx, repo)
 	if err != nil {
 		return nil, err

@@ -30,6 +30,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir+"/.home")
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+			env.Setenv("GIT_ALLOW_PROTOCOL", "file") // a script's own git commands must not go to its made-up origin
 			for _, role := range []string{"AUTHOR", "COMMITTER"} {
 				env.Setenv("GIT_"+role+"_NAME", "test")
 				env.Setenv("GIT_"+role+"_EMAIL", "test@example.com")

@@ -64,6 +64,9 @@ func FindApps(tree *repotree.Tree, dir, fleet string, covered func(dir string) b
 		if listing.Err != nil {
 			ReportUnreadable(listing.Dir, listing.Err, findings)
 		}
+		if listing.Err == nil && len(listing.Entries) == 0 {
+			reportAbsentSubmodule(tree, listing.Dir, findings)
+		}
 		checkFleetFiles(listing.Dir, listing.Entries, fleet, findings)
 		reportLinkedApps(tree, listing, dir, findings)
 		switch name := path.Join(listing.Dir, names.AppFile); {

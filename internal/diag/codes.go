@@ -30,15 +30,16 @@ func define(id string, severity Severity, summary string) *Code {
 
 // Finding the files.
 var (
-	Unreadable   = define("unreadable", Error, "A file or folder cannot be read, or lies behind a symlink that leaves the repo.")
-	NoApps       = define("no-apps", Error, "There is no app file under the scanned folder.")
-	NearMiss     = define("near-miss", Error, "A file is named almost like an app file or a fleet file.")
-	LinkedFolder = define("linked-folder", Warning, "An app file lies behind a symlink to a folder, which the scan does not follow.")
-	ExtraFleet   = define("extra-fleet", Error, "A second fleet file lies on the way to the scanned folder, or under it.")
-	BadParameter = define("bad-parameter", Error, "A plugin parameter or its flag cannot be used.")
-	NoMatch      = define("no-match", Error, "A filter, a selector or a glob matches nothing.")
-	NoOrigin     = define("no-origin", Warning, "The config repo's URL is not known.")
-	PluginFailed = define("plugin-failed", Error, "`generate` cannot do what Argo CD asks of it.")
+	Unreadable      = define("unreadable", Error, "A file or folder cannot be read, or lies behind a symlink that leaves the repo.")
+	NoApps          = define("no-apps", Error, "There is no app file under the scanned folder.")
+	NearMiss        = define("near-miss", Error, "A file is named almost like an app file or a fleet file.")
+	LinkedFolder    = define("linked-folder", Warning, "An app file lies behind a symlink to a folder, which the scan does not follow.")
+	AbsentSubmodule = define("absent-submodule", Warning, "A git submodule under the scanned folder is not checked out.")
+	ExtraFleet      = define("extra-fleet", Error, "A second fleet file lies on the way to the scanned folder, or under it.")
+	BadParameter    = define("bad-parameter", Error, "A plugin parameter or its flag cannot be used.")
+	NoMatch         = define("no-match", Error, "A filter, a selector or a glob matches nothing.")
+	NoOrigin        = define("no-origin", Warning, "The config repo's URL is not known.")
+	PluginFailed    = define("plugin-failed", Error, "`generate` cannot do what Argo CD asks of it.")
 )
 
 // Reading one file.

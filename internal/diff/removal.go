@@ -30,6 +30,7 @@ func (r *Report) DeleteWithNamespaces() {
 		cluster := view(c.Before).zonedPlace().cluster
 		for i, resource := range c.Workloads.Resources {
 			if resource.Group == "" && resource.Kind == "Namespace" && resource.Fate == Deleted {
+				r.nameNeighbours(c, place{cluster, resource.Name}, doomed)
 				doomed[place{cluster, resource.Name}] = true
 			} else if at := (place{cluster, resource.Namespace}); resource.Action == Removed {
 				removed[at] = append(removed[at], &c.Workloads.Resources[i])
@@ -40,6 +41,19 @@ func (r *Report) DeleteWithNamespaces() {
 		for _, resource := range removed[at] {
 			resource.Fate = Deleted
 		}
+	}
+}
+
+// nameNeighbours says whose workloads go with a Namespace among a change's objects. For an environment's, that is said already.
+func (r *Report) nameNeighbours(owner *Change, namespace place, said map[place]bool) {
+	var users []string
+	for _, c := range r.All {
+		if c != owner && !said[namespace] && c.After != nil && c.After.Placement != nil && view(c.After).zonedPlace() == namespace {
+			users = append(users, c.Name)
+		}
+	}
+	if len(users) > 0 {
+		owner.Effects = append(owner.Effects, deletion(NamespaceDeleted, "the namespace %s is DELETED with all in it; still deploying there: %s", namespace.namespace, Some(users, maxNamed)))
 	}
 }
 

@@ -27,6 +27,8 @@ type Base struct {
 	Commit   string `json:"commit"`
 	// Unknown says that no usable state was found, so that removals cannot be seen.
 	Unknown bool `json:"unknown,omitempty"`
+	// Partial says that this checkout lacks some of what changed.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // Action is what happens to an object.

@@ -44,7 +44,7 @@ func TestFindings(t *testing.T) {
 }
 
 // runExample lays the files out in a git checkout and follows the archive's comment, a step a line:
-// "link NAME TARGET", "git ARG…", or "$ ARG…" to run the program. The default is "$ validate".
+// "link NAME TARGET", "mkdir NAME", "git ARG…", or "$ ARG…" to run the program. The default is "$ validate".
 func runExample(t *testing.T, example *txtar.Archive) string {
 	t.Chdir(t.TempDir())
 	check := func(err error) {
@@ -66,6 +66,8 @@ func runExample(t *testing.T, example *txtar.Archive) string {
 		switch words := append(strings.Fields(step), ""); words[0] {
 		case "link":
 			check(os.Symlink(words[2], words[1]))
+		case "mkdir":
+			check(os.Mkdir(words[1], 0o755))
 		case "git":
 			_, err := gitrepo.Git{}.Run(t.Context(), ".", words[1:len(words)-1]...)
 			check(err)

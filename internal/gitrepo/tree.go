@@ -13,7 +13,9 @@ import (
 type Tree struct {
 	*treefs.FS
 	Commit string
-	blobs  *blobs
+	// Submodules gives each one's commit, by path.
+	Submodules map[string]string
+	blobs      *blobs
 }
 
 // Tree lists a revision's files. Their contents are read on demand, until ctx ends or Close is called.
@@ -29,15 +31,19 @@ func (r *Repo) Tree(ctx context.Context, revision string) (*Tree, error) {
 	}
 	contents := &blobs{start: func() (*catFile, error) { return r.startCatFile(ctx) }}
 	var files []treefs.File
+	submodules := map[string]string{}
 	for record := range strings.SplitSeq(listing, "\x00") {
 		head, name, ok := strings.Cut(record, "\t")
 		if !ok {
 			continue
 		}
 		id := head[strings.LastIndexByte(head, ' ')+1:]
+		if fileMode(head).IsDir() {
+			submodules[name] = id
+		}
 		files = append(files, treefs.File{Path: name, Mode: fileMode(head), Read: func() ([]byte, error) { return contents.read(id) }})
 	}
-	return &Tree{FS: treefs.New(files), Commit: commit, blobs: contents}, nil
+	return &Tree{FS: treefs.New(files), Commit: commit, Submodules: submodules, blobs: contents}, nil
 }
 
 // Close ends the git process that serves the contents.

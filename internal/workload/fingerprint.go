@@ -10,6 +10,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/treefs"
+	"github.com/argocd-fanout/argocd-fanout/internal/workload/directory"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/helm"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload/kustomize"
@@ -98,7 +99,8 @@ func sumFolders(sum *inputSum, s openSource) {
 	case s.Kustomize != nil:
 		folders = kustomize.Folders(s.tree.FS, s.dir, s.Kustomize.Components)
 	case s.Directory != nil:
-		deep = s.Directory.Recurse
+		libraries, usesJsonnet := directory.JsonnetFolders(s.tree.FS, s.dir, *s.Directory)
+		folders, deep = append(folders, libraries...), s.Directory.Recurse || usesJsonnet
 	case s.Plugin.Name == names.Plugin:
 		folders = nil // its parameters say what it reads
 	}

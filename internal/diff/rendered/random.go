@@ -13,6 +13,7 @@ const (
 	randomMark        = "(random)"
 	changedRandomMark = "(random, changed)"
 	pemStart          = "-----BEGIN "
+	pemEnd            = "-----END "
 )
 
 // samples is a value as two renders of one side gave it. What differs between them is random.
@@ -136,18 +137,38 @@ func matches(pattern, text string) bool {
 
 // steadyText marks the random part of each line, and gives a pattern for the texts that differ only there.
 func steadyText(text samples[string]) (marked, pattern string) {
-	first, second, anything := strings.Split(text[0], "\n"), strings.Split(text[1], "\n"), ".*"
-	if len(first) != len(second) || strings.Contains(text[0], pemStart) { // a key's length is random too
-		first, second, anything = text[:1], text[1:], "(?s:.*)"
+	first, second := linesOf(text[0]), linesOf(text[1])
+	if len(first) != len(second) {
+		first, second = text[:1], text[1:]
 	}
 	lines, patterns := make([]string, len(first)), make([]string, len(first))
 	for i, line := range first {
 		if lines[i], patterns[i] = line, regexp.QuoteMeta(line); line != second[i] {
 			prefix, suffix := sharedEnds(line, second[i])
+			anything := ".*"
+			if strings.Contains(line+second[i], "\n") {
+				anything = "(?s:.*)"
+			}
 			lines[i], patterns[i] = prefix+randomMark+suffix, regexp.QuoteMeta(prefix)+anything+regexp.QuoteMeta(suffix)
 		}
 	}
 	return strings.Join(lines, "\n"), strings.Join(patterns, "\n")
+}
+
+// linesOf keeps a PEM block in one piece, since a key's length is random too.
+func linesOf(text string) (lines []string) {
+	inBlock := false
+	for line := range strings.SplitSeq(text, "\n") {
+		if inBlock {
+			lines[len(lines)-1] += "\n" + line
+		} else {
+			lines = append(lines, line)
+		}
+		if start, end := strings.LastIndex(line, pemStart), strings.LastIndex(line, pemEnd); start != end {
+			inBlock = start > end
+		}
+	}
+	return lines
 }
 
 // startOfTimestamp matches the part of the time that two renders share, and the next run will not.

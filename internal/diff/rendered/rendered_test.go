@@ -78,6 +78,7 @@ func TestAChangeBesideRandomOutputIsSeen(t *testing.T) {
 		{"a: first" + random, "a: other" + random, "+  a: (random, changed)\n"},
 		{"a: x" + random + "/first", "a: x" + random + "/others", "+  a: (random, changed)\n"},
 		{`a: {{ printf "db://u:%s@a/db" (randAlphaNum 16) | b64enc }}`, `a: {{ printf "db://u:%s@b/db" (randAlphaNum 16) | b64enc }}`, "+  a: (random, changed)\n"},
+		{`a: {{ printf "%smode: old\n%s" (genPrivateKey "ecdsa") (randAlpha 16) | quote }}`, `a: {{ printf "%smode: new\n%s" (genPrivateKey "ecdsa") (randAlpha 16) | quote }}`, "+    mode: new\n"},
 		{"a: b", "a: b\n  c: x" + random, "+  c: (random)\n"},
 	} {
 		if w := compareTemplates(t, c.before, c.after); len(w.Resources) != 1 || !strings.Contains(w.Resources[0].Diff, c.want) {

@@ -55,6 +55,17 @@ func Render(files *repofs.FS, dir string, options argo.Directory) ([]manifest.Re
 	return resources, err
 }
 
+// JsonnetFolders reports whether dir has Jsonnet, which imports from subfolders and from these libraries.
+func JsonnetFolders(files *repofs.FS, dir string, options argo.Directory) (libraries []string, used bool) {
+	if options.Jsonnet != nil {
+		for _, library := range options.Jsonnet.Libs {
+			libraries = append(libraries, path.Join(".", library))
+		}
+	}
+	entries, _ := files.ReadDir(dir) // rendering reports that
+	return libraries, slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return path.Ext(e.Name()) == ".jsonnet" })
+}
+
 func selector(options argo.Directory) func(name string) bool {
 	included, excluded := matcher(cmp.Or(options.Include, "*")), matcher(options.Exclude)
 	return func(name string) bool {

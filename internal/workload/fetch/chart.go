@@ -39,7 +39,7 @@ func (s *Store) chart(repoURL, name, version string, passCredentials bool) (*Tre
 	if !IsHTTP(repoURL) {
 		return s.registryChart(strings.TrimPrefix(repoURL, "oci://")+"/"+name, version)
 	}
-	if gitrepo.IsRange(version) {
+	if _, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v")); err != nil { // to Helm, "1.0" is a range too
 		release, err := s.release(repoURL, name, version)
 		if err != nil {
 			return nil, err

@@ -88,6 +88,26 @@ func TestChartIsFetchedOnceAndSharedByRuns(t *testing.T) {
 	}
 }
 
+func TestAVersionOfTwoPartsIsLookedUpEachRun(t *testing.T) {
+	t.Setenv("HELM_REPOSITORY_CONFIG", filepath.Join(t.TempDir(), "repositories.yaml"))
+	var patch atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/index.yaml" {
+			fmt.Fprintf(w, "entries: {web: [{version: 1.0.%d, urls: [web.tgz]}]}", patch.Load())
+		} else {
+			_, _ = w.Write(pack(t, map[string]string{"web/Chart.yaml": fmt.Sprint(patch.Load())}))
+		}
+	}))
+	defer server.Close()
+	options := Options{CacheDir: t.TempDir()}
+	for _, want := range []string{"0", "1"} {
+		if got := chartFile(t, NewStore(t.Context(), options), server.URL, "1.0", false); got != want {
+			t.Errorf("got the chart 1.0.%s, want 1.0.%s", got, want)
+		}
+		patch.Add(1)
+	}
+}
+
 func TestFailedDownloadLeavesNothingInTheCache(t *testing.T) {
 	archive := pack(t, map[string]string{"web/Chart.yaml": "good"})
 	for want, failure := range map[string]http.HandlerFunc{

@@ -136,6 +136,9 @@ func foldersNamedIn(read func(string) ([]byte, error), dir string) []string {
 			for _, entry := range folderFields(&k) {
 				entries = append(entries, *entry)
 			}
+			if k.HelmGlobals != nil && k.HelmGlobals.ChartHome != "" {
+				entries = append(entries, k.HelmGlobals.ChartHome)
+			}
 		}
 	}
 	return entries
