@@ -53,6 +53,9 @@ func unpack(data []byte, isChart bool) (*repofs.FS, error) {
 		} else if err != nil {
 			return nil, fmt.Errorf("reading the .tgz archive: %w", err)
 		}
+		if !fs.ValidPath(file.Path) { // without its first element, "../x" would pass for x
+			continue
+		}
 		if isChart {
 			_, file.Path, _ = strings.Cut(file.Path, "/")
 		}

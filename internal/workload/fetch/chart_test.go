@@ -6,10 +6,12 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,7 +25,8 @@ func pack(t *testing.T, files map[string]string) []byte {
 	zipped := gzip.NewWriter(&archive)
 	packed := tar.NewWriter(zipped)
 	var err error
-	for name, content := range files {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		content := files[name]
 		err = errors.Join(err, packed.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}))
 		_, writeErr := packed.Write([]byte(content))
 		err = errors.Join(err, writeErr)
@@ -64,7 +67,7 @@ func chartFile(t *testing.T, store *Store, url, version string, passCredentials 
 
 func TestChartIsFetchedOnceAndSharedByRuns(t *testing.T) {
 	var downloads atomic.Int32
-	archive := pack(t, map[string]string{"web/Chart.yaml": "good", "web/../../Chart.yaml": "outside"})
+	archive := pack(t, map[string]string{"web/Chart.yaml": "good", "web/../../Chart.yaml": "outside", "/Chart.yaml": "outside"})
 	url := serveRepo(t, "web.tgz", func(w http.ResponseWriter, _ *http.Request) {
 		downloads.Add(1)
 		_, _ = w.Write(archive)
