@@ -78,7 +78,7 @@ func (w *WorkingTree) expandAt(ctx context.Context, commit string, opts expand.O
 		base.Notices = append(base.Notices, fmt.Sprintf("not compared: %s outside this sparse checkout", diag.Plural(state.Unseen, "changed file")))
 	}
 	for _, dir := range state.UnseenSubmodules {
-		base.Notices = append(base.Notices, fmt.Sprintf("not compared: the submodule %s, since this checkout lacks its commit at the base; check it out with its history", dir))
+		base.Notices = append(base.Notices, fmt.Sprintf("not compared: the submodule %s, since this checkout lacks its commit at the base", dir))
 	}
 	if state.lacks(opts.Dir) {
 		base.Notices = append(base.Notices, fmt.Sprintf("the base has no folder %s, so everything counts as added", opts.Dir))

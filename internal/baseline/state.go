@@ -129,12 +129,15 @@ func (w *WorkingTree) submoduleAt(ctx context.Context, state *State, dir, commit
 	for i := range files {
 		files[i].Path = path.Join(dir, files[i].Path)
 	}
+	for _, inner := range slices.Sorted(maps.Keys(tree.Submodules)) {
+		files = append(files, w.submoduleAt(ctx, state, path.Join(dir, inner), tree.Submodules[inner])...)
+	}
 	return files
 }
 
 // touchedSince gives the paths that may differ, with false for those that git takes for deleted.
 func (w *WorkingTree) touchedSince(ctx context.Context, state *State) (map[string]bool, error) {
-	listing, err := w.repo.Run(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", state.Commit, "HEAD", "--")
+	listing, err := w.repo.Run(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty", state.Commit, "HEAD", "--")
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"runtime"
 	"slices"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/diff/rendered"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repotree"
 	"github.com/argocd-fanout/argocd-fanout/internal/workload"
 )
 
@@ -125,7 +127,7 @@ func (d *diffCommand) expandHead(repo *checkout, base *baseline.Base) *expand.Re
 
 func (d *diffCommand) compare(ctx context.Context, repo *checkout, base *baseline.Base, head *expand.Result) (*diff.Report, error) {
 	report := diff.Compare(base.Result, head, repo.opts.Revision)
-	report.Base = &diff.Base{Revision: d.base, Commit: base.Commit, Unknown: base.Unknown, Partial: base.Unseen+len(base.UnseenSubmodules) > 0}
+	report.Base = &diff.Base{Revision: d.base, Commit: base.Commit, Unknown: base.Unknown}
 	report.Notices = base.Notices
 	session, err := d.session(ctx, repo)
 	if err != nil {
@@ -135,6 +137,9 @@ func (d *diffCommand) compare(ctx context.Context, repo *checkout, base *baselin
 	config := repo.configRepo(ctx)
 	config.Files = base.Head
 	comparison := rendered.New(report, session, base.Files, config)
+	report.Base.Partial = base.Unseen > 0 || slices.ContainsFunc(base.UnseenSubmodules, func(dir string) bool {
+		return repotree.Overlap(dir, path.Clean(repo.opts.Dir)) || comparison.Reads(dir)
+	})
 	if comparison.AddFiles(base.Touched); !d.workloads {
 		return report, ctx.Err()
 	}

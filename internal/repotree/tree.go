@@ -200,3 +200,6 @@ func (t *Tree) isLink(name string) bool {
 	entry, _, _ := t.entry(name) // whoever reads the path reports a folder that cannot be listed
 	return entry.Type&fs.ModeSymlink != 0
 }
+
+// Overlap reports whether one of two paths is the other, or lies under it.
+func Overlap(a, b string) bool { return Within(a, b) || Within(b, a) }

@@ -50,6 +50,13 @@ func (c *Comparison) AddFiles(touched []string) {
 	c.noteOtherRevisions(f)
 }
 
+// Reads reports whether an Application reads anything in a folder, on either side.
+func (c *Comparison) Reads(dir string) bool {
+	return slices.ContainsFunc(c.subjects, func(s *subject) bool {
+		return slices.ContainsFunc(slices.Concat(s.before.allInputs(), s.after.allInputs()), func(i workload.Input) bool { return repotree.Overlap(i.Path, dir) })
+	})
+}
+
 func (s *side) allInputs() []workload.Input {
 	if s == nil {
 		return nil
