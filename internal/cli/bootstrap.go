@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -49,7 +48,9 @@ To change how running roots are split, follow docs/install.md.`,
 		}
 		advice := bootstrap.Advice(request, roots)
 		repo.warnOfMissingRevision(cmd.Context(), &advice)
-		fmt.Fprint(c.stderr, advice.Text(wantsColour(c.stderr)))
+		if err := c.report(advice, repo.opts.Strict); err != nil {
+			return err
+		}
 		return output.YAML(c.stdout, roots)
 	}
 	return cmd

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -45,50 +44,9 @@ func (f *Fleet) match(holder *jsondoc.Node, findings *diag.List) Match {
 		findings.Add(diag.NoMatch, m.Text.At, "%q matches no cluster", m.Text.Text).
 			WithHint(`%s (add "optional": true if it may match nothing)`, diag.Suggest(m.Text.Text, f.labelPairs()))
 	case !m.Optional:
-		f.reportSlips(m, findings)
+		f.ReportSlips(selector, m.Text.At, findings)
 	}
 	return m
-}
-
-// reportSlips warns of a label or a value that no cluster has and that is close to one, as in
-// "env in (dev, prdo)". Such a selector still matches, only not what was meant.
-func (f *Fleet) reportSlips(m Match, findings *diag.List) {
-	report := func(noun, typed string, known, named []string) {
-		if slices.Contains(known, typed) {
-			return
-		}
-		if meant := diag.Closest(typed, known); meant != "" && !slices.Contains(named, meant) {
-			findings.Add(diag.Ignored, m.Text.At, "no cluster has the %s %q", noun, typed).
-				WithHint(`did you mean %q? (add "optional": true if none need have it)`, meant)
-		}
-	}
-	requirements, _ := m.selector.Requirements()
-	for _, r := range requirements {
-		known := f.labels()
-		report("label", r.Key(), known.names, nil)
-		for _, value := range r.ValuesUnsorted() {
-			report("label value", value, known.values[r.Key()], r.ValuesUnsorted())
-		}
-	}
-}
-
-// knownLabels are those that some cluster of the inventory has.
-type knownLabels struct {
-	names  []string
-	values map[string][]string
-}
-
-func (f *Fleet) labels() knownLabels {
-	f.gatherLabels.Do(func() {
-		values := map[string][]string{}
-		for _, cluster := range f.Clusters {
-			for name, value := range cluster.Labels {
-				values[name] = append(values[name], value)
-			}
-		}
-		f.known = knownLabels{slices.Sorted(maps.Keys(values)), values}
-	})
-	return f.known
 }
 
 func (f *Fleet) labelPairs() []string {

@@ -39,7 +39,7 @@ func (s *session) editApp(subject Subject) (*appEdit, error) {
 	if !subject.Force {
 		s.checks = append(s.checks, a.checkOthersStay, a.checkNotSharedBeyond)
 	}
-	s.checks = append(s.checks, a.checkFleetStaysValid)
+	s.checks = append(s.checks, s.checkFleetStaysValid)
 	a.document, err = s.open(app.File)
 	return a, err
 }

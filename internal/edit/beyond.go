@@ -37,18 +37,18 @@ func (a *appEdit) checkNotSharedBeyond(_ *expand.Result, effect *diff.Report) er
 }
 
 // checkFleetStaysValid refuses what clashes with an app elsewhere in the fleet. Errors that were there before are not this edit's.
-func (a *appEdit) checkFleetStaysValid(*expand.Result, *diff.Report) error {
-	files := a.changedFiles()
-	if a.fleet.File == "" || len(files) == 0 {
+func (s *session) checkFleetStaysValid(*expand.Result, *diff.Report) error {
+	fleet, files := s.before.Fleet, s.changedFiles()
+	if fleet.File == "" || len(files) == 0 {
 		return nil
 	}
-	wide := session{view: a.view}
-	wide.view.Team, wide.view.Fleet, wide.view.Dir = "", a.fleet.File, governed(a.fleet, path.Clean(a.view.Dir))
-	if wide.view.Dir == path.Clean(a.view.Dir) && a.view.Team == "" {
+	wide := session{view: s.view}
+	wide.view.Team, wide.view.Fleet, wide.view.Dir = "", fleet.File, governed(fleet, path.Clean(s.view.Dir))
+	if wide.view.Dir == path.Clean(s.view.Dir) && s.view.Team == "" {
 		return nil
 	}
-	wide.before = wide.expand(a.repo.FS)
-	if brought := wide.newFindings(wide.expand(a.with(files))); brought.HasErrors() {
+	wide.before = wide.expand(s.repo.FS)
+	if brought := wide.newFindings(wide.expand(s.with(files))); brought.HasErrors() {
 		return &Refusal{Message: "the fleet's other files would not be valid with this edit", Findings: brought}
 	}
 	return nil

@@ -42,7 +42,7 @@ type InitApp struct {
 }
 
 func (e InitApp) apply(s *session) error {
-	s.before = s.expand(s.repo.FS)
+	s.before, s.checks = s.expand(s.repo.FS), append(s.checks, s.checkFleetStaysValid)
 	dir, inside := repotree.Locate(".", e.Dir)
 	if inside {
 		dir, _ = s.tree.Target(dir) // "" if a link leaves the repo

@@ -34,7 +34,8 @@ type appRun struct {
 	// overrides are the indexes of the fleet's overrides whose paths cover the file.
 	overrides []int
 	// usedValues are the values files that some cluster asked for. It is nil if none takes values.
-	usedValues map[string]bool
+	usedValues        map[string]bool
+	usesDefaultValues bool
 	// oversized stops a file from building the same huge Application for every cluster.
 	oversized bool
 }

@@ -93,6 +93,9 @@ func (r *run) fitFilterToFleet() bool {
 	if r.fleet.HasInventory && len(faults) == 0 && !r.scope.AllowUnmatched {
 		f.reportUnmatchedClusters(slices.DeleteFunc(slices.Clone(r.fleet.Clusters), func(c *config.Cluster) bool { return !f.inZone(c) }), &faults)
 	}
+	if len(faults) == 0 {
+		r.fleet.ReportSlips(f.selector, diag.Pos{}, &r.findings)
+	}
 	for _, cluster := range r.fleet.Clusters {
 		if f.takesCluster(cluster) {
 			r.result.Inventory = append(r.result.Inventory, cluster.Name)

@@ -25,6 +25,9 @@ func TestFleetLayers(t *testing.T) {
 		{name: "a slip in one value", files: app(chart, `"selectors": [{"match": "env in (dev, prdo)", "enabled": true}]`).fleet(inventory), findings: "ignored", says: `did you mean "prod"`},
 		{name: "a slip in a label", files: app(chart, `"selectors": [{"match": "evn!=prod", "enabled": true}]`).fleet(inventory), findings: "ignored", says: `did you mean "env"`},
 		{name: "what no cluster has yet", files: app(chart, `"selectors": [{"match": "env in (dev, dev2, staging),!frozen", "enabled": true}]`).fleet(inventory), names: "web-dev"},
+		{name: "nor numbers and neighbours", names: "web-prod-1", files: app(chart, `"selectors": [{"match": "tier>0,name notin (prod-3, prod-10, prod-ap),zone!=1b", "enabled": true}]`).
+			fleet(`"clusters": {"prod-1": {"labels": {"tier": "1", "zone": "1a"}}, "prod-eu": {}}`)},
+		{name: "a slip in the root's selector", files: app(chart, everywhere).fleet(inventory), opts: Options{Selector: "env in (dev, prd)"}, findings: "ignored"},
 		{name: "an ARN, by its label", files: app(chart, `"selectors": [{"match": "name=arn-aws-eks-cluster-eu", "enabled": true}]`).fleet(`"clusters": {"arn:aws:eks:cluster/eu": {}, "us": {}}`),
 			want: map[string]string{"web-arn-aws-eks-cluster-eu spec/destination": `{"name": "arn:aws:eks:cluster/eu"}`}},
 		{name: "a bad selector", files: app(chart, `"selectors": [{"match": "env in prod", "enabled": true}]`).fleet(inventory), findings: "bad-value"},

@@ -68,8 +68,13 @@ func (b *build) isAtOtherRevision(source *jsondoc.Node) bool {
 
 // saysHelm reports whether the app's own file has a key that only a chart can use.
 func (b *build) saysHelm() bool {
-	values := b.ownSetting("values")
-	return values != nil && !values.IsFalse() || b.ownSetting("source", "helm") != nil
+	values := b.layer.Get("values")
+	return b.ownSetting("values") != nil && values != nil && !values.IsFalse() || b.setsHelm()
+}
+
+// setsHelm reports whether the app's own file has Helm options, which no later layer removes.
+func (b *build) setsHelm() bool {
+	return b.ownSetting("source", "helm") != nil && b.layer.Get("source", "helm") != nil
 }
 
 func (b *build) hasDefaultValuesFile() bool {
@@ -89,7 +94,7 @@ func (b *build) reportHelmKeys(source *jsondoc.Node, folder folderKind) {
 	case otherTool(source) != nil:
 	case folder == unseenFolder && source.Get("helm") != nil:
 		b.findings.Add(diag.MaybeChart, dir.At, "the fleet's Helm options make Argo CD read %q as a chart", dir.Text).Citing(source.Get("helm").KeyPos(), "the options").
-			WithHint(`in this source, set "helm": {} if it is a chart, and "helm": null if not`)
+			WithHint(`in this source, set "helm": {} if it is a chart, and "helm": null if not; an override must leave it out of its "paths"`)
 	case folder == plainFolder && b.isAtOtherRevision(source) && b.hasDefaultValuesFile():
 		b.findings.Add(diag.MaybeChart, dir.At, "%q is no chart here, so it gets no values at %s either", dir.Text, source.Get("targetRevision").Str()).
 			WithHint(`set "values": {} if it is a chart at that revision, and "values": false if not`)

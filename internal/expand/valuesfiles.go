@@ -32,6 +32,7 @@ func (b *build) valuesFiles(visible bool) []valuesFile {
 		}
 		return files
 	}
+	b.usesDefaultValues = true
 	for _, name := range defaultValuesFiles(b.target.cluster.Name) {
 		files = b.addValuesFile(files, name, nil, visible)
 	}
@@ -138,7 +139,9 @@ func (a *appRun) reportStrayValues() {
 		}
 		at := diag.AtPath(path.Join(a.app.Dir, entry.Name))
 		if meant := respelt(entry.Name); meant != entry.Name {
-			a.findings.Add(diag.StrayValues, at, "nothing reads this file").WithHint(`rename it to %s, or list it in "values"`, meant)
+			if a.usesDefaultValues {
+				a.findings.Add(diag.StrayValues, at, "nothing reads this file").WithHint(`rename it to %s, or list it in "values"`, meant)
+			}
 			continue
 		}
 		clusters := a.fleet.ClusterNames()
