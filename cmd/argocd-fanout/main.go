@@ -17,7 +17,7 @@ var version string
 func main() {
 	// The ballast is never touched, so it takes no memory. It keeps the collector from running
 	// many times while the heap is small, without letting a large heap grow further.
-	ballast := make([]byte, 24<<20)
+	ballast := make([]byte, 16<<20)
 	// A reader that goes away then shows as a write error with a message, not as a silent death.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

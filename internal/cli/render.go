@@ -3,6 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/output"
 )
@@ -29,7 +30,11 @@ If any file has an error, nothing is printed.`,
 		if format.value == "json" {
 			return output.JSON(c.stdout, result.Objects)
 		}
-		return output.YAML(c.stdout, result.Objects)
+		objects := result.Objects
+		for i := range objects { // the encoder's garbage grows with all that stays alive
+			objects[i].Placement, objects[i].At = nil, diag.Pos{}
+		}
+		return output.YAML(c.stdout, objects)
 	}
 	return cmd
 }

@@ -26,7 +26,7 @@ func JSON(w io.Writer, objects []expand.Object) error {
 
 // YAML writes one document an object. It converts a batch at a time, in parallel, to bound memory.
 func YAML(w io.Writer, objects []expand.Object) error {
-	const batchSize = 1024
+	const batchSize = 256
 	buffered := bufio.NewWriterSize(w, bufferBytes)
 	for batch := range slices.Chunk(objects, batchSize) {
 		documents, errs := make([][]byte, len(batch)), make([]error, len(batch))

@@ -82,19 +82,25 @@ func medianTimes(b *testing.B, commands ...func() *exec.Cmd) []float64 {
 	b.ReportMetric(0, "ns/op")
 	medians := make([]float64, len(commands))
 	for i, times := range samples {
-		slices.Sort(times)
-		medians[i] = times[len(times)/2]
+		medians[i] = median(times)
 	}
 	return medians
 }
 
-// peakMiB asks GNU time, since Linux would count this large process's own peak into that of a direct child.
+// peakMiB is a median, since a peak depends on when the collector runs. It asks GNU time, since Linux would
+// count this large process's own peak into that of a direct child.
 func peakMiB(b *testing.B, cmd *exec.Cmd) float64 {
-	var report bytes.Buffer
-	timed := exec.Command("time", append([]string{"--format=%M"}, cmd.Args...)...)
-	timed.Stderr = &report
-	fixture.Must(b, timed.Run())
-	kib, err := strconv.ParseFloat(strings.TrimSpace(report.String()), 64)
-	fixture.Must(b, err)
-	return kib / 1024
+	peaks := make([]float64, 7)
+	for i := range peaks {
+		var report bytes.Buffer
+		timed := exec.Command("time", append([]string{"--format=%M"}, cmd.Args...)...)
+		timed.Stderr = &report
+		fixture.Must(b, timed.Run())
+		kib, err := strconv.ParseFloat(strings.TrimSpace(report.String()), 64)
+		fixture.Must(b, err)
+		peaks[i] = kib / 1024
+	}
+	return median(peaks)
 }
+
+func median(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[len(samples)/2] }
