@@ -47,6 +47,8 @@ func TestFleetLayers(t *testing.T) {
 		{name: "or cluster", files: app(chart, onProd).fleet(`"overrides": [{"match": "name=prd", "paused": true}]`), findings: "no-match"},
 		{name: "the fleet's Helm options pass over other sources", want: map[string]string{"web-prod spec/source/helm": ""},
 			files: app(`"source": {"path": "k"}`, onProd).with("k/kustomization.yaml", "").fleet(`"defaults": {"source": {"helm": {"skipTests": true}}}`)},
+		{name: "but an empty tool sheds no override", want: map[string]string{"web-prod spec/source/helm": `{"skipCrds": true}`},
+			files: app(`"source": {"repoURL": "c", "chart": "web", "targetRevision": "1", "kustomize": {}}, "values": false`, onProd).fleet(`"overrides": [{"match": "", "source": {"helm": {"skipCrds": true}}}]`)},
 		{name: "an override's source over an app's sources", findings: "conflict", says: appFile,
 			files: app(`"sources": [{"repoURL": "r", "path": "p"}]`, onProd).fleet(`"overrides": [{"match": "", "source": {"targetRevision": "1"}}]`)},
 		{name: "a window that Argo CD cannot read", findings: "bad-value bad-value",

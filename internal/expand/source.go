@@ -41,7 +41,7 @@ func (b *build) sources() (string, *jsondoc.Node) {
 	if b.isAtOtherRevision(source) && otherTool(written) == nil && (folder == plainFolder && b.saysHelm() || folder == kustomizeFolder && b.setsHelm()) {
 		folder = unseenFolder // it may well be a chart at that revision
 	}
-	if !b.setsHelm() && (otherTool(written) != nil || folder == kustomizeFolder || folder == plainFolder) {
+	if !b.setsHelm() && (otherTool(source) != nil || folder == kustomizeFolder || folder == plainFolder) {
 		source = source.With("helm", nil) // the fleet's Helm options would make Argo CD read it as a chart
 	}
 	if !b.checkSource(source, false) {

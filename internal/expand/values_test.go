@@ -81,7 +81,6 @@ func TestWhichSourcesTakeValues(t *testing.T) {
 		{name: "values for what is no chart", files: app(`"source": {"path": "c"}, "values": {"required": true}`, onProd).with("c/Chart.yml", ""), findings: "ignored", want: not},
 		{name: "the fleet's Helm options on an unseen path", files: app(unseen, onProd).fleet(`"defaults": {"source": {"helm": {"skipCrds": true}}}`), findings: "maybe-chart"},
 		{name: "which the app turns off", files: app(`"source": {"repoURL": "r", "path": "p", "helm": null}`, onProd).fleet(`"defaults": {"source": {"helm": {"skipCrds": true}}}`), want: not},
-		{name: "or another tool does", files: app(`"source": {"repoURL": "r", "path": "p", "kustomize": {}}`, onProd).fleet(`"defaults": {"source": {"helm": {"skipCrds": true}}}`), want: not},
 		{name: "a pinned kustomization under a base for charts", want: not, files: app(`"source": {"path": "c", "helm": {"skipCrds": true}}`,
 			`"clusters": {"prod": {"enabled": true, "chartRevision": "v1", "source": {"path": "k", "helm": null}}}`).with("k/kustomization.yaml", "").with("apps/web/values.yaml", "a: 1")},
 		{name: "or with values", files: app(`"source": {"path": "k", "targetRevision": "v1"}, "values": {}`, onProd).with("k/kustomization.yaml", ""), findings: "ignored", want: not},
