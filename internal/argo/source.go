@@ -141,10 +141,10 @@ type EnvEntry struct {
 	Value string `json:"value"`
 }
 
-// PluginParameter holds one of a string, an array and a map.
+// PluginParameter holds one of a string, an array and a map. An empty one is not the same as none.
 type PluginParameter struct {
 	Name   string            `json:"name"`
-	String *string           `json:"string,omitempty"`
-	Array  []string          `json:"array,omitempty"`
-	Map    map[string]string `json:"map,omitempty"`
+	String *string           `json:"string,omitzero"`
+	Array  []string          `json:"array,omitzero"`
+	Map    map[string]string `json:"map,omitzero"`
 }

@@ -6,17 +6,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/expand"
 )
 
 // Value is a parameter as a root Application holds it. One of the three forms is set.
-type Value struct {
-	Name   string            `json:"name"`
-	String *string           `json:"string,omitzero"`
-	Array  []string          `json:"array,omitzero"`
-	Map    map[string]string `json:"map,omitzero"`
-}
+type Value = argo.PluginParameter
 
 // Apply sets options from parameters. Each one given replaces what was there, except that vars merge.
 func Apply(values []Value, opts *expand.Options, findings *diag.List) {
