@@ -88,7 +88,7 @@ func TestChangingHowRootsAreSplitDeletesNoChild(t *testing.T) {
 
 func replaceRoots(t *testing.T, s *stack.Stack, repo *fixture.Repo, old []string, flags string) (roots []string) {
 	reader{t, "install.md", repo.Dir, s.InCluster}.follow("Delete the old roots",
-		"fanout-config", strings.Join(old, " "), "--per team", flags, "--timeout=10m", "--timeout=3m")
+		"fanout-config", strings.Join(old, " "), "--per team", flags)
 	for _, root := range fixture.Objects(t, repo.Read("roots.yaml")) {
 		roots = append(roots, root.GetName())
 	}

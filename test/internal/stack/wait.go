@@ -11,15 +11,19 @@ import (
 
 const pollInterval = 250 * time.Millisecond
 
-var patience = flag.Duration("patience", 3*time.Minute, "how long to wait for each thing that Argo CD should do")
+// When Argo CD misses an event, it catches up at its next poll, up to three minutes later. The default outlasts two.
+var patience = flag.Duration("patience", 7*time.Minute, "how long to wait for each thing that Argo CD should do")
 
 // Eventually waits until check returns nil, and otherwise fails the test with its last error.
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(*patience)
+	started, remarked := time.Now(), false
 	for err := check(); err != nil; err = check() {
-		if time.Now().After(deadline) {
+		if waited := time.Since(started); waited > *patience {
 			t.Fatalf("after %s: %v", *patience, err)
+		} else if waited > time.Minute && !remarked {
+			remarked = true
+			t.Logf("still waiting after a minute: %v", err)
 		}
 		time.Sleep(pollInterval)
 	}
