@@ -22,6 +22,7 @@ func TestTeamCannotLoosenItsPolicy(t *testing.T) {
 			"shop": {"paths": ["apps/policy-shop"], "allow": {"projects": ["policy"], "clusters": ["dev"], "namespaces": ["default"]}},
 			"blog": {"paths": ["apps/policy-blog"], "allow": {"projects": ["policy"]}}}}`})
 	s.AwaitSynced(t, s.Bootstrap(t, repo, "--name", "policy", "--per", "team")...)
+	s.Refresh(t, "policy-shop-dev", "policy-blog-dev") // one that came before the fleet's root made its project would wait for a poll
 	s.AwaitSynced(t, "policy-shop-dev", "policy-blog-dev")
 	const shopRoot, blogRoot = "policy-team-shop", "policy-team-blog"
 	requireSameApps, allowed, spec := s.Remember(t, repo), repo.Read(file), s.App(t, "policy-shop-dev").Spec
