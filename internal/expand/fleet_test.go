@@ -1,10 +1,15 @@
 package expand
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/names"
+)
 
 const (
 	inventory = `"clusters": {"dev": {"labels": {"env": "dev"}}, "prod": {"labels": {"env": "prod"}, "vars": {"c": "cluster", "d": "cluster"}},
 		"mgmt": {"destination": {"name": "in-cluster"}}}`
+	arn        = "arn:aws:eks:eu-central-1:123456789012:cluster/production-eu"
 	everywhere = `"selectors": [{"match": "env", "enabled": true}]`
 )
 
@@ -30,6 +35,9 @@ func TestFleetLayers(t *testing.T) {
 		{name: "a slip in the root's selector", files: app(chart, everywhere).fleet(inventory), opts: Options{Selector: "env in (dev, prd)"}, findings: "ignored"},
 		{name: "an ARN, by its label", files: app(chart, `"selectors": [{"match": "name=arn-aws-eks-cluster-eu", "enabled": true}]`).fleet(`"clusters": {"arn:aws:eks:cluster/eu": {}, "us": {}}`),
 			want: map[string]string{"web-arn-aws-eks-cluster-eu spec/destination": `{"name": "arn:aws:eks:cluster/eu"}`}},
+		{name: "a root whose name ends in a hash still guards its siblings", findings: "bad-name", says: "another root",
+			opts:  Options{RootName: names.ClusterRoot("shop", arn), Clusters: []string{arn}},
+			files: app(chart, `"applicationName": "shop-cluster-us", "selectors": [{"match": "", "enabled": true}]`).fleet(`"clusters": {"` + arn + `": {}, "us": {}}`)},
 		{name: "a bad selector", files: app(chart, `"selectors": [{"match": "env in prod", "enabled": true}]`).fleet(inventory), findings: "bad-value"},
 		{name: "a destination beside an inventory", files: app(chart, `"destination": {"name": "prod"}, "clusters": {"dev": {"enabled": true}}`).fleet(inventory), findings: "conflict"},
 		{name: "a freeze", files: app(chart, everywhere, `"paused": false, "syncPolicy": {"automated": {}}`).with("other/api/.argocd.json", object(chart, everywhere, `"syncPolicy": {"automated": {}}`)).

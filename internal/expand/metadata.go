@@ -53,13 +53,7 @@ func (r *run) checkApplicationName(name string, at diag.Pos, findings *diag.List
 // findSiblingRoots names the roots that bootstrap makes beside this one. No Application owns them,
 // so Argo CD would let a child of this root replace one.
 func (r *run) findSiblingRoots() map[string]bool {
-	var prefix string
-	var split bool
-	if r.opts.Team != "" {
-		prefix, split = strings.CutSuffix(r.opts.RootName, "-"+names.TeamRoot("", r.opts.Team))
-	} else if len(r.opts.Clusters) == 1 {
-		prefix, split = strings.CutSuffix(r.opts.RootName, "-"+names.ClusterRoot("", r.opts.Clusters[0]))
-	}
+	prefix, split := r.rootPrefix()
 	if !split {
 		return nil
 	}
@@ -71,6 +65,19 @@ func (r *run) findSiblingRoots() map[string]bool {
 		roots[names.ClusterRoot(prefix, cluster.Name)] = true
 	}
 	return roots
+}
+
+// rootPrefix is the start from which bootstrap would have made this root's name, whose end may be a hash.
+func (r *run) rootPrefix() (prefix string, split bool) {
+	name := r.opts.RootName
+	for end := range len(name) {
+		prefix = name[:end]
+		if r.opts.Team != "" && names.TeamRoot(prefix, r.opts.Team) == name ||
+			r.opts.Team == "" && len(r.opts.Clusters) == 1 && names.ClusterRoot(prefix, r.opts.Clusters[0]) == name {
+			return prefix, true
+		}
+	}
+	return "", false
 }
 
 func checkNamespace(name string, at diag.Pos, findings *diag.List) {

@@ -61,16 +61,23 @@ func Object(name string) string {
 }
 
 // FleetRoot names the root for the fleet's own objects, when roots are split.
-func FleetRoot(prefix string) string { return root(prefix + "-fleet") }
+func FleetRoot(prefix string) string { return root(prefix, "-fleet") }
 
 // TeamRoot names a team's root.
-func TeamRoot(prefix, team string) string { return root(prefix + "-team-" + team) }
+func TeamRoot(prefix, team string) string { return root(prefix, "-team-"+team) }
 
 // ClusterRoot names a cluster's root.
-func ClusterRoot(prefix, cluster string) string { return root(prefix + "-cluster-" + cluster) }
+func ClusterRoot(prefix, cluster string) string { return root(prefix, "-cluster-"+cluster) }
 
 // root shortens, since a root's name must fit its children's tracking label, and no --name makes room for an ARN.
-func root(name string) string { return Object(LabelValue(Object(name))) }
+// It never cuts into the prefix, from which a root works out its siblings' names.
+func root(prefix, rest string) string {
+	name := Object(prefix + rest)
+	if short := Object(LabelValue(name)); strings.HasPrefix(short, Object(prefix)+"-") {
+		return short
+	}
+	return name
+}
 
 // IsNamespace reports whether Kubernetes allows a namespace this name.
 func IsNamespace(name string) bool {
