@@ -30,8 +30,10 @@ func (r *Report) DeleteWithNamespaces() {
 		cluster := view(c.Before).zonedPlace().cluster
 		for i, resource := range c.Workloads.Resources {
 			if resource.Group == "" && resource.Kind == "Namespace" && resource.Fate == Deleted {
-				r.nameNeighbours(c, place{cluster, resource.Name}, doomed)
-				doomed[place{cluster, resource.Name}] = true
+				if namespace := (place{cluster, resource.Name}); !doomed[namespace] { // for an environment's, all is said already
+					r.nameNeighbours(c, namespace)
+					doomed[namespace] = true
+				}
 			} else if at := (place{cluster, resource.Namespace}); resource.Action == Removed {
 				removed[at] = append(removed[at], &c.Workloads.Resources[i])
 			}
@@ -44,11 +46,11 @@ func (r *Report) DeleteWithNamespaces() {
 	}
 }
 
-// nameNeighbours says whose workloads go with a Namespace among a change's objects. For an environment's, that is said already.
-func (r *Report) nameNeighbours(owner *Change, namespace place, said map[place]bool) {
+// nameNeighbours says whose workloads go with a Namespace among a change's objects.
+func (r *Report) nameNeighbours(owner *Change, namespace place) {
 	var users []string
 	for _, c := range r.All {
-		if c != owner && !said[namespace] && c.After != nil && c.After.Placement != nil && view(c.After).zonedPlace() == namespace {
+		if c != owner && c.After != nil && c.After.Placement != nil && view(c.After).zonedPlace() == namespace {
 			users = append(users, c.Name)
 		}
 	}

@@ -42,8 +42,7 @@ func (s *session) checkFleetStaysValid(*expand.Result, *diff.Report) error {
 	if fleet.File == "" || len(files) == 0 {
 		return nil
 	}
-	wide := session{view: s.view}
-	wide.view.Team, wide.view.Fleet, wide.view.Dir = "", fleet.File, governed(fleet, path.Clean(s.view.Dir))
+	wide := session{view: widened(s.view, fleet)}
 	if wide.view.Dir == path.Clean(s.view.Dir) && s.view.Team == "" {
 		return nil
 	}

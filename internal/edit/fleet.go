@@ -20,7 +20,7 @@ func (s *session) editFleet() (*config.Fleet, *jsonedit.Document, error) {
 	probe := s.view
 	probe.Team, probe.Kinds = "", []string{expand.KindClusters} // which reads no app file
 	if fleet := expand.Run(s.repo.FS, probe, expand.Scope{AllZones: true}).Fleet; fleet.File != "" {
-		s.view.Team, s.view.Fleet, s.view.Dir = "", fleet.File, governed(fleet, path.Clean(s.view.Dir))
+		s.view = widened(s.view, fleet)
 		s.view.Kinds = []string{expand.KindApplications, expand.KindProjects, expand.KindEnvironments, expand.KindClusters}
 	}
 	s.before = s.expand(s.repo.FS)
@@ -34,6 +34,12 @@ func (s *session) editFleet() (*config.Fleet, *jsonedit.Document, error) {
 	}
 	document, err := s.open(fleet.File)
 	return fleet, document, err
+}
+
+// widened is a view of every app that the fleet is known to govern.
+func widened(view expand.Options, fleet *config.Fleet) expand.Options {
+	view.Team, view.Fleet, view.Dir = "", fleet.File, governed(fleet, path.Clean(view.Dir))
+	return view
 }
 
 // governed is the folder that holds dir and all the teams' apps, and the fleet file if that lies above.

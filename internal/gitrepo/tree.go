@@ -32,7 +32,7 @@ func (r *Repo) Tree(ctx context.Context, revision string) (*Tree, error) {
 	contents := &blobs{start: func() (*catFile, error) { return r.startCatFile(ctx) }}
 	var files []treefs.File
 	submodules := map[string]string{}
-	for record := range strings.SplitSeq(listing, "\x00") {
+	for _, record := range Records(listing) {
 		head, name, ok := strings.Cut(record, "\t")
 		if !ok {
 			continue
