@@ -70,7 +70,7 @@ func (r *run) findSiblingRoots() map[string]bool {
 // rootPrefix is the start from which bootstrap would have made this root's name, whose end may be a hash.
 func (r *run) rootPrefix() (prefix string, split bool) {
 	name := r.opts.RootName
-	for end := range len(name) {
+	for end := 1; end < len(name); end++ {
 		prefix = name[:end]
 		if r.opts.Team != "" && names.TeamRoot(prefix, r.opts.Team) == name ||
 			r.opts.Team == "" && len(r.opts.Clusters) == 1 && names.ClusterRoot(prefix, r.opts.Clusters[0]) == name {

@@ -31,6 +31,8 @@ func TestTeamPolicy(t *testing.T) {
 			files: repo(chart, onProd).with("apps/wbe/.argocd.json", object(chart, onProd))},
 		{name: "another root's name", files: app(chart, `"applicationName": "web-x-team-api"`, onProd).fleet(inventory, teams),
 			opts: Options{Team: "web", RootName: "web-x-team-web"}, findings: "bad-name"},
+		{name: "a root with no prefix has no siblings", files: app(chart, `"applicationName": "web"`, onProd).with("apps/api/.argocd.json", object(chart, `"applicationName": "fleet"`, onProd)),
+			opts: Options{Clusters: []string{"prod"}, RootName: "cluster-prod"}, names: "fleet web"},
 		{name: "the fleet's placeholder cannot be steered out", findings: "refused",
 			files: app(chart, `"vars": {"v": "../apps/api/values"}`, onProd).fleet(inventory, teams, `"defaults": {"values": {"files": ["/shared/{{vars.v}}.yaml"]}}`)},
 		{name: "but it can be used", names: "web-prod",
