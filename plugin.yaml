@@ -1,4 +1,4 @@
-# Made from internal/params; after a change there, run: go test ./internal/generated -update
+# Made from internal/core/params; after a change there, run: go test ./tools/generated -update
 # There is no "discover": it would capture child Applications that lie beside an app file.
 # There is no "version": Argo CD would add it to the plugin's name.
 apiVersion: argoproj.io/v1alpha1

@@ -7,7 +7,7 @@ package render
 import (
 	"io/fs"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 // Options say what to render. Only RepoURL is required. From Dir on, they are the plugin's parameters.

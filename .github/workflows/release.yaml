@@ -16,7 +16,7 @@ jobs:
         with:
           go-version-file: go.mod
       - run: go test ./... && go -C test test ./...
-      - run: go run ./internal/release "$GITHUB_REF_NAME"
+      - run: go run ./tools/release "$GITHUB_REF_NAME"
         env:
           GOFLAGS: -trimpath
       - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes dist/*

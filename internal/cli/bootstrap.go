@@ -5,12 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/bootstrap"
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
-	"github.com/argocd-fanout/argocd-fanout/internal/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/output"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/bootstrap"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 func newBootstrapCommand(c *console) *cobra.Command {
@@ -51,7 +50,7 @@ To change how running roots are split, follow docs/install.md.`,
 		if err := c.report(advice, repo.opts.Strict); err != nil {
 			return err
 		}
-		return output.YAML(c.stdout, roots)
+		return expand.WriteYAML(c.stdout, roots)
 	}
 	return cmd
 }

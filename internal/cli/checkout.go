@@ -10,12 +10,12 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/diskfs"
-	"github.com/argocd-fanout/argocd-fanout/internal/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
-	"github.com/argocd-fanout/argocd-fanout/internal/params"
-	"github.com/argocd-fanout/argocd-fanout/internal/sidecar"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/sidecar"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 // checkout is the config repo on this machine, with the options that the flags give.

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
 )
 
 func newClusterCommand(c *console) *cobra.Command {

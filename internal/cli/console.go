@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 )
 
 // console is where a command reads and writes. Main reports a failed write to stdout, so commands need not check.

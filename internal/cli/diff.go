@@ -12,14 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/baseline"
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/diff"
-	"github.com/argocd-fanout/argocd-fanout/internal/diff/rendered"
-	"github.com/argocd-fanout/argocd-fanout/internal/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
-	"github.com/argocd-fanout/argocd-fanout/internal/repotree"
-	"github.com/argocd-fanout/argocd-fanout/internal/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/baseline"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff/rendered"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 const statusFailOn exitStatus = 3

@@ -12,11 +12,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/diff"
-	"github.com/argocd-fanout/argocd-fanout/internal/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
-	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 // editFlags are those of every command that changes files.

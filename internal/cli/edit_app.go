@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
 )
 
 // addTargetRun finishes a command that takes APP CLUSTER….

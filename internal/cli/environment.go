@@ -3,10 +3,10 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/config"
-	"github.com/argocd-fanout/argocd-fanout/internal/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/edit/jsonedit"
-	"github.com/argocd-fanout/argocd-fanout/internal/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 )
 
 func newEnvironmentCommand(c *console) *cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/params"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
 )
 
 // choice is a flag that takes one of a few words.

@@ -9,13 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/diskfs"
-	"github.com/argocd-fanout/argocd-fanout/internal/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/jsondoc"
-	"github.com/argocd-fanout/argocd-fanout/internal/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/output"
-	"github.com/argocd-fanout/argocd-fanout/internal/sidecar"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/sidecar"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
 )
 
 func newGenerateCommand(c *console) *cobra.Command {
@@ -75,7 +74,7 @@ func (c *console) generateApplications(call *sidecar.Call, findings *diag.List) 
 	if *findings = result.Findings; result.Failed() {
 		return statusFailed
 	}
-	return output.JSON(c.stdout, result.Objects)
+	return expand.WriteJSON(c.stdout, result.Objects)
 }
 
 // generateManifests prints the objects that an environment's Application carries.

@@ -9,13 +9,13 @@ import (
 	"os"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo"
-	"github.com/argocd-fanout/argocd-fanout/internal/diskfs"
-	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
-	"github.com/argocd-fanout/argocd-fanout/internal/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/sidecar"
-	"github.com/argocd-fanout/argocd-fanout/internal/workload"
-	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/sidecar"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 // generateChart renders a chart whose values are at another revision of its repo. The revision that the
@@ -54,16 +54,16 @@ func (c *console) generateChart(ctx context.Context, call *sidecar.Call) error {
 
 // chartApp rebuilds the Application that Argo CD is asking about.
 func chartApp(call *sidecar.Call) workload.App {
-	sources := argo.PluginParameter{Name: names.SourcesParameter, String: call.Parameter(names.SourcesParameter).String}
+	sources := decoded.PluginParameter{Name: names.SourcesParameter, String: call.Parameter(names.SourcesParameter).String}
 	return workload.App{
-		Application: &argo.Application{
-			Metadata: argo.Metadata{Name: call.Name},
-			Spec: argo.Spec{
+		Application: &decoded.Application{
+			Metadata: decoded.Metadata{Name: call.Name},
+			Spec: decoded.Spec{
 				Project:     os.Getenv("ARGOCD_APP_PROJECT_NAME"),
-				Destination: argo.Destination{Namespace: call.Namespace},
-				Source: &argo.Source{
+				Destination: decoded.Destination{Namespace: call.Namespace},
+				Source: &decoded.Source{
 					RepoURL: call.RepoURL, TargetRevision: call.Revision, Path: ".",
-					Plugin: &argo.Plugin{Name: names.Plugin, Parameters: []argo.PluginParameter{sources}},
+					Plugin: &decoded.Plugin{Name: names.Plugin, Parameters: []decoded.PluginParameter{sources}},
 				},
 			},
 		},

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/adopt"
-	"github.com/argocd-fanout/argocd-fanout/internal/adopt/manifest"
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/manifest"
 )
 
 func newImportCommand(c *console) *cobra.Command {
@@ -85,9 +85,9 @@ func (c *console) importInto(repo *checkout, input *manifest.Input, out string, 
 	if err != nil {
 		return err
 	}
-	target := adopt.Target{Repo: repo.fsys, Root: repo.opts, Overwrite: force}
+	target := importer.Target{Repo: repo.fsys, Root: repo.opts, Overwrite: force}
 	target.Root.Dir = filepath.ToSlash(folder)
-	result := adopt.Import(input, target)
+	result := importer.Import(input, target)
 	for _, file := range result.Files {
 		if err := file.Write(repo.fsys.Root()); err != nil {
 			return err

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
 )
 
 func newInitCommand(c *console) *cobra.Command {

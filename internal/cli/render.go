@@ -3,9 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/output"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 func newRenderCommand(c *console) *cobra.Command {
@@ -28,13 +27,13 @@ If any file has an error, nothing is printed.`,
 			return err
 		}
 		if format.value == "json" {
-			return output.JSON(c.stdout, result.Objects)
+			return expand.WriteJSON(c.stdout, result.Objects)
 		}
 		objects := result.Objects
 		for i := range objects { // the encoder's garbage grows with all that stays alive
 			objects[i].Placement, objects[i].At = nil, diag.Pos{}
 		}
-		return output.YAML(c.stdout, objects)
+		return expand.WriteYAML(c.stdout, objects)
 	}
 	return cmd
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 )
 
 // Streams are a process's standard streams.

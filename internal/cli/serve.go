@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/generator"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/serve"
 )
 
 func newServeCommand(c *console) *cobra.Command {
@@ -36,7 +36,7 @@ It also serves /healthz and /metrics, and logs JSON to stderr. Its settings are 
 			if _, _, err := net.SplitHostPort(address); address != "" && err != nil {
 				return usagef("--address: write it as HOST:PORT or :PORT, not %q", address)
 			}
-			settings, err := generator.ReadSettings(os.Getenv)
+			settings, err := serve.ReadSettings(os.Getenv)
 			if err != nil {
 				return err
 			}
@@ -44,7 +44,7 @@ It also serves /healthz and /metrics, and logs JSON to stderr. Its settings are 
 			if err != nil {
 				return err
 			}
-			return generator.Serve(cmd.Context(), listener, settings, slog.New(slog.NewJSONHandler(c.stderr, nil)))
+			return serve.Serve(cmd.Context(), listener, settings, slog.New(slog.NewJSONHandler(c.stderr, nil)))
 		},
 	}
 	cmd.Flags().StringVar(&address, "address", "", "Listen on `HOST:PORT`. Default: every interface, at PORT.")

@@ -10,9 +10,9 @@ import (
 	"github.com/google/renameio/v2/maybe"
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 func newTemplateCommand(c *console) *cobra.Command {

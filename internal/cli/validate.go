@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/generator"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/serve"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 func newValidateCommand(c *console) *cobra.Command {
@@ -35,7 +35,7 @@ func newValidateCommand(c *console) *cobra.Command {
 		defer repo.close()
 		result := repo.run(expand.Scope{AllZones: true, Advice: true, Details: *forGenerator})
 		if *forGenerator {
-			result.AddFindings(generator.CheckPassage(result.Objects))
+			result.AddFindings(serve.CheckPassage(result.Objects))
 		}
 		if err := c.checkWorkloads(cmd.Context(), repo, result, fetching, *renderAll); err != nil {
 			return err

@@ -14,14 +14,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo"
-	"github.com/argocd-fanout/argocd-fanout/internal/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/gitrepo"
-	"github.com/argocd-fanout/argocd-fanout/internal/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/workload"
-	"github.com/argocd-fanout/argocd-fanout/internal/workload/fetch"
-	"github.com/argocd-fanout/argocd-fanout/internal/workload/repofs"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
 // workloadFlags say how charts and repos are fetched and rendered.
@@ -118,7 +118,7 @@ func workloadApps(objects []expand.Object) (applications []expand.Object, apps [
 		if object.Placement == nil {
 			continue
 		}
-		application, err := argo.Decode(object.JSON)
+		application, err := decoded.Decode(object.JSON)
 		if err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", object.Name, err)
 		}

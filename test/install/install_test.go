@@ -67,7 +67,7 @@ func forget(t *testing.T, cache, commit string) {
 func TestAnUnpackedArchive(t *testing.T) {
 	dist, unpacked := t.TempDir(), t.TempDir()
 	fixture.Binary(t)
-	release := exec.Command("go", "run", "./internal/release", "-out", dist, "-targets", runtime.GOOS+"/"+runtime.GOARCH, "v9.8.7")
+	release := exec.Command("go", "run", "./tools/release", "-out", dist, "-targets", runtime.GOOS+"/"+runtime.GOARCH, "v9.8.7")
 	release.Dir = fixture.Path()
 	archive := strings.TrimSpace(fixture.Output(t, release))
 	data, err := os.ReadFile(archive)

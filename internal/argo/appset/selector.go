@@ -1,0 +1,73 @@
+package appset
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+)
+
+// selector is a label selector whose values, unlike Kubernetes', may be any text, such as a server's URL.
+type selector []requirement
+
+type requirement struct {
+	key string
+	// values are those that match. None means that any does.
+	values  []string
+	negated bool
+}
+
+func parseSelector(n *jsondoc.Node) (selector, error) {
+	var s selector
+	for key, value := range n.Get("matchLabels").All() {
+		s = append(s, requirement{key: key, values: []string{value.Text}})
+	}
+	for _, expression := range n.Get("matchExpressions").All() {
+		operator, values := expression.Get("operator").Str(), expression.Get("values").Strings()
+		takesValues := operator == "In" || operator == "NotIn"
+		if !takesValues && operator != "Exists" && operator != "DoesNotExist" || takesValues != (len(values) > 0) {
+			return nil, fmt.Errorf("a selector cannot have the operator %q with %d values", operator, len(values))
+		}
+		s = append(s, requirement{expression.Get("key").Str(), values, operator == "NotIn" || operator == "DoesNotExist"})
+	}
+	return s, nil
+}
+
+func (s selector) matches(labels map[string]string) bool {
+	for _, r := range s {
+		value, found := labels[r.key]
+		if holds := found && (len(r.values) == 0 || slices.Contains(r.values, value)); holds == r.negated {
+			return false
+		}
+	}
+	return true
+}
+
+// flatten gives nested parameters the dotted keys that a selector matches on.
+func flatten(row params) map[string]string {
+	flat := map[string]string{}
+	for key, value := range row {
+		flattenInto(flat, key, value)
+	}
+	return flat
+}
+
+func flattenInto(flat map[string]string, path string, value any) {
+	switch value := value.(type) {
+	case params:
+		for key, member := range value {
+			flattenInto(flat, path+"."+key, member)
+		}
+	case map[string]string:
+		for key, member := range value {
+			flat[path+"."+key] = member
+		}
+	case []any:
+		for i, item := range value {
+			flattenInto(flat, path+"."+strconv.Itoa(i), item)
+		}
+	default:
+		flat[path] = fmt.Sprint(value)
+	}
+}

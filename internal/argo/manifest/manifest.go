@@ -1,0 +1,149 @@
+// Package manifest reads and writes Kubernetes objects as Argo CD's repo-server does.
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	kjson "k8s.io/apimachinery/pkg/util/json"
+	kyaml "k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/yamlout"
+)
+
+// Resource is one Kubernetes object as decoded JSON. Numbers are int64 or float64.
+type Resource map[string]any
+
+// Unsupported is the error for input that Argo CD may well render, but we cannot.
+type Unsupported struct{ What string }
+
+func (u *Unsupported) Error() string { return u.What }
+
+// Kind returns the object's kind.
+func (r Resource) Kind() string { return r.text("kind") }
+
+// Group returns the object's API group, which is empty for the core group.
+func (r Resource) Group() string {
+	group, _, found := strings.Cut(r.text("apiVersion"), "/")
+	if !found {
+		return ""
+	}
+	return group
+}
+
+// Name returns the object's name, which is empty if it has only a generateName.
+func (r Resource) Name() string { return r.child("metadata").text("name") }
+
+// Namespace returns the namespace that the object itself states.
+func (r Resource) Namespace() string { return r.child("metadata").text("namespace") }
+
+// Annotation returns the value of one annotation, and whether it is set.
+func (r Resource) Annotation(key string) (string, bool) {
+	value, ok := r.child("metadata").child("annotations")[key].(string)
+	return value, ok
+}
+
+func (r Resource) text(key string) string {
+	text, _ := r[key].(string)
+	return text
+}
+
+func (r Resource) child(key string) Resource {
+	child, _ := r[key].(map[string]any)
+	return child
+}
+
+// YAML encodes the object with sorted keys, so that equal objects give equal bytes.
+func (r Resource) YAML() ([]byte, error) { return yamlout.Marshal(toNode(map[string]any(r))) }
+
+func toNode(value any) *jsondoc.Node {
+	switch value := value.(type) {
+	case nil:
+		return &jsondoc.Node{Kind: jsondoc.Null}
+	case string:
+		return jsondoc.NewString(value)
+	case bool:
+		return jsondoc.NewBool(value)
+	case []any:
+		items := make([]*jsondoc.Node, len(value))
+		for i, item := range value {
+			items[i] = toNode(item)
+		}
+		return jsondoc.NewArray(items...)
+	case map[string]any:
+		members := make([]jsondoc.Member, 0, len(value))
+		for key, item := range value {
+			members = append(members, jsondoc.M(key, toNode(item)))
+		}
+		slices.SortFunc(members, func(a, b jsondoc.Member) int { return strings.Compare(a.Key, b.Key) })
+		return jsondoc.NewObject(members...)
+	}
+	return &jsondoc.Node{Kind: jsondoc.Number, Text: fmt.Sprint(value)}
+}
+
+// Parse reads a stream of YAML documents or JSON objects and skips the empty ones.
+// With an error it also returns the objects before it.
+func Parse(data []byte) ([]Resource, error) {
+	var resources []Resource
+	decoder := kyaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096)
+	for {
+		var document json.RawMessage
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return resources, nil
+		} else if err != nil {
+			return resources, err
+		}
+		if len(document) == 0 || string(document) == "null" {
+			continue
+		}
+		resource, err := FromJSON(document)
+		if err != nil {
+			return resources, err
+		}
+		resources = append(resources, resource)
+	}
+}
+
+// FromJSON reads one object.
+func FromJSON(data []byte) (Resource, error) {
+	var object map[string]any
+	if err := kjson.Unmarshal(data, &object); err != nil {
+		return nil, fmt.Errorf("not a Kubernetes object: %w", err)
+	}
+	if Resource(object).Kind() == "" {
+		return nil, errors.New("not a Kubernetes object: it has no kind")
+	}
+	return object, nil
+}
+
+// Flatten replaces each list of objects by its items.
+func Flatten(resources []Resource) ([]Resource, error) {
+	flat := make([]Resource, 0, len(resources))
+	for _, resource := range resources {
+		items, isList := resource["items"].([]any)
+		if !isList && !resource.isNullList() {
+			flat = append(flat, resource)
+		}
+		for _, item := range items {
+			object, ok := item.(map[string]any)
+			if !ok {
+				return nil, fmt.Errorf("an item of a %s is not an object", resource.Kind())
+			}
+			flat = append(flat, object)
+		}
+	}
+	return flat, nil
+}
+
+func (r Resource) isNullList() bool {
+	items, hasItems := r["items"]
+	_, hasSpec := r["spec"]
+	_, hasStatus := r["status"]
+	return hasItems && items == nil && !hasSpec && !hasStatus
+}

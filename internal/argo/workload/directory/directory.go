@@ -1,0 +1,126 @@
+// Package directory reads a folder of plain manifests by Argo CD's rules.
+package directory
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/gobwas/glob"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+)
+
+const skipMarker = "+argocd:skip-file-rendering"
+
+// Render returns the objects in dir. If some of them need Jsonnet or a submodule, it returns the
+// rest together with a *manifest.Unsupported.
+func Render(files *repofs.FS, dir string, options decoded.Directory) ([]manifest.Resource, error) {
+	var resources []manifest.Resource
+	var unsupported []string
+	wanted := selector(options)
+	err := fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && name != dir && !options.Recurse:
+			return fs.SkipDir
+		case entry.IsDir() && files.IsAbsentSubmodule(name):
+			unsupported = append(unsupported, "the git submodule "+name)
+		}
+		if entry.IsDir() || !wanted(strings.TrimPrefix(name, dir+"/")) {
+			return nil
+		}
+		found, err := readFile(files, name)
+		if skipped := new(manifest.Unsupported); errors.As(err, &skipped) {
+			unsupported = append(unsupported, skipped.What)
+			return nil
+		}
+		resources = append(resources, found...)
+		return err
+	})
+	if err == nil && len(unsupported) > 0 {
+		err = &manifest.Unsupported{What: strings.Join(unsupported, ", ")}
+	}
+	return resources, err
+}
+
+// JsonnetFolders reports whether dir has Jsonnet, which imports from subfolders and from these libraries.
+func JsonnetFolders(files *repofs.FS, dir string, options decoded.Directory) (libraries []string, used bool) {
+	if options.Jsonnet != nil {
+		for _, library := range options.Jsonnet.Libs {
+			libraries = append(libraries, path.Join(".", library))
+		}
+	}
+	entries, _ := files.ReadDir(dir) // rendering reports that
+	return libraries, slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return path.Ext(e.Name()) == ".jsonnet" })
+}
+
+func selector(options decoded.Directory) func(name string) bool {
+	included, excluded := matcher(cmp.Or(options.Include, "*")), matcher(options.Exclude)
+	return func(name string) bool {
+		return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name)) && included(name) && !excluded(name)
+	}
+}
+
+// matcher follows Argo CD: "*" also matches slashes, and a broken pattern matches nothing.
+func matcher(pattern string) func(string) bool {
+	compiled, err := glob.Compile(pattern)
+	return func(name string) bool { return err == nil && pattern != "" && compiled.Match(name) }
+}
+
+func readFile(files *repofs.FS, name string) ([]manifest.Resource, error) {
+	data, err := files.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) || files.IsDir(name) { // a symlink to nothing, or to a folder
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil || bytes.Contains(data, []byte(skipMarker)) {
+		return nil, err
+	}
+	var resources []manifest.Resource
+	switch path.Ext(name) {
+	case ".jsonnet":
+		return nil, &manifest.Unsupported{What: "the Jsonnet file " + name}
+	case ".json":
+		resources, err = parseJSON(data)
+	default:
+		resources, err = manifest.Parse(data)
+		if len(resources) == 0 && !looksLikeManifest(data) {
+			return nil, nil // such as a values file
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return resources, nil
+}
+
+func parseJSON(data []byte) ([]manifest.Resource, error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	var first json.RawMessage
+	if err := decoder.Decode(&first); err != nil {
+		return nil, err
+	}
+	if decoder.More() {
+		return nil, errors.New("a JSON file may hold only one object")
+	}
+	resource, err := manifest.FromJSON(first)
+	return []manifest.Resource{resource}, err
+}
+
+func looksLikeManifest(data []byte) bool {
+	return bytes.Contains(data, []byte("apiVersion:")) && bytes.Contains(data, []byte("kind:")) && bytes.Contains(data, []byte("metadata:"))
+}

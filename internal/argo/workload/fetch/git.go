@@ -1,0 +1,212 @@
+package fetch
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+)
+
+// Git returns a git repo's files at a targetRevision. A version or a range considers only tags with tagPrefix.
+func (s *Store) Git(url, revision, tagPrefix string) (*Tree, error) {
+	revision = cmp.Or(revision, "HEAD")
+	if _, err := semver.NewVersion(revision); err == nil {
+		revision, tagPrefix = tagPrefix+revision, ""
+	}
+	return s.trees.Do(treeKey{"git", url, tagPrefix, revision}, func() (*Tree, error) {
+		if dir, ok := lookUp(s.options.RepoMap, url); ok {
+			return s.mapped(dir, revision)
+		}
+		if checkout, ok := lookUp(s.options.Checkouts, url); ok {
+			tree, err := s.local(checkout, revision, tagPrefix)
+			if !errors.Is(err, gitrepo.ErrUnknownRevision) {
+				return tree, err
+			}
+			if !isNetworkURL(url) || s.options.CacheDir == "" {
+				return nil, err
+			}
+		}
+		tree, err := s.remote(url, revision, tagPrefix)
+		if err != nil {
+			return nil, fmt.Errorf("%s at %s: %w", url, revision, err)
+		}
+		return tree, nil
+	})
+}
+
+func lookUp[V any](byURL map[string]V, url string) (V, bool) {
+	url = strings.TrimPrefix(url, "oci://")
+	for candidate, value := range byURL {
+		if repourl.Same(strings.TrimPrefix(candidate, "oci://"), url) {
+			return value, true
+		}
+	}
+	var none V
+	return none, false
+}
+
+func (s *Store) mapped(dir, revision string) (*Tree, error) {
+	files, err := s.contents.Do("dir "+dir, func() (*repofs.FS, error) {
+		root, err := diskfs.Open(dir)
+		if err != nil {
+			return nil, fmt.Errorf("--repo-map: %w", err)
+		}
+		s.closeLater(root)
+		return repofs.New(root), nil
+	})
+	return &Tree{FS: files, Revision: revision}, err
+}
+
+func (s *Store) local(checkout *gitrepo.Repo, revision, tagPrefix string) (*Tree, error) {
+	refs, err := s.refs.Do("checkout "+checkout.Dir, func() (gitrepo.Refs, error) { return s.refsAsRemote(checkout) })
+	if err != nil {
+		return nil, err
+	}
+	commit, err := resolve(refs, revision, tagPrefix)
+	if err != nil {
+		return nil, err
+	}
+	return s.commit(checkout, commit, isMoving(refs, revision))
+}
+
+// refsAsRemote names a checkout's refs as its origin would. A local branch wins over origin's unless
+// it has merely fallen behind.
+func (s *Store) refsAsRemote(checkout *gitrepo.Repo) (gitrepo.Refs, error) {
+	refs, err := checkout.Refs(s.ctx)
+	if err != nil {
+		return nil, err
+	}
+	origins := map[string]string{}
+	for name, commit := range refs {
+		if branch, ok := strings.CutPrefix(name, "refs/remotes/origin/"); ok {
+			origins[branch] = commit
+		}
+	}
+	for branch, commit := range origins {
+		name := "refs/heads/" + branch
+		if branch == "HEAD" {
+			name = branch
+		}
+		if own := refs[name]; own == "" || own != commit && s.isAncestor(checkout, own, commit) {
+			refs[name] = commit
+		}
+	}
+	if len(origins) == 0 { // never fetched, so its own HEAD is the best there is
+		if head, err := checkout.Resolve(s.ctx, "HEAD"); err == nil {
+			refs["HEAD"] = head
+		}
+	}
+	return refs, nil
+}
+
+func (s *Store) isAncestor(checkout *gitrepo.Repo, older, newer string) bool {
+	_, err := checkout.Run(s.ctx, "merge-base", "--is-ancestor", older, newer)
+	return err == nil
+}
+
+func (s *Store) remote(url, revision, tagPrefix string) (*Tree, error) {
+	if !isNetworkURL(url) {
+		return nil, errors.New("a repo on this machine is read only through --repo-map")
+	}
+	if repourl.HasCredentials(url) {
+		return nil, errors.New("take the credentials out of the URL; git's own are used")
+	}
+	var refs gitrepo.Refs
+	if !versions.IsCommitID(revision) {
+		var err error
+		if refs, err = s.remoteRefs(url); err != nil {
+			return nil, err
+		}
+	}
+	commit, err := resolve(refs, revision, tagPrefix)
+	if err != nil {
+		return nil, gitrepo.ErrUnknownRevision
+	}
+	dir := filepath.Join(s.cachePath("git", repourl.Key(url)), commit)
+	if _, err := os.Stat(dir); s.options.CacheDir == "" || err != nil && s.options.Offline {
+		return nil, errOffline
+	}
+	repo, err := s.fetched.Do(dir, func() (*gitrepo.Repo, error) { return s.git.Fetch(s.ctx, url, commit, dir) })
+	if err != nil {
+		return nil, err
+	}
+	return s.commit(repo, commit, isMoving(refs, revision))
+}
+
+func (s *Store) remoteRefs(url string) (gitrepo.Refs, error) {
+	key := "refs " + repourl.Key(url)
+	return s.refs.Do(key, func() (refs gitrepo.Refs, err error) {
+		data, err := s.cached(key, changing, func() ([]byte, error) {
+			refs, err := s.git.LsRemote(s.ctx, url)
+			if err != nil {
+				return nil, err
+			}
+			return json.Marshal(refs)
+		})
+		if err == nil {
+			err = json.Unmarshal(data, &refs)
+		}
+		return refs, err
+	})
+}
+
+func (s *Store) commit(repo *gitrepo.Repo, commit string, moving bool) (*Tree, error) {
+	commit, err := repo.Resolve(s.ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.contents.Do("commit "+commit, func() (*repofs.FS, error) {
+		tree, err := repo.Tree(s.ctx, commit)
+		if err != nil {
+			return nil, err
+		}
+		s.closeLater(tree)
+		return repofs.New(tree), nil
+	})
+	return &Tree{FS: files, Revision: commit, Moving: moving}, err
+}
+
+func resolve(refs gitrepo.Refs, revision, tagPrefix string) (string, error) {
+	if tagPrefix != "" && gitrepo.IsRange(revision) {
+		var versions []string
+		for _, tag := range refs.Tags() {
+			if version, ok := strings.CutPrefix(tag, tagPrefix); ok {
+				versions = append(versions, version)
+			}
+		}
+		version, ok := gitrepo.HighestVersion(revision, versions)
+		if !ok {
+			return "", fmt.Errorf("%q among the tags %s*: %w", revision, tagPrefix, gitrepo.ErrUnknownRevision)
+		}
+		revision = "refs/tags/" + tagPrefix + version
+	}
+	return refs.Resolve(revision)
+}
+
+func isMoving(refs gitrepo.Refs, revision string) bool {
+	if refs["refs/heads/"+revision] != "" {
+		return true
+	}
+	return refs["refs/tags/"+strings.TrimPrefix(revision, "refs/tags/")] == "" && !versions.IsAbbreviatedID(revision)
+}
+
+// isNetworkURL tells a remote from a path or file:// URL, by which a file under review could read
+// any repo on this machine.
+func isNetworkURL(url string) bool {
+	if scheme, _, found := strings.Cut(url, "://"); found {
+		return !strings.EqualFold(scheme, "file")
+	}
+	host, _, found := strings.Cut(url, ":")
+	return found && len(host) > 1 && !strings.ContainsAny(host, `/\`)
+}

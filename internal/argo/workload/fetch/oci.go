@@ -1,0 +1,170 @@
+package fetch
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+	"oras.land/oras-go/v2/content"
+	"oras.land/oras-go/v2/errdef"
+	"oras.land/oras-go/v2/registry"
+	"oras.land/oras-go/v2/registry/remote"
+	"oras.land/oras-go/v2/registry/remote/auth"
+	"oras.land/oras-go/v2/registry/remote/credentials"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+)
+
+const chartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+
+// Artifact returns the files of an "oci://" source at a tag, a digest or a version range.
+func (s *Store) Artifact(url, revision string) (*Tree, error) {
+	return s.trees.Do(treeKey{"oci", url, "", revision}, func() (*Tree, error) {
+		if dir, ok := lookUp(s.options.RepoMap, url); ok {
+			return s.mapped(dir, revision)
+		}
+		tree, err := s.artifact(strings.TrimPrefix(url, "oci://"), revision)
+		if err != nil {
+			return nil, fmt.Errorf("%s at %s: %w", url, revision, err)
+		}
+		return tree, nil
+	})
+}
+
+func (s *Store) artifact(name, revision string) (*Tree, error) {
+	tag, err := s.pickTag(name, revision)
+	if err != nil {
+		return nil, err
+	}
+	data, err := s.cached("manifest "+name+" "+tag, lifetime(strings.Contains(tag, ":")), func() ([]byte, error) {
+		return s.pullManifest(name, tag)
+	})
+	if err != nil {
+		return nil, err
+	}
+	layer, err := contentLayer(data)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.archive(fmt.Sprint("layer ", layer.MediaType, layer.Digest), layer.MediaType == chartLayer, func() ([]byte, error) {
+		return s.pullLayer(name, layer)
+	})
+	return &Tree{FS: files, Revision: content.NewDescriptorFromBytes("", data).Digest.String()}, err
+}
+
+func (s *Store) registryChart(name, version string) (*Tree, error) {
+	version, err := s.pickTag(name, version)
+	if err != nil {
+		return nil, err
+	}
+	files, err := s.archive("chart "+name+" "+version, true, func() ([]byte, error) { return s.pullChart(name, version) })
+	return &Tree{FS: files, Revision: version}, err
+}
+
+// pickTag resolves a version range. A tag cannot hold "+", so Helm stores it as "_".
+func (s *Store) pickTag(name, revision string) (string, error) {
+	if !gitrepo.IsRange(revision) {
+		return revision, nil
+	}
+	listing, err := s.files.Do("tags "+name, func() ([]byte, error) {
+		return s.cached("tags "+name, changing, func() ([]byte, error) {
+			repository, err := s.repository(name)
+			if err != nil {
+				return nil, err
+			}
+			tags, err := registry.Tags(s.ctx, repository)
+			return []byte(strings.Join(tags, " ")), err
+		})
+	})
+	if err != nil {
+		return "", err
+	}
+	return pickVersion(revision, strings.Fields(strings.ReplaceAll(string(listing), "_", "+")))
+}
+
+func (s *Store) pullChart(name, version string) ([]byte, error) {
+	data, err := s.pullManifest(name, version)
+	if err != nil {
+		return nil, err
+	}
+	layer, err := contentLayer(data)
+	if err != nil {
+		return nil, err
+	}
+	return s.pullLayer(name, layer)
+}
+
+func (s *Store) pullManifest(name, tag string) ([]byte, error) {
+	repository, err := s.repository(name)
+	if err != nil {
+		return nil, err
+	}
+	descriptor, body, err := repository.FetchReference(s.ctx, strings.ReplaceAll(cmp.Or(repository.Reference.Reference, tag), "+", "_"))
+	if errors.Is(err, errdef.ErrNotFound) {
+		return nil, errors.New("the registry has no such name or version")
+	} else if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	if descriptor.Size > maxSize {
+		return nil, fmt.Errorf("its manifest is larger than %d MiB", maxSize>>20)
+	}
+	return content.ReadAll(body, descriptor)
+}
+
+func contentLayer(manifestJSON []byte) (ocispec.Descriptor, error) {
+	var manifest ocispec.Manifest
+	if err := json.Unmarshal(manifestJSON, &manifest); err != nil {
+		return ocispec.Descriptor{}, fmt.Errorf("reading its manifest: %w", err)
+	}
+	layers := slices.DeleteFunc(manifest.Layers, func(layer ocispec.Descriptor) bool {
+		return !strings.HasSuffix(layer.MediaType, "tar+gzip") && !strings.HasSuffix(layer.MediaType, "tar.gzip")
+	})
+	if len(layers) != 1 {
+		return ocispec.Descriptor{}, fmt.Errorf("it has %d tar+gzip layers, and must have one", len(layers))
+	}
+	return layers[0], nil
+}
+
+func (s *Store) pullLayer(name string, layer ocispec.Descriptor) ([]byte, error) {
+	if layer.Size > maxSize {
+		return nil, fmt.Errorf("larger than %d MiB", maxSize>>20)
+	}
+	repository, err := s.repository(name)
+	if err != nil {
+		return nil, err
+	}
+	return content.FetchAll(s.ctx, repository.Blobs(), layer) // checks the digest
+}
+
+func (s *Store) repository(name string) (*remote.Repository, error) {
+	repository, err := remote.NewRepository(name)
+	if err != nil {
+		return nil, err
+	}
+	repository.Client = &auth.Client{
+		Client:     &http.Client{Transport: s.transport, Timeout: s.options.Timeout},
+		Cache:      s.tokens,
+		Credential: registryCredential,
+	}
+	return repository, nil
+}
+
+// registryCredential looks where "helm registry login" and then "docker login" keep theirs.
+func registryCredential(ctx context.Context, host string) (auth.Credential, error) {
+	helm, err := credentials.NewStore(helmConfigFile("HELM_REGISTRY_CONFIG", "registry/config.json"), credentials.StoreOptions{})
+	if err != nil {
+		return auth.EmptyCredential, err
+	}
+	var fallbacks []credentials.Store
+	if docker, err := credentials.NewStoreFromDocker(credentials.StoreOptions{}); err == nil {
+		fallbacks = append(fallbacks, docker)
+	}
+	return credentials.Credential(credentials.NewStoreWithFallbacks(helm, fallbacks...))(ctx, host)
+}

@@ -1,0 +1,149 @@
+// Package fetch gets the files of git repos, charts and OCI artifacts, once a run, through a cache on disk.
+package fetch
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2/maybe"
+	"oras.land/oras-go/v2/registry/remote/auth"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+)
+
+// maxSize bounds one download, and one archive when unpacked.
+const maxSize = 256 << 20
+
+// errOffline is the cause when something must be fetched and Options.Offline forbids it.
+var errOffline = errors.New("not in the cache; run once without --offline")
+
+// Options configure a Store.
+type Options struct {
+	// CacheDir keeps downloads between runs. Without one, no remote git repo can be read.
+	CacheDir string
+	// Offline answers from the cache alone, with the branches and versions last seen.
+	Offline bool
+	// RepoMap gives, by URL, a directory that stands for a repo at every revision.
+	RepoMap map[string]string
+	// Checkouts gives, by URL, a local clone that is asked for a revision before the remote is.
+	Checkouts map[string]*gitrepo.Repo
+	// Timeout bounds each download.
+	Timeout time.Duration
+}
+
+// Tree is the files of one revision of a source.
+type Tree struct {
+	*repofs.FS
+	// Revision is the commit, chart version or digest that was asked for by name.
+	Revision string
+	// Moving is set for a git revision that is neither a tag nor a commit.
+	Moving bool
+}
+
+// Store is safe for parallel use. Within its life a name always gives the same *Tree.
+type Store struct {
+	ctx       context.Context // of the run: a download is shared, so no single caller may cancel it
+	options   Options
+	git       gitrepo.Git
+	transport *http.Transport
+	tokens    auth.Cache
+	repos     func() ([]helmRepo, error)
+
+	trees    once.Map[treeKey, *Tree]
+	contents once.Map[string, *repofs.FS]
+	files    once.Map[string, []byte]
+	refs     once.Map[string, gitrepo.Refs]
+	indexes  once.Map[string, *index]
+	fetched  once.Map[string, *gitrepo.Repo]
+
+	mu      sync.Mutex
+	closers []io.Closer
+}
+
+type treeKey struct{ kind, url, name, revision string }
+
+// NewStore makes a store that works until ctx ends.
+func NewStore(ctx context.Context, options Options) *Store {
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
+		DisableCompression: true, // some servers label a .tgz as gzip-encoded
+	}
+	return &Store{
+		ctx: ctx, options: options, git: gitrepo.Git{Timeout: options.Timeout},
+		transport: transport, tokens: auth.NewCache(), repos: sync.OnceValues(readHelmRepos),
+	}
+}
+
+// Close releases the processes and directories that the trees read from.
+func (s *Store) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, closer := range s.closers {
+		_ = closer.Close() // all are read-only
+	}
+	s.closers = nil
+	s.transport.CloseIdleConnections()
+}
+
+func (s *Store) closeLater(closer io.Closer) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closers = append(s.closers, closer)
+}
+
+func (s *Store) cachePath(folder, key string) string {
+	sum := sha256.Sum256([]byte(key))
+	return filepath.Join(s.options.CacheDir, folder, hex.EncodeToString(sum[:16]))
+}
+
+// lifetime says whether a key's content can change.
+type lifetime bool
+
+const (
+	fixed    lifetime = true  // read from the cache whenever it is there
+	changing lifetime = false // downloaded each run, and kept for offline runs
+)
+
+// cached returns the content for a key. An entry is renamed into place, so it is whole or absent
+// whatever else runs or is killed.
+func (s *Store) cached(key string, life lifetime, download func() ([]byte, error)) ([]byte, error) {
+	name := s.cachePath("files", key)
+	if s.options.CacheDir != "" && (life == fixed || s.options.Offline) {
+		if data, err := os.ReadFile(name); err == nil {
+			return data, nil
+		}
+	}
+	if s.options.Offline {
+		return nil, errOffline
+	}
+	data, err := download()
+	if err != nil || s.options.CacheDir == "" {
+		return data, err
+	}
+	if err = os.MkdirAll(filepath.Dir(name), 0o700); err == nil {
+		err = maybe.WriteFile(name, data, 0o600)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("writing to the cache: %w", err)
+	}
+	return data, nil
+}
+
+func readLimited(from io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(from, maxSize+1))
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("larger than %d MiB", maxSize>>20)
+	}
+	return data, err
+}

@@ -1,0 +1,128 @@
+package workload
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"hash"
+	"path"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/directory"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/kustomize"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
+)
+
+// unseen stands for every tree but the config repo's while a fingerprint is taken.
+var unseen = &fetch.Tree{FS: repofs.New(treefs.New(nil))}
+
+// Input is a file or folder of the config repo that an Application can read. It need not exist.
+type Input struct {
+	Path string
+	// Deep includes what lies in a folder's folders.
+	Deep bool
+	// IsChart marks a chart's folder, and IsValues a values file, and IsParameter a file parameter.
+	IsChart, IsValues, IsParameter bool
+	Digest                         string
+}
+
+// inputSum is a fingerprint in the making.
+type inputSum struct {
+	hash.Hash
+	inputs []Input
+}
+
+func (s *inputSum) add(files *repofs.FS, input Input) {
+	input.Digest = files.Digest(input.Path, input.Deep)
+	fmt.Fprint(s, input.Digest)
+	s.inputs = append(s.inputs, input)
+}
+
+// Inputs returns a fingerprint, with the files and folders that went into it.
+// The fingerprint sums up what decides an Application's objects, without fetching or rendering: its name,
+// sources and destination namespace, its cluster's capabilities, and the config repo's files that it
+// can read. Within a session, equal fingerprints from two renderers mean equal objects, apart from
+// $ARGOCD_APP_REVISION and random output. A chart or kustomization counts with its whole folder.
+func (r *Renderer) Inputs(app App) (string, []Input) {
+	sum := &inputSum{Hash: sha256.New()}
+	sources := app.Spec.AllSources()
+	spec, _ := json.Marshal(sources) // they were decoded from JSON
+	fmt.Fprintf(sum, "%q %q %q %q %q %t %s", app.Metadata.Name, app.Spec.Project, app.Spec.Destination.Namespace,
+		app.KubeVersion, app.APIVersions, len(app.Spec.Sources) > 0, spec)
+	open := func(source decoded.Source) (*fetch.Tree, error) {
+		if r.isConfigTree(source) {
+			return r.tree, nil
+		}
+		return unseen, nil
+	}
+	(&job{Renderer: r, app: app, sources: sources, open: open}).sumInputs(sum)
+	return fmt.Sprintf("%x", sum.Sum(nil)), sum.inputs
+}
+
+func (j *job) sumInputs(sum *inputSum) {
+	for _, source := range j.sources {
+		if source.IsRefOnly() {
+			continue
+		}
+		s := openSource{Source: source, tree: unseen, dir: source.Path}
+		if j.isConfigTree(source) {
+			var err error
+			if s, err = j.prepare(source); err != nil {
+				fmt.Fprint(sum, err)
+				sum.add(j.tree.FS, Input{Path: path.Clean(source.Path), Deep: true})
+				continue
+			}
+			sumFolders(sum, s)
+		}
+		if s.Helm != nil {
+			j.sumValues(sum, s)
+		}
+		if s.Plugin != nil && !j.inPlugin {
+			if inner, err := j.chartJob(s.Source); err == nil {
+				inner.sumInputs(sum)
+			}
+		}
+	}
+}
+
+func sumFolders(sum *inputSum, s openSource) {
+	overridden, _ := json.Marshal(s.Source)
+	fmt.Fprintf(sum, "%s", overridden)
+	folders, deep := []string{s.dir}, true
+	switch {
+	case s.Helm != nil:
+		folders = helm.Folders(s.tree.FS, s.dir)
+	case s.Kustomize != nil:
+		folders = kustomize.Folders(s.tree.FS, s.dir, s.Kustomize.Components)
+	case s.Directory != nil:
+		libraries, usesJsonnet := directory.JsonnetFolders(s.tree.FS, s.dir, *s.Directory)
+		folders, deep = append(folders, libraries...), s.Directory.Recurse || usesJsonnet
+	case s.Plugin.Name == names.Plugin:
+		folders = nil // its parameters say what it reads
+	}
+	for _, folder := range folders {
+		sum.add(s.tree.FS, Input{Path: folder, Deep: deep, IsChart: s.Helm != nil})
+	}
+}
+
+func (j *job) sumValues(sum *inputSum, s openSource) {
+	lenient := *s.Helm
+	lenient.IgnoreMissingValueFiles = true // a glob in an unseen tree matches nothing
+	s.Helm = &lenient
+	files, err := j.valueFiles(s)
+	fmt.Fprint(sum, err)
+	for _, file := range files {
+		if file.files == j.tree.FS {
+			sum.add(file.files, Input{Path: file.name, IsValues: true})
+		}
+	}
+	for _, parameter := range lenient.FileParameters {
+		if file, err := j.locate(s, parameter.Path); err == nil && file.files == j.tree.FS {
+			sum.add(file.files, Input{Path: file.name, IsParameter: true})
+		}
+	}
+}

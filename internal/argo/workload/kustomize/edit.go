@@ -1,0 +1,187 @@
+package kustomize
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/pkg/util"
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+)
+
+// edit makes the changes for which Argo CD runs "kustomize edit".
+func edit(k *types.Kustomization, options decoded.Kustomize, files *repofs.FS, dir string) error {
+	k.NamePrefix = cmp.Or(options.NamePrefix, k.NamePrefix)
+	k.NameSuffix = cmp.Or(options.NameSuffix, k.NameSuffix)
+	k.Namespace = cmp.Or(options.Namespace, k.Namespace)
+	return errors.Join(
+		setImages(k, options.Images),
+		setReplicas(k, options.Replicas),
+		addLabels(k, options),
+		addPairs(&k.CommonAnnotations, options.CommonAnnotations, options.ForceCommonAnnotations, "forceCommonAnnotations"),
+		addPatches(k, options.Patches),
+		addComponents(k, options, files, dir),
+	)
+}
+
+func setImages(k *types.Kustomization, overrides []string) error {
+	if len(overrides) == 0 {
+		return nil
+	}
+	written := map[string]types.Image{}
+	for _, image := range slices.Backward(k.Images) {
+		written[image.Name] = image
+	}
+	images := maps.Clone(written)
+	for _, override := range overrides {
+		image, err := parseImage(override)
+		if err != nil {
+			return err
+		}
+		old := written[image.Name]
+		image.NewName, image.NewTag, image.Digest = orKept(image.NewName, old.NewName), orKept(image.NewTag, old.NewTag), orKept(image.Digest, old.Digest)
+		images[image.Name] = image
+	}
+	k.Images = slices.SortedFunc(maps.Values(images), func(a, b types.Image) int { return strings.Compare(a.Name, b.Name) })
+	return nil
+}
+
+// orKept gives "*" its meaning: what the kustomization already says.
+func orKept(given, old string) string {
+	if given == "*" {
+		return old
+	}
+	return given
+}
+
+func parseImage(override string) (types.Image, error) {
+	from, to, renames := strings.Cut(override, "=")
+	if !renames {
+		from, to = "", override
+	}
+	name, tag, digest := util.SplitImageName(to)
+	if name == override {
+		return types.Image{}, fmt.Errorf("kustomize.images: %q gives no new name, tag or digest", override)
+	}
+	if from == "" {
+		return types.Image{Name: name, NewTag: tag, Digest: digest}, nil
+	}
+	return types.Image{Name: from, NewName: name, NewTag: tag, Digest: digest}, nil
+}
+
+func setReplicas(k *types.Kustomization, replicas []decoded.KustomizeReplica) error {
+	for _, replica := range replicas {
+		count, err := replica.Count.Int64()
+		if err != nil {
+			return fmt.Errorf("kustomize.replicas: the count of %s is not a whole number", replica.Name)
+		}
+		k.Replicas = slices.DeleteFunc(k.Replicas, func(r types.Replica) bool { return r.Name == replica.Name })
+		k.Replicas = append(k.Replicas, types.Replica{Name: replica.Name, Count: count})
+	}
+	return nil
+}
+
+func addLabels(k *types.Kustomization, options decoded.Kustomize) error {
+	if len(options.CommonLabels) == 0 {
+		return nil
+	}
+	pairs := &k.CommonLabels //nolint:staticcheck // the field that "kustomize edit" writes
+	if options.LabelWithoutSelector {
+		i := slices.IndexFunc(k.Labels, func(l types.Label) bool {
+			return !l.IncludeSelectors && l.IncludeTemplates == options.LabelIncludeTemplates
+		})
+		if i < 0 {
+			i, k.Labels = len(k.Labels), append(k.Labels, types.Label{IncludeTemplates: options.LabelIncludeTemplates})
+		}
+		pairs = &k.Labels[i].Pairs
+	} else if options.LabelIncludeTemplates {
+		return errors.New("kustomize.labelIncludeTemplates needs labelWithoutSelector")
+	}
+	return addPairs(pairs, options.CommonLabels, options.ForceCommonLabels, "forceCommonLabels")
+}
+
+func addPairs(to *map[string]string, pairs map[string]string, force bool, forceOption string) error {
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		if _, taken := (*to)[key]; taken && !force {
+			return fmt.Errorf("it already sets %s; set kustomize.%s to replace that", key, forceOption)
+		}
+		if *to == nil {
+			*to = map[string]string{}
+		}
+		value := pairs[key]
+		if len(value) >= 2 && value[0] == '"' && value[len(value)-1] == '"' {
+			value = value[1 : len(value)-1]
+		}
+		(*to)[key] = value
+	}
+	return nil
+}
+
+// moveCommonLabels says the same in the form for which Kustomize prints no warning of its own.
+//
+//nolint:staticcheck // it is there to replace the deprecated field
+func moveCommonLabels(k *types.Kustomization) {
+	if len(k.CommonLabels) > 0 {
+		k.Labels = append(k.Labels, types.Label{Pairs: k.CommonLabels, IncludeSelectors: true})
+		k.CommonLabels = nil
+	}
+}
+
+func addPatches(k *types.Kustomization, patches []decoded.KustomizePatch) error {
+	var converted []types.Patch
+	data, err := json.Marshal(patches)
+	if err == nil {
+		err = json.Unmarshal(data, &converted)
+	}
+	k.Patches = append(k.Patches, converted...)
+	return err
+}
+
+func addComponents(k *types.Kustomization, options decoded.Kustomize, files *repofs.FS, dir string) error {
+	for _, component := range options.Components {
+		found := findComponents(files, dir, []string{component})
+		if options.IgnoreMissingComponents && !files.IsDir(path.Join(dir, component)) {
+			continue
+		}
+		if len(found) == 0 && !remoteEntry().MatchString(component) {
+			return fmt.Errorf("kustomize.components: there is no %s", component)
+		} else if len(found) == 0 {
+			found = []string{component}
+		}
+		for _, name := range found {
+			if !slices.Contains(k.Components, name) {
+				k.Components = append(k.Components, name)
+			}
+		}
+	}
+	return nil
+}
+
+// findComponents expands patterns written in dir, as "kustomize edit add component" does.
+func findComponents(files *repofs.FS, dir string, patterns []string) []string {
+	var found []string
+	up := ""
+	if dir != "." {
+		up = strings.Repeat("../", strings.Count(dir, "/")+1)
+	}
+	for _, pattern := range patterns {
+		if files.IsDir(path.Join(dir, pattern)) {
+			found = append(found, pattern)
+			continue
+		}
+		matches, _ := fs.Glob(files, path.Join(dir, pattern)) // a broken pattern finds nothing
+		for _, match := range matches {
+			found = append(found, up+match)
+		}
+	}
+	return found
+}

@@ -1,0 +1,186 @@
+package workload
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"sigs.k8s.io/yaml"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+)
+
+func (j *job) renderHelm(s openSource) ([]manifest.Resource, error) {
+	options := s.Helm
+	if !slices.Contains([]string{"", "v3", "v4"}, options.Version) {
+		return nil, fmt.Errorf("helm.version is %q, which Argo CD does not support", options.Version)
+	}
+	values, err := j.values(s)
+	if err != nil {
+		return nil, err
+	}
+	name := j.app.Metadata.Name
+	name = name[strings.IndexByte(name, '_')+1:] // the sidecar is told "namespace_name" outside Argo CD's namespace
+	release := helm.Release{
+		Name:        cmp.Or(options.ReleaseName, name),
+		Namespace:   cmp.Or(options.Namespace, j.app.Spec.Destination.Namespace),
+		Values:      values,
+		KubeVersion: cmp.Or(options.KubeVersion, j.app.KubeVersion),
+		APIVersions: j.app.APIVersions,
+		SkipCRDs:    options.SkipCrds, SkipTests: options.SkipTests, SkipSchemaValidation: options.SkipSchemaValidation,
+	}
+	if len(options.APIVersions) > 0 {
+		release.APIVersions = options.APIVersions
+	}
+	return j.session.charts.Render(j.chartAt(s), release)
+}
+
+func (j *job) chartAt(s openSource) helm.Location {
+	return helm.Location{Files: s.tree.FS, Dir: s.dir, NoDownloads: j.inPlugin}
+}
+
+func (j *job) values(s openSource) (helm.Values, error) {
+	var values helm.Values
+	files, err := j.valueFiles(s)
+	if err != nil {
+		return values, err
+	}
+	for _, file := range files {
+		data, err := j.read(file)
+		if errors.Is(err, fs.ErrNotExist) && s.Helm.IgnoreMissingValueFiles {
+			continue
+		} else if err != nil {
+			return values, fmt.Errorf("values file: %w", err)
+		}
+		values.Files = append(values.Files, helm.File{Name: file.name, Data: data})
+	}
+	inline := helm.File{Name: "helm.values", Data: []byte(s.Helm.Values)}
+	if object := s.Helm.ValuesObject; len(object) > 0 && string(object) != "null" {
+		inline.Name = "helm.valuesObject"
+		if inline.Data, err = yaml.JSONToYAML(object); err != nil {
+			return values, fmt.Errorf("%s: %w", inline.Name, err)
+		}
+	}
+	values.Files = append(values.Files, inline)
+	for _, parameter := range s.Helm.Parameters {
+		parameter.Value = j.expand(s, parameter.Value)
+		values.Parameters = append(values.Parameters, parameter)
+	}
+	values.FileParameters, err = j.fileParameters(s)
+	return values, err
+}
+
+func (j *job) fileParameters(s openSource) ([]helm.File, error) {
+	var parameters []helm.File
+	for _, parameter := range s.Helm.FileParameters {
+		file, err := j.locate(s, parameter.Path)
+		if err != nil {
+			return nil, err
+		}
+		data, err := j.read(file)
+		if err != nil {
+			return nil, fmt.Errorf("the Helm file parameter %s: %w", parameter.Name, err)
+		}
+		parameters = append(parameters, helm.File{Name: parameter.Name, Data: data})
+	}
+	return parameters, nil
+}
+
+// location is a file in a repo, or a URL if files is nil.
+type location struct {
+	files *repofs.FS
+	name  string
+}
+
+func (l location) isGlob() bool { return l.files != nil && strings.ContainsAny(l.name, "*?[") }
+
+func (j *job) read(file location) ([]byte, error) {
+	if file.files == nil {
+		return j.session.store.File(file.name)
+	}
+	return file.files.ReadFile(file.name)
+}
+
+// valueFiles lists each file once, with globs expanded. One that is also named in full keeps that place.
+func (j *job) valueFiles(s openSource) ([]location, error) {
+	written := make([]location, len(s.Helm.ValueFiles))
+	for i, name := range s.Helm.ValueFiles {
+		var err error
+		if written[i], err = j.locate(s, name); err != nil {
+			return nil, err
+		}
+	}
+	var files []location
+	for _, entry := range written {
+		matches := []string{entry.name}
+		if entry.isGlob() {
+			var err error
+			if matches, err = doublestar.Glob(entry.files, entry.name); err != nil {
+				return nil, fmt.Errorf("values files %s: %w", entry.name, err)
+			}
+			if len(matches) == 0 && !s.Helm.IgnoreMissingValueFiles {
+				return nil, fmt.Errorf("no values file matches %s", entry.name)
+			}
+		}
+		for _, name := range matches {
+			file := location{entry.files, name}
+			if !slices.Contains(files, file) && (file == entry || !slices.Contains(written, file)) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files, nil
+}
+
+// locate resolves a path as written in valueFiles or fileParameters.
+func (j *job) locate(s openSource, written string) (location, error) {
+	tree := s.tree
+	if strings.HasPrefix(written, "$") && len(j.app.Spec.Sources) > 0 || j.inPlugin && strings.HasPrefix(written, "$values/") {
+		ref, rest, _ := strings.Cut(written[1:], "/")
+		var err error
+		if tree, err = j.openRef(s, ref); err != nil {
+			return location{}, err
+		}
+		written = "/" + rest
+	}
+	name := j.expand(s, written)
+	if fetch.IsHTTP(name) {
+		return location{name: name}, nil
+	}
+	if address, err := url.Parse(name); err == nil && address.Scheme != "" {
+		return location{}, fmt.Errorf("%s: a values file's URL must be http or https", name)
+	}
+	name, err := repofs.Join(s.dir, name)
+	return location{tree.FS, name}, err
+}
+
+func (j *job) openRef(s openSource, ref string) (*fetch.Tree, error) {
+	i := slices.IndexFunc(j.sources, func(source decoded.Source) bool { return source.Ref == ref })
+	if i < 0 || ref == "" {
+		return nil, fmt.Errorf("a path starts with $%s, but no source has that ref", ref)
+	}
+	lender := j.sources[i]
+	if lender.Chart != "" {
+		return nil, fmt.Errorf("the source with the ref %s is a chart, which Argo CD does not allow", ref)
+	}
+	tree, err := j.open(lender)
+	if err != nil {
+		return nil, err
+	}
+	// To Argo CD, the SSH and HTTPS forms of a URL are two repos.
+	sameRepo := s.Chart == "" && repourl.Same(s.RepoURL, lender.RepoURL) && fetch.IsHTTP(s.RepoURL) == fetch.IsHTTP(lender.RepoURL)
+	if sameRepo && !j.inPlugin && tree.FS != s.tree.FS && tree.Revision != s.tree.Revision && tree != unseen && s.tree != unseen {
+		return nil, fmt.Errorf("the chart is at %s and $%s at %s of one repo, which Argo CD refuses", s.TargetRevision, ref, lender.TargetRevision)
+	}
+	return tree, nil
+}

@@ -1,0 +1,24 @@
+// Package text fits users' text into messages and reports.
+package text
+
+import (
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+)
+
+// EscapeMarkdown makes text safe inside a line or a table cell: no markup, HTML, link, mention or emoji code.
+func EscapeMarkdown(text string) string {
+	var b strings.Builder
+	for _, r := range diag.Printable(text) {
+		switch {
+		case strings.ContainsRune("\\`*_[]<>|~&#!$:", r):
+			b.WriteString(`\` + string(r))
+		case r == '@':
+			b.WriteString("@&#8203;") // a backslash does not stop a mention
+		default:
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

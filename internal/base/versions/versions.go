@@ -1,0 +1,27 @@
+// Package versions tells what the text of a git revision or a chart version says by itself.
+package versions
+
+import (
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+)
+
+// IsCommitID reports whether a revision is a whole SHA-1 or SHA-256 object name.
+func IsCommitID(revision string) bool {
+	return (len(revision) == 40 || len(revision) == 64) && IsAbbreviatedID(revision)
+}
+
+// IsAbbreviatedID reports whether a revision could be the start of an object name, by Argo CD's rule.
+func IsAbbreviatedID(revision string) bool {
+	return len(revision) >= 7 && strings.Trim(revision, "0123456789abcdefABCDEF") == ""
+}
+
+// Version is a revision's place in an order, or nil for a branch or a commit, which may be all digits.
+func Version(revision string) *semver.Version {
+	if !strings.Contains(revision, ".") {
+		return nil
+	}
+	version, _ := semver.NewVersion(revision)
+	return version
+}

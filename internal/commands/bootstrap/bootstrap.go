@@ -1,0 +1,120 @@
+// Package bootstrap makes the root Applications that start everything else.
+package bootstrap
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
+)
+
+// Request says which roots to make for a run that passed.
+type Request struct {
+	Name, Project string
+	// Per is "", "team" or "cluster".
+	Per     string
+	Options expand.Options
+	Result  *expand.Result
+}
+
+// root is one root Application, before it is written.
+type root struct {
+	name, path string
+	opts       expand.Options
+	// owns reports whether the root prints an Application.
+	owns func(*expand.Placement) bool
+}
+
+// Roots returns the roots, sorted by name.
+func Roots(r Request) ([]expand.Object, error) {
+	if r.Options.Revision == "HEAD" {
+		return nil, errors.New("a root must follow a named branch, since revisions are compared as text: pass --revision")
+	}
+	if r.Project == "" || names.Object(r.Project) != r.Project {
+		return nil, fmt.Errorf("%q cannot be a project's name", r.Project)
+	}
+	// A root applied under another's name would replace it, and prune its children.
+	r.Name = cmp.Or(r.Name, names.Object(path.Join("fanout", repourl.Name(r.Options.RepoURL), r.Options.Dir)))
+	r.Options.Fleet = r.Result.Fleet.File
+	roots, err := r.plan()
+	if err != nil {
+		return nil, err
+	}
+	var objects []expand.Object
+	for _, root := range roots {
+		root.name = names.Object(root.name)
+		taken := func(o expand.Object) bool { return o.Kind == "Application" && o.Name == root.name }
+		if root.name == "" || len(root.name) > names.MaxLabelLength || slices.ContainsFunc(r.Result.Objects, taken) || slices.ContainsFunc(objects, taken) {
+			return nil, fmt.Errorf("a root cannot be named %q: it must be unique and have 1 to 63 characters; pass another --name", root.name)
+		}
+		object, err := r.application(root)
+		if err != nil {
+			return nil, err
+		}
+		objects = append(objects, expand.Object{Kind: "Application", Name: root.name, JSON: object.AppendJSON(nil)})
+	}
+	slices.SortFunc(objects, func(a, b expand.Object) int { return cmp.Compare(a.Name, b.Name) })
+	return objects, nil
+}
+
+// safePath is the root's own path. Whoever can write there can replace the root's parameters,
+// so it is the fleet file's folder, or else lies above a folder that a policy binds.
+func (r *Request) safePath(team *config.Team) (string, error) {
+	dir := r.Options.Dir
+	switch {
+	case r.Options.Fleet != "":
+		dir = path.Dir(r.Options.Fleet)
+	case r.Options.AllowProjects != nil:
+		dir = path.Dir(dir)
+	}
+	for team != nil && team.Paths.Cover(path.Join(dir, ".argocd-source.yaml")) {
+		if dir == "." {
+			return "", fmt.Errorf("team %q owns the repo's top folder, so its root has no path out of its reach; narrow its paths", team.Name)
+		}
+		dir = path.Dir(dir)
+	}
+	return dir, nil
+}
+
+func (r *Request) application(root root) (*jsondoc.Node, error) {
+	if root.opts.Dir == root.path {
+		root.opts.Dir = ""
+	}
+	namespace := jsondoc.NewString(cmp.Or(root.opts.Namespace, names.ArgoNamespace))
+	root.opts.Namespace = ""
+	plugin := jsondoc.NewObject(jsondoc.M("name", jsondoc.NewString(names.Plugin)))
+	if values := params.Of(root.opts); values != nil {
+		encoded, err := json.Marshal(values)
+		if err != nil {
+			return nil, err
+		}
+		parameters, err := jsondoc.FromJSON(encoded)
+		if err != nil {
+			return nil, err
+		}
+		plugin = plugin.With("parameters", parameters)
+	}
+	options := []string{"FailOnSharedResource=true", "ApplyOutOfSyncOnly=true"}
+	// Validation makes a large root several times slower, and only a patch can print what our checks have not seen.
+	if !slices.ContainsFunc(r.Result.Placements, func(p *expand.Placement) bool { return p.Patched && root.owns(p) }) {
+		options = append(options, "Validate=false")
+	}
+	text, object, yes := jsondoc.T, jsondoc.O, jsondoc.NewBool(true)
+	// With no finalizer, deleting a root leaves its children.
+	return jsondoc.NewObject(text("apiVersion", names.ArgoAPIVersion), text("kind", "Application"),
+		object("metadata", text("name", root.name), jsondoc.M("namespace", namespace)),
+		object("spec", text("project", r.Project),
+			object("destination", text("server", names.InClusterServer), jsondoc.M("namespace", namespace)),
+			object("source", text("repoURL", root.opts.RepoURL), text("targetRevision", root.opts.Revision), text("path", root.path), jsondoc.M("plugin", plugin)),
+			object("syncPolicy", object("automated", jsondoc.M("prune", yes), jsondoc.M("selfHeal", yes)), jsondoc.M("syncOptions", jsondoc.NewStrings(options...))),
+		)), nil
+}

@@ -1,0 +1,202 @@
+package diff
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+)
+
+const revisionField = "chartRevision"
+
+// mayHoldSecret matches the fields that feed a chart or a plugin, and so may end up in a Secret.
+var mayHoldSecret = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b(helm\.(values|valuesObject|parameters)|plugin\.(env|parameters)|kustomize\.patches|jsonnet)\b`)
+})
+
+func fieldsOf(before, after *object) []Field {
+	var fields []Field
+	switch latest := cmp.Or(after, before); {
+	case before != nil && after != nil && latest.Placement != nil:
+		fields = compareNodes("", before.settings(after), after.settings(before))
+		if len(fields) == 0 { // only the shape differs, such as a values source that is now spelt otherwise
+			fields = compareNodes("", before.doc, after.doc)
+		}
+	case before != nil && after != nil:
+		fields = compareNodes("", before.doc, after.doc)
+	case latest.Placement != nil && !latest.Placement.IsEnvironment:
+		fields = compareNodes(revisionField, before.revision(), after.revision())
+	}
+	for i, f := range fields {
+		if mayHoldSecret().MatchString(f.Name) {
+			fields[i] = Field{Name: f.Name, Hidden: true}
+		}
+	}
+	return fields
+}
+
+func (o *object) revision() *jsondoc.Node {
+	if o == nil {
+		return nil
+	}
+	return o.mainSource().Get("targetRevision")
+}
+
+// settings is an Application in the words of an app file. What merely follows from another difference is left out.
+func (o *object) settings(other *object) *jsondoc.Node {
+	p, metadata := o.Placement, o.doc.Get("metadata")
+	settings := o.doc.Get("spec").With("source", nil).With("sources", nil)
+	if p.Paused != other.Placement.Paused {
+		settings = settings.With("syncPolicy", settings.Get("syncPolicy").With("automated", nil)).With("paused", jsondoc.NewBool(p.Paused))
+	}
+	annotations := metadata.Get("annotations").With(names.FileAnnotation, nil)
+	if p.OnRemove != other.Placement.OnRemove && annotations.Get(names.SyncOptionsAnnotation).Str() == "Prune=confirm,Delete=confirm" {
+		annotations = annotations.With(names.SyncOptionsAnnotation, nil)
+	}
+	for key, text := range map[string]string{
+		"applicationName": o.Name, "zone": o.Zone, "file": p.File, "onRemove": p.OnRemove, "valuesRevision": p.ValuesRevision,
+	} {
+		if text != "" {
+			settings = settings.With(key, jsondoc.NewString(text))
+		}
+	}
+	for i, source := range o.sources {
+		if source = readable(source); i == 0 {
+			settings = settings.With("source", o.withoutDerivedValues(source, other).With("targetRevision", nil)).With(revisionField, o.revision())
+		} else {
+			settings = settings.With(fmt.Sprintf("sources[%d]", i), source)
+		}
+	}
+	if len(o.refs) > 0 && len(other.refs) > 0 {
+		settings = settings.With("refs", jsondoc.NewArray(o.refs...).Map(func(_ string, ref *jsondoc.Node) *jsondoc.Node {
+			if len(o.refs) == 1 && ref.Get("targetRevision").Str() == p.ValuesRevision {
+				return ref.With("targetRevision", nil)
+			}
+			return ref
+		}))
+	}
+	// Each side has these objects, so that an empty one is no difference.
+	settings = settings.With("syncPolicy", settings.Get("syncPolicy").Or(jsondoc.NewObject()))
+	labels := metadata.Get("labels").With(names.AppLabel, nil).With(names.ClusterLabel, nil)
+	return settings.With("labels", labels.Or(jsondoc.NewObject())).With("annotations", annotations.Or(jsondoc.NewObject()))
+}
+
+// withoutDerivedValues undoes the listing of every possible values file, which comes with a revision that cannot be seen.
+func (o *object) withoutDerivedValues(source *jsondoc.Node, other *object) *jsondoc.Node {
+	files := o.valueFiles()
+	if o.skipsMissingValues() && !other.skipsMissingValues() {
+		files = without(files, without(files, other.valueFiles()))
+	}
+	return source.With("helm", source.Get("helm").With("ignoreMissingValueFiles", nil).With("valueFiles", jsondoc.NewStrings(files...)))
+}
+
+// readable parses the documents that a source holds as text, so that a difference has a key.
+func readable(source *jsondoc.Node) *jsondoc.Node {
+	if values, err := parseYAML([]byte(source.Get("helm", "values").Str())); err == nil && values.Is(jsondoc.Object) {
+		source = source.With("helm", source.Get("helm").With("values", values))
+	}
+	for _, text := range ownParameter(source, names.ManifestsParameter).Get("array").Strings() {
+		if manifest, err := jsondoc.FromJSON([]byte(text)); err == nil {
+			source = source.With("plugin", nil).With(manifest.Get("kind").Str(), manifest.With("kind", nil).With("apiVersion", nil))
+		}
+	}
+	return source
+}
+
+func parseYAML(text []byte) (*jsondoc.Node, error) {
+	asJSON, err := yaml.YAMLToJSON(text)
+	if err != nil {
+		return nil, err
+	}
+	return jsondoc.FromJSON(asJSON)
+}
+
+// ChangedKeys lists the keys in which two values files differ.
+func ChangedKeys(before, after []byte) ([]string, error) {
+	var sides [2]*jsondoc.Node
+	for i, text := range [][]byte{before, after} {
+		values, err := parseYAML(text)
+		if err != nil {
+			return nil, err
+		}
+		if sides[i] = values.Get().Or(jsondoc.NewObject()); !sides[i].Is(jsondoc.Object) {
+			return nil, errors.New("the top level is not a map")
+		}
+	}
+	var keys []string
+	for _, field := range compareNodes("", sides[0], sides[1]) {
+		keys = append(keys, field.Name)
+	}
+	return keys, nil
+}
+
+func compareNodes(name string, before, after *jsondoc.Node) []Field {
+	if before == after || before != nil && after != nil && before.JSON() == after.JSON() {
+		return nil
+	}
+	if isStringList(before) && isStringList(after) {
+		field := Field{Name: name, Adds: without(after.Strings(), before.Strings()), Drops: without(before.Strings(), after.Strings())}
+		if len(field.Adds)+len(field.Drops) > 0 {
+			return []Field{field}
+		}
+	} else if fields := compareChildren(name, before, after); len(fields) > 0 {
+		return fields
+	}
+	return []Field{{Name: name, From: show(before), To: show(after)}}
+}
+
+func compareChildren(name string, before, after *jsondoc.Node) []Field {
+	if before != nil && after != nil && before.Kind != after.Kind {
+		return nil
+	}
+	earlier, later := children(name, before), children(name, after)
+	all := maps.Clone(earlier)
+	maps.Copy(all, later)
+	var fields []Field
+	for _, key := range slices.Sorted(maps.Keys(all)) {
+		fields = append(fields, compareNodes(key, earlier[key], later[key])...)
+	}
+	return fields
+}
+
+// children names a list's items by their "name" if that tells them apart, so that an insertion does not shift the rest.
+func children(name string, node *jsondoc.Node) map[string]*jsondoc.Node {
+	found := map[string]*jsondoc.Node{}
+	for i := range node.Len() {
+		member := node.Members[i]
+		key := strings.TrimPrefix(name+"."+member.Key, ".")
+		if node.Is(jsondoc.Array) {
+			key = name + "[" + cmp.Or(member.Value.Get("name").Str(), strconv.Itoa(i)) + "]"
+		}
+		for found[key] != nil {
+			key += "'"
+		}
+		found[key] = member.Value
+	}
+	return found
+}
+
+func isStringList(node *jsondoc.Node) bool {
+	return node == nil || node.Is(jsondoc.Array) && !slices.ContainsFunc(node.Members, func(m jsondoc.Member) bool { return !m.Value.Is(jsondoc.String) })
+}
+
+func show(node *jsondoc.Node) string {
+	switch {
+	case node == nil:
+		return ""
+	case node.Is(jsondoc.String) && node.Text != "":
+		return repourl.Redact(node.Text)
+	}
+	return repourl.Redact(node.JSON())
+}

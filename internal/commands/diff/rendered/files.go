@@ -1,0 +1,152 @@
+package rendered
+
+import (
+	"bytes"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
+)
+
+// fileFinder works out which files make an Application differ.
+type fileFinder struct {
+	base, head *repofs.FS
+	touched    []string
+	// values are the values files and file parameters of every Application.
+	values   map[string]bool
+	compared map[candidate]diff.File
+	folders  map[workload.Input]*folder
+}
+
+type candidate struct {
+	path     string
+	isValues bool
+}
+
+// AddFiles names the changed files that each Application reads. Touched are the paths that git sees as different.
+func (c *Comparison) AddFiles(touched []string) {
+	f := &fileFinder{base: repofs.New(c.base.Files), head: repofs.New(c.head.Files), touched: touched,
+		values: map[string]bool{}, compared: map[candidate]diff.File{}, folders: map[workload.Input]*folder{}}
+	for _, s := range c.subjects {
+		for _, input := range slices.Concat(s.before.allInputs(), s.after.allInputs()) {
+			f.values[input.Path] = f.values[input.Path] || input.IsValues || input.IsParameter
+		}
+	}
+	for _, s := range c.subjects {
+		if s.before == nil || s.after == nil || s.hasSameInputs() {
+			continue
+		}
+		if s.Files = f.filesOf(s); len(s.Files) > 0 {
+			s.markChanged()
+		}
+	}
+	c.noteOtherRevisions(f)
+}
+
+// Reads reports whether an Application reads anything in a folder, on either side.
+func (c *Comparison) Reads(dir string) bool {
+	return slices.ContainsFunc(c.subjects, func(s *subject) bool {
+		return slices.ContainsFunc(slices.Concat(s.before.allInputs(), s.after.allInputs()), func(i workload.Input) bool { return repotree.Overlap(i.Path, dir) })
+	})
+}
+
+func (s *side) allInputs() []workload.Input {
+	if s == nil {
+		return nil
+	}
+	return s.inputs
+}
+
+func (f *fileFinder) filesOf(s *subject) []diff.File {
+	found := map[string]diff.File{}
+	for _, input := range slices.Concat(s.before.inputs, s.after.inputs) {
+		inBase, inHead := slices.Contains(s.before.inputs, input), slices.Contains(s.after.inputs, input)
+		if inBase && inHead {
+			continue
+		}
+		candidates, sawTouched := f.candidatesIn(input)
+		for _, c := range candidates {
+			if file := f.compare(c); file.Action != diff.Unchanged && (c.isValues || found[c.path].Path == "") {
+				found[c.path] = file
+			}
+		}
+		samePath := func(other workload.Input) bool { return other.Path == input.Path && other.Digest != input.Digest }
+		if !sawTouched && inBase && slices.ContainsFunc(s.after.inputs, samePath) { // a symlink on the way has changed
+			found[input.Path] = diff.File{Path: input.Path + "/", Action: diff.Changed}
+		}
+	}
+	return slices.SortedFunc(maps.Values(found), func(a, b diff.File) int { return strings.Compare(a.Path, b.Path) })
+}
+
+func (f *fileFinder) candidatesIn(input workload.Input) (candidates []candidate, sawTouched bool) {
+	if input.IsValues || input.IsParameter {
+		return []candidate{{input.Path, input.IsValues}}, true
+	}
+	folder := f.folderOf(input)
+	for _, name := range slices.Concat(f.touched, folder.touchedByLink) {
+		direct := path.Dir(name) == input.Path
+		if !direct && (!input.Deep || !repotree.Within(name, input.Path)) {
+			continue
+		}
+		sawTouched = true
+		// Rendering would show the rare chart that does read one of the files which are skipped here.
+		switch base := path.Base(name); {
+		case input.IsChart && direct && base == "values.yaml":
+			candidates = append(candidates, candidate{name, true})
+		case base == names.AppFile || base == names.FleetFile || path.Ext(base) == ".md" && !folder.mayRead(name):
+		case input.IsChart && (f.values[name] || direct && strings.HasPrefix(base, "values.") && path.Ext(base) == ".yaml"):
+		default:
+			candidates = append(candidates, candidate{name, false})
+		}
+	}
+	return candidates, sawTouched
+}
+
+func (f *fileFinder) compare(c candidate) diff.File {
+	file, known := f.compared[c]
+	if !known {
+		file = f.read(c)
+		f.compared[c] = file
+	}
+	return file
+}
+
+func (f *fileFinder) read(c candidate) diff.File {
+	before, errBefore := fs.ReadFile(f.base, c.path)
+	after, errAfter := fs.ReadFile(f.head, c.path)
+	file := diff.File{Path: c.path, Action: diff.Changed}
+	switch {
+	case errBefore != nil && errAfter != nil && f.isTouched(c.path) && !c.isValues: // a submodule, or a symlink to a folder
+		return file
+	case errBefore != nil && errAfter == nil:
+		file.Action = diff.Added
+	case errBefore == nil && errAfter != nil:
+		file.Action = diff.Removed
+	case bytes.Equal(unixLines(before), unixLines(after)):
+		return diff.File{Action: diff.Unchanged}
+	}
+	if !c.isValues {
+		return file
+	}
+	// Helm reports a file that is not YAML. Here it is just a file that changed.
+	keys, err := diff.ChangedKeys(before, after)
+	if err == nil && len(keys) == 0 && file.Action == diff.Changed {
+		return diff.File{Action: diff.Unchanged}
+	}
+	file.Keys = keys
+	return file
+}
+
+func (f *fileFinder) isTouched(name string) bool {
+	_, found := slices.BinarySearch(f.touched, name)
+	return found
+}
+
+func unixLines(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }

@@ -1,0 +1,126 @@
+// Package rendered adds to a report what lies below the Applications: the files that they read, and the objects that they render to.
+package rendered
+
+import (
+	"context"
+	"io/fs"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+)
+
+// Comparison holds the inputs of a report's Applications.
+type Comparison struct {
+	report     *diff.Report
+	session    *workload.Session
+	base, head workload.ConfigRepo
+	subjects   []*subject
+}
+
+// subject is an Application before and after. A side is nil where it does not exist.
+type subject struct {
+	*diff.Change
+	before, after *side
+}
+
+type side struct {
+	app         workload.App
+	renderer    *workload.Renderer
+	fingerprint string
+	inputs      []workload.Input
+	err         error
+}
+
+// New reads each Application's inputs on both sides. It fetches and renders nothing.
+func New(report *diff.Report, session *workload.Session, baseFiles fs.FS, head workload.ConfigRepo) *Comparison {
+	// Both sides have one commit, or whatever uses $ARGOCD_APP_REVISION would differ in every change.
+	c := &Comparison{report: report, session: session, base: head, head: head}
+	c.base.Files = baseFiles
+	before, after := session.Renderer(c.base), session.Renderer(c.head)
+	for _, change := range report.All {
+		if change.Kind == "Application" {
+			c.subjects = append(c.subjects, &subject{Change: change})
+		}
+	}
+	parallel.Each(len(c.subjects), func(i int) {
+		s := c.subjects[i]
+		s.before, s.after = readSide(before, s.Before), readSide(after, s.After)
+	})
+	return c
+}
+
+func readSide(renderer *workload.Renderer, object *expand.Object) *side {
+	if object == nil {
+		return nil
+	}
+	application, err := decoded.Decode(object.JSON)
+	if err != nil { // a patch has given a field the wrong type
+		return &side{err: err, fingerprint: err.Error()}
+	}
+	app := workload.App{Application: application, KubeVersion: object.Placement.KubeVersion, APIVersions: object.Placement.APIVersions}
+	fingerprint, inputs := renderer.Inputs(app)
+	return &side{app: app, renderer: renderer, fingerprint: fingerprint, inputs: inputs}
+}
+
+func (s *subject) hasSameInputs() bool {
+	return s.before != nil && s.after != nil && s.before.fingerprint == s.after.fingerprint
+}
+
+func (s *subject) markChanged() {
+	if s.Action == diff.Unchanged {
+		s.Action = diff.Changed
+	}
+}
+
+// AddWorkloads renders the Applications whose inputs differ, jobs at a time, and compares their objects.
+func (c *Comparison) AddWorkloads(ctx context.Context, jobs int, progress func(done, total int)) error {
+	var pending []*subject
+	for _, s := range c.subjects {
+		if !s.hasSameInputs() {
+			pending = append(pending, s)
+		} else if s.Action != diff.Unchanged {
+			s.Workloads = &diff.Workloads{Resources: []diff.Resource{}}
+		}
+	}
+	var (
+		group errgroup.Group
+		mu    sync.Mutex
+		done  int
+	)
+	group.SetLimit(jobs)
+	progress(0, len(pending))
+	for _, s := range pending {
+		group.Go(func() error {
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+			if s.Workloads = s.compareWorkloads(ctx); len(s.Workloads.Resources) > 0 || s.Workloads.Error+s.Workloads.BaseError != "" {
+				s.markChanged()
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			done++
+			progress(done, len(pending))
+			return ctx.Err()
+		})
+	}
+	err := group.Wait()
+	c.report.DeleteWithNamespaces()
+	return err
+}
+
+func (s *side) render(ctx context.Context) workload.Result {
+	switch {
+	case s == nil:
+		return workload.Result{}
+	case s.err != nil:
+		return workload.Result{Err: s.err}
+	}
+	return s.renderer.Render(ctx, s.app)
+}

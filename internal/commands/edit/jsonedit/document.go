@@ -1,0 +1,198 @@
+// Package jsonedit changes JSON with comments in place. Each change is a splice of the text,
+// so every byte outside it stays.
+package jsonedit
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tailscale/hujson"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+)
+
+// Document is a file being edited. A change that fails is remembered, and Bytes reports it.
+type Document struct {
+	text     string
+	root     hujson.Value
+	encoding encoding.Encoding
+	err      error
+}
+
+// Parse reads a file whose top level is an object.
+func Parse(data []byte) (*Document, error) {
+	text, err := jsondoc.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	d := &Document{encoding: encodingOf(data, text)}
+	if d.encoding == nil {
+		return nil, errors.New("some of its bytes are not text, and would be lost; save it as UTF-8")
+	}
+	if d.load(string(text)); d.err == nil && d.root.Value.Kind() != '{' {
+		return nil, errors.New("it holds no JSON object")
+	}
+	return d, d.err
+}
+
+// encodingOf is the encoding that gives the file back from its text.
+func encodingOf(data, text []byte) encoding.Encoding {
+	for _, e := range []encoding.Encoding{
+		encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		if back, err := e.NewEncoder().Bytes(text); err == nil && bytes.Equal(back, data) {
+			return e
+		}
+	}
+	return nil
+}
+
+func (d *Document) load(text string) {
+	root, err := hujson.Parse([]byte(text + "\n")) // the parser wants a last-line comment to end
+	if err != nil {
+		d.err = err
+		return
+	}
+	d.text, d.root = text, root
+}
+
+// Bytes is the file with its changes, in the encoding that it had.
+func (d *Document) Bytes() ([]byte, error) {
+	if d.err != nil {
+		return nil, d.err
+	}
+	return d.encoding.NewEncoder().Bytes([]byte(d.text))
+}
+
+// splice replaces the text between two offsets.
+type splice struct {
+	start, end int
+	text       string
+}
+
+// apply makes splices that are in order and do not overlap.
+func (d *Document) apply(splices ...splice) {
+	var text strings.Builder
+	done := 0
+	for _, s := range splices {
+		text.WriteString(d.text[done:s.start])
+		text.WriteString(s.text)
+		done = s.end
+	}
+	d.load(text.String() + d.text[done:])
+}
+
+// Path leads from the top of a document to a value.
+type Path []step
+
+type step struct {
+	key     string
+	anyCase bool
+	// index is a list's item, or -1.
+	index int
+}
+
+// Key is a path of keys that the format defines. They match in any case, as they do when a file is read.
+func Key(keys ...string) Path { return Path(nil).Key(keys...) }
+
+// Key extends the path by keys that the format defines.
+func (p Path) Key(keys ...string) Path {
+	for _, key := range keys {
+		p = append(slices.Clip(p), step{key, true, -1})
+	}
+	return p
+}
+
+// Name extends the path by a key that the user chose, such as a cluster's name. Its case matters.
+func (p Path) Name(name string) Path { return append(slices.Clip(p), step{name, false, -1}) }
+
+// Item extends the path by a list's item.
+func (p Path) Item(index int) Path { return append(slices.Clip(p), step{index: index}) }
+
+// Join extends the path by another.
+func (p Path) Join(below Path) Path { return slices.Concat(p, below) }
+
+func (s step) matches(key string) bool {
+	return s.key == key || s.anyCase && strings.EqualFold(s.key, key)
+}
+
+// member is an entry of an object or a list. For a list's, name is nil.
+type member struct{ name, value *hujson.Value }
+
+func (m member) start() int {
+	if m.name != nil {
+		return m.name.StartOffset
+	}
+	return m.value.StartOffset
+}
+
+func (m member) key() string { return m.name.Value.(hujson.Literal).String() }
+
+func membersOf(v *hujson.Value) []member {
+	var members []member
+	switch holder := v.Value.(type) {
+	case *hujson.Object:
+		for i := range holder.Members {
+			members = append(members, member{&holder.Members[i].Name, &holder.Members[i].Value})
+		}
+	case *hujson.Array:
+		for i := range holder.Elements {
+			members = append(members, member{value: &holder.Elements[i]})
+		}
+	}
+	return members
+}
+
+// indexIn is the place of the step among the members of v, or -1.
+func (s step) indexIn(v *hujson.Value, members []member) int {
+	switch kind := v.Value.Kind(); {
+	case kind == '[' && s.index < len(members):
+		return s.index
+	case kind == '{' && s.index < 0:
+		return slices.IndexFunc(members, func(m member) bool { return s.matches(m.key()) })
+	}
+	return -1
+}
+
+// follow goes as far along the path as the document does, and returns the value there with the steps that are left.
+func (d *Document) follow(path Path) (*hujson.Value, Path) {
+	at := &d.root
+	for ; len(path) > 0; path = path[1:] {
+		members := membersOf(at)
+		i := path[0].indexIn(at, members)
+		if i < 0 {
+			break
+		}
+		at = members[i].value
+	}
+	return at, path
+}
+
+// find returns the value at a path, or nil.
+func (d *Document) find(path Path) *hujson.Value {
+	if v, rest := d.follow(path); len(rest) == 0 {
+		return v
+	}
+	return nil
+}
+
+// Has reports whether there is a value at the path. Null is none.
+func (d *Document) Has(path Path) bool {
+	v := d.find(path)
+	return v != nil && v.Value.Kind() != 'n'
+}
+
+// children lists the paths of the members of an object.
+func (d *Document) children(path Path) []Path {
+	var children []Path
+	if v := d.find(path); v != nil && v.Value.Kind() == '{' {
+		for _, m := range membersOf(v) {
+			children = append(children, path.Name(m.key()))
+		}
+	}
+	return children
+}

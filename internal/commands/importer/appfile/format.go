@@ -1,0 +1,86 @@
+package appfile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+)
+
+const lineWidth = 100
+
+// format prints a file with its keys in the order of the reference, and short values on one line.
+func format(file *jsondoc.Node, t *keys.Type, comments map[*jsondoc.Node]string) []byte {
+	return []byte(printer{comments}.block(file, t, "") + "\n")
+}
+
+type printer struct{ comments map[*jsondoc.Node]string }
+
+func (p printer) block(n *jsondoc.Node, t *keys.Type, indent string) string {
+	inner := indent + "  "
+	var lines []string
+	for _, m := range ordered(n, t) {
+		head, member := inner+label(n, m), memberType(t, m.Key)
+		text := inline(m.Value, member)
+		// One cluster a line keeps a later edit to one line of a diff.
+		if m.Value.Len() > 0 && (len(head)+len(text) >= lineWidth || indent == "" && m.Key == "clusters") {
+			text = p.block(m.Value, member, inner)
+		}
+		if comment := p.comments[m.Value]; comment != "" {
+			head = inner + "// " + diag.Printable(comment) + "\n" + head
+		}
+		lines = append(lines, head+text)
+	}
+	if n.Is(jsondoc.Array) {
+		return "[\n" + strings.Join(lines, ",\n") + "\n" + indent + "]"
+	}
+	return "{\n" + strings.Join(lines, ",\n") + "\n" + indent + "}"
+}
+
+func inline(n *jsondoc.Node, t *keys.Type) string {
+	if n.Len() == 0 {
+		return n.JSON()
+	}
+	var parts []string
+	for _, m := range ordered(n, t) {
+		parts = append(parts, label(n, m)+inline(m.Value, memberType(t, m.Key)))
+	}
+	if n.Is(jsondoc.Array) {
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	return "{ " + strings.Join(parts, ", ") + " }"
+}
+
+func label(parent *jsondoc.Node, m jsondoc.Member) string {
+	if parent.Is(jsondoc.Array) {
+		return ""
+	}
+	return jsondoc.NewString(m.Key).JSON() + ": "
+}
+
+// ordered says what the app is before where it runs.
+func ordered(n *jsondoc.Node, t *keys.Type) []jsondoc.Member {
+	if t == nil || t.Keys == nil {
+		return n.Members
+	}
+	order := t.Names()
+	if t == keys.App {
+		order = slices.Concat(keys.Layer.Names(), []string{"each", "clusters"})
+	}
+	return slices.SortedStableFunc(slices.Values(n.Members), func(a, b jsondoc.Member) int {
+		return cmp.Compare(slices.Index(order, a.Key), slices.Index(order, b.Key))
+	})
+}
+
+func memberType(t *keys.Type, key string) *keys.Type {
+	if t == nil {
+		return nil
+	}
+	if k := t.Lookup(key); k != nil {
+		return k.Type
+	}
+	return t.Elem
+}

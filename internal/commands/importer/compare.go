@@ -1,0 +1,60 @@
+package importer
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+)
+
+// differences says, field by field, how the essence got differs from the essence wanted.
+func differences(wanted, got *jsondoc.Node) []string {
+	if wanted.Get("metadata", "namespace") == nil {
+		got = got.With("metadata", got.Get("metadata").With("namespace", nil))
+	}
+	return compare("", canonical(wanted), canonical(got))
+}
+
+func compare(path string, wanted, got *jsondoc.Node) (found []string) {
+	switch {
+	case wanted == nil && got == nil, wanted != nil && got != nil && wanted.JSON() == got.JSON():
+		return nil
+	case wanted.Is(jsondoc.Object) && got.Is(jsondoc.Object):
+		for _, m := range jsondoc.Overlay(wanted, got).Members {
+			found = append(found, compare(strings.TrimPrefix(path+"."+m.Key, "."), wanted.Raw(m.Key), got.Raw(m.Key))...)
+		}
+		return found
+	case strings.HasSuffix(path, ".sources") && wanted.Len() == got.Len():
+		for i := range wanted.Len() {
+			found = append(found, compare(fmt.Sprintf("%s[%d]", path, i), wanted.Members[i].Value, got.Members[i].Value)...)
+		}
+		return found
+	}
+	return []string{describe(path, wanted, got)}
+}
+
+func describe(path string, wanted, got *jsondoc.Node) string {
+	switch quoted := isQuotable(path); {
+	case wanted == nil && quoted:
+		return fmt.Sprintf("%s would be added, as %s", path, got.JSON())
+	case wanted == nil:
+		return path + " would be added"
+	case got == nil && quoted:
+		return fmt.Sprintf("%s would be lost; it is %s", path, wanted.JSON())
+	case got == nil:
+		return path + " would be lost"
+	case quoted:
+		return fmt.Sprintf("%s is %s and would become %s", path, wanted.JSON(), got.JSON())
+	}
+	return path + " would change"
+}
+
+// isQuotable lists the fields that hold no secret. Helm values, plugin variables and annotations may.
+func isQuotable(path string) bool {
+	for _, prefix := range []string{"metadata.name", "metadata.finalizers", "metadata.labels", "spec.project", "spec.destination", "spec.syncPolicy"} {
+		if strings.HasPrefix(path, prefix) {
+			return true
+		}
+	}
+	return strings.HasSuffix(path, ".targetRevision") || strings.HasSuffix(path, ".directory.exclude")
+}

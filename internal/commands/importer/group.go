@@ -1,0 +1,174 @@
+package importer
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/words"
+)
+
+// app is the Applications that one file will hold, at most one per cluster, sorted by cluster.
+type app struct {
+	// name is the folder's. stem is what the Applications' names share, and is the less likely to be taken.
+	name, stem string
+	copies     []*application
+}
+
+// reading is one guess at which app an Application is a copy of.
+type reading struct {
+	// before and after are what stands round the part of the name that tells the cluster.
+	before, after string
+	// like is what else the copies must share.
+	like string
+}
+
+// readings lists the guesses, the safest first.
+func (a *application) readings() []reading {
+	like := "chart " + a.chart()
+	var readings []reading
+	cut := func(word string) {
+		if before, after, found := words.Cut(a.name, names.Object(word)); found && words.Join(before, after) != "" {
+			readings = append(readings, reading{before, after, like})
+		}
+	}
+	cut(a.cluster.name)
+	readings = append(readings, reading{a.name, "", like})
+	// A name may hold a label of the cluster, or one word of its name.
+	like += " from " + a.source().Get("repoURL").Str()
+	for _, word := range slices.Concat(slices.Sorted(maps.Values(a.cluster.labels)), strings.Split(names.Object(a.cluster.name), "-")) {
+		cut(word)
+	}
+	// With the same source and namespace, any last word will do.
+	if last := strings.LastIndexByte(a.name, '-'); last > 0 {
+		like += " " + a.source().Get("path").Str() + " to " + a.essence.Get("spec", "destination", "namespace").Str()
+		readings = append(readings, reading{a.name[:last+1], "", like})
+	}
+	return readings
+}
+
+// key makes "api", "api-" and "-api" one app: its own cluster's copy often has the bare name.
+func (r reading) key() string { return words.Join(r.before, r.after) + " " + r.like }
+
+// group puts each Application with the copies on the most other clusters.
+func group(applications []*application) []*app {
+	clusters := map[string]map[*cluster]bool{}
+	for _, a := range applications {
+		for _, r := range a.readings() {
+			if clusters[r.key()] == nil {
+				clusters[r.key()] = map[*cluster]bool{}
+			}
+			clusters[r.key()][a.cluster] = true
+		}
+	}
+	byKey := map[string]*app{}
+	var apps []*app
+	for _, a := range applications {
+		best := slices.MaxFunc(a.readings(), func(x, y reading) int { return cmp.Compare(len(clusters[x.key()]), len(clusters[y.key()])) })
+		found := byKey[best.key()]
+		if found != nil && found.runsOn(a.cluster) {
+			found, best = nil, reading{a.name, "", "alone"}
+		}
+		if found == nil {
+			found = &app{name: best.appName(a), stem: names.Object(words.Join(best.before, best.after))}
+			byKey[best.key()], apps = found, append(apps, found)
+		}
+		found.copies = append(found.copies, a)
+	}
+	apps = joinSets(apps)
+	for _, app := range apps {
+		slices.SortFunc(app.copies, func(a, b *application) int { return cmp.Compare(a.cluster.name, b.cluster.name) })
+	}
+	return apps
+}
+
+func (p *app) runsOn(c *cluster) bool {
+	return slices.ContainsFunc(p.copies, func(a *application) bool { return a.cluster == c })
+}
+
+// appName drops a constant such as "addon" in "addon-prod-velero", when the other part names the source or the set.
+func (r reading) appName(a *application) string {
+	sourceName := cmp.Or(a.chart(), path.Base(a.source().Get("path").Str()))
+	if part := names.Object(r.after); r.before != "" && part != "" && (part == sourceName || strings.HasSuffix(a.set, "-"+part)) {
+		return part
+	}
+	return names.Object(words.Join(r.before, r.after))
+}
+
+// bySet lists the apps that lie wholly in each ApplicationSet.
+func bySet(apps []*app) map[string][]*app {
+	sets := map[string][]*app{}
+	for _, p := range apps {
+		set := p.copies[0].set
+		if set != "" && !slices.ContainsFunc(p.copies, func(a *application) bool { return a.set != set }) {
+			sets[set] = append(sets[set], p)
+		}
+	}
+	return sets
+}
+
+// joinSets makes one app of a set that puts one chart on each cluster once, whatever it calls the copies.
+func joinSets(apps []*app) []*app {
+	for set, members := range bySet(apps) {
+		joined, fits := &app{name: names.Object(set), stem: names.Object(set)}, len(members) > 1
+		for _, member := range members {
+			for _, a := range member.copies {
+				fits = fits && !joined.runsOn(a.cluster) && a.chart() == members[0].copies[0].chart()
+				joined.copies = append(joined.copies, a)
+			}
+		}
+		if fits {
+			*members[0] = *joined
+			apps = slices.DeleteFunc(apps, func(p *app) bool { return slices.Contains(members[1:], p) })
+		}
+	}
+	return apps
+}
+
+// claims hands out names, each once.
+type claims map[string]bool
+
+// claim gives the first choice that is free, else the last with a number.
+func (c claims) claim(choices ...string) string {
+	last := cmp.Or(choices[len(choices)-1], "app")
+	for n := 2; ; n++ {
+		for _, name := range choices {
+			if name != "" && !c[name] {
+				c[name] = true
+				return name
+			}
+		}
+		choices = []string{last, last + "-" + strconv.Itoa(n)}
+	}
+}
+
+// nameApps gives each app a folder of its own. The app with more copies has first pick.
+func nameApps(apps []*app, taken claims) {
+	slices.SortStableFunc(apps, func(a, b *app) int { return cmp.Compare(len(b.copies), len(a.copies)) })
+	for _, p := range apps {
+		first := p.copies[0]
+		p.name = taken.claim(p.name, p.stem, names.Object(p.stem+"-"+cmp.Or(chartSuffix(first), first.cluster.name)))
+	}
+	slices.SortFunc(apps, func(a, b *app) int { return cmp.Compare(a.name, b.name) })
+}
+
+func chartSuffix(a *application) string {
+	if a.chart() == "" {
+		return ""
+	}
+	return "chart"
+}
+
+// nameTemplate is the Application's name with placeholders, where they give it back.
+func (a *application) nameTemplate(app string) string {
+	withApp := func(part string) string { return words.Replace(part, words.Swap{Word: app, With: "{{app}}"}) }
+	before, after, found := words.Cut(a.name, names.Object(a.cluster.name))
+	if !found || a.name == app {
+		return withApp(a.name)
+	}
+	return withApp(before) + "{{cluster}}" + withApp(after)
+}

@@ -1,0 +1,115 @@
+// Package report shows a run to people: the table of apps and clusters, and where each field came from.
+package report
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+)
+
+// Grid is the apps on the clusters. It is also the JSON of the command list.
+type Grid struct {
+	Clusters []Column `json:"clusters"`
+	Apps     []Row    `json:"apps"`
+}
+
+// Column is a cluster.
+type Column struct {
+	Name  string `json:"name"`
+	Stage string `json:"stage,omitempty"`
+	Zone  string `json:"zone,omitempty"`
+}
+
+// Row is an app, or one item of its "each". Clusters that the file neither names nor selects have no cell.
+type Row struct {
+	App      string          `json:"app"`
+	Item     string          `json:"item,omitempty"`
+	File     string          `json:"file"`
+	Team     string          `json:"team,omitempty"`
+	Clusters map[string]Cell `json:"clusters"`
+}
+
+// Cell is an app on a cluster.
+type Cell struct {
+	Enabled        bool   `json:"enabled"`
+	Paused         bool   `json:"paused"`
+	Application    string `json:"application,omitempty"`
+	ChartRevision  string `json:"chartRevision,omitempty"`
+	ValuesRevision string `json:"valuesRevision,omitempty"`
+	// Behind is the highest version of the row, if this cell's is lower.
+	Behind string `json:"behind,omitempty"`
+}
+
+// NewGrid lays a result out. Columns follow the fleet's stages, then names.
+func NewGrid(result *expand.Result) *Grid {
+	g := &Grid{Clusters: []Column{}, Apps: []Row{}}
+	zones, byFile := map[string]string{}, map[string][]*expand.Placement{}
+	for _, p := range result.Placements {
+		zones[p.Cluster], byFile[p.File] = p.Zone, append(byFile[p.File], p)
+	}
+	fleet := result.Fleet
+	for _, name := range slices.Sorted(maps.Keys(zones)) {
+		column := Column{Name: name, Zone: zones[name]}
+		if stage := fleet.StageOf(name); stage < len(fleet.Stages) {
+			column.Stage = fleet.Stages[stage].Name
+		}
+		g.Clusters = append(g.Clusters, column)
+	}
+	slices.SortStableFunc(g.Clusters, func(a, b Column) int { return cmp.Compare(fleet.StageOf(a.Name), fleet.StageOf(b.Name)) })
+	for _, placements := range byFile {
+		g.Apps = append(g.Apps, rowsOf(placements)...)
+	}
+	slices.SortFunc(g.Apps, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.App, b.App), cmp.Compare(a.File, b.File), cmp.Compare(a.Item, b.Item))
+	})
+	return g
+}
+
+// rowsOf makes the rows of one file. A disabled cluster is so for every item.
+func rowsOf(placements []*expand.Placement) []Row {
+	disabled, items := map[string]Cell{}, map[string]map[string]Cell{}
+	for _, p := range placements {
+		if !p.Enabled {
+			disabled[p.Cluster] = Cell{}
+			continue
+		}
+		if items[p.Item] == nil {
+			items[p.Item] = map[string]Cell{}
+		}
+		items[p.Item][p.Cluster] = Cell{true, p.Paused, p.ApplicationName, p.ChartRevision, p.ValuesRevision, ""}
+	}
+	if len(items) == 0 {
+		items[""] = map[string]Cell{}
+	}
+	var rows []Row
+	for item, cells := range items {
+		markBehind(cells)
+		maps.Copy(cells, disabled)
+		rows = append(rows, Row{placements[0].App, item, placements[0].File, placements[0].Team, cells})
+	}
+	return rows
+}
+
+// markBehind compares versions only: branches and commits have no order that the files can tell.
+func markBehind(cells map[string]Cell) {
+	parsed := map[string]*semver.Version{}
+	var highest *semver.Version
+	for _, cluster := range slices.Sorted(maps.Keys(cells)) {
+		if version := versions.Version(cells[cluster].ChartRevision); version != nil {
+			if parsed[cluster] = version; highest == nil || version.GreaterThan(highest) {
+				highest = version
+			}
+		}
+	}
+	for cluster, version := range parsed {
+		if cell := cells[cluster]; version.LessThan(highest) {
+			cell.Behind = highest.Original()
+			cells[cluster] = cell
+		}
+	}
+}

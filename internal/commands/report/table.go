@@ -1,0 +1,217 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+)
+
+const (
+	noCell = "-"
+	legend = "chart revision / values revision; ↓ behind a higher version on another cluster"
+)
+
+// strip is a column as text. It may stand for several clusters that are alike in every row.
+type strip struct {
+	clusters []string
+	stage    string
+	cells    []string
+}
+
+func (s strip) header() string {
+	if len(s.clusters) > 1 {
+		return fmt.Sprintf("%s +%d", s.clusters[0], len(s.clusters)-1)
+	}
+	return s.clusters[0]
+}
+
+func (s strip) width() int {
+	width := diag.Width(s.header())
+	for _, cell := range s.cells {
+		width = max(width, diag.Width(cell))
+	}
+	return width
+}
+
+func (c Cell) text() string {
+	if !c.Enabled {
+		return "disabled"
+	}
+	text := shortRevision(c.ChartRevision)
+	if c.Behind != "" {
+		text += "↓"
+	}
+	if c.ValuesRevision != "" {
+		text += " / " + shortRevision(c.ValuesRevision)
+	}
+	if c.Paused {
+		text += " (paused)"
+	}
+	return diag.Printable(text)
+}
+
+func shortRevision(revision string) string {
+	if versions.IsCommitID(revision) {
+		return revision[:8]
+	}
+	return revision
+}
+
+func (g *Grid) strips() (apps strip, clusters []strip) {
+	apps.clusters = []string{"APP"}
+	for i, row := range g.Apps {
+		label := row.App
+		sharesName := func(j int) bool {
+			return j >= 0 && j < len(g.Apps) && g.Apps[j].App == row.App && g.Apps[j].File != row.File
+		}
+		if row.Item != "" {
+			label += " [" + row.Item + "]"
+		} else if sharesName(i-1) || sharesName(i+1) {
+			label += " (" + row.File + ")"
+		}
+		apps.cells = append(apps.cells, diag.Printable(label))
+	}
+	for _, column := range g.Clusters {
+		s := strip{clusters: []string{column.Name}, stage: column.Stage, cells: slices.Repeat([]string{noCell}, len(g.Apps))}
+		for i, row := range g.Apps {
+			if cell, has := row.Clusters[column.Name]; has {
+				s.cells[i] = cell.text()
+			}
+		}
+		clusters = append(clusters, s)
+	}
+	return apps, clusters
+}
+
+// layOut keeps many clusters readable: if they do not fit, alike ones share a column, and the rest wrap into further tables.
+func layOut(strips []strip, room int, size func(strip) int) (tables [][]strip, notes []string) {
+	total := 0
+	for _, s := range strips {
+		total += size(s)
+	}
+	if total > room {
+		strips = fold(strips)
+	}
+	used := room
+	for _, s := range strips {
+		if used += size(s); used > room {
+			tables, used = append(tables, nil), size(s)
+		}
+		tables[len(tables)-1] = append(tables[len(tables)-1], s)
+		if len(s.clusters) > 1 {
+			notes = append(notes, s.header()+": also "+strings.Join(s.clusters[1:], ", "))
+		}
+	}
+	return tables, notes
+}
+
+func fold(strips []strip) []strip {
+	var folded []strip
+	for _, s := range strips {
+		if i := slices.IndexFunc(folded, func(f strip) bool { return f.stage == s.stage && slices.Equal(f.cells, s.cells) }); i >= 0 {
+			folded[i].clusters = append(folded[i].clusters, s.clusters...)
+		} else {
+			folded = append(folded, s)
+		}
+	}
+	return folded
+}
+
+// lines are a table's header and the rows that have something in it.
+func lines(apps strip, table []strip) [][]string {
+	all := [][]string{{apps.header()}}
+	for _, s := range table {
+		all[0] = append(all[0], s.header())
+	}
+	for i, app := range apps.cells {
+		line := []string{app}
+		for _, s := range table {
+			line = append(line, s.cells[i])
+		}
+		if slices.ContainsFunc(line[1:], func(cell string) bool { return cell != noCell }) {
+			all = append(all, line)
+		}
+	}
+	return all
+}
+
+// Text is the grid for a terminal of this width.
+func (g *Grid) Text(width int) string {
+	if len(g.Apps) == 0 {
+		return "no app is on any cluster\n"
+	}
+	const gap = 2
+	apps, clusters := g.strips()
+	tables, notes := layOut(clusters, width-apps.width(), func(s strip) int { return s.width() + gap })
+	var b strings.Builder
+	for _, table := range tables {
+		b.WriteString(align(lines(apps, table)) + "\n")
+	}
+	for _, note := range notes {
+		b.WriteString(wrap(note, width))
+	}
+	return b.String() + legend + "\n"
+}
+
+// Markdown is the grid for a pull request or a wiki.
+func (g *Grid) Markdown() string {
+	if len(g.Apps) == 0 {
+		return "No app is on any cluster.\n"
+	}
+	const maxColumns = 8
+	apps, clusters := g.strips()
+	tables, notes := layOut(clusters, maxColumns, func(strip) int { return 1 })
+	var b strings.Builder
+	for _, table := range tables {
+		for i, line := range lines(apps, table) {
+			for _, cell := range line {
+				b.WriteString("| " + text.EscapeMarkdown(cell) + " ")
+			}
+			if b.WriteString("|\n"); i == 0 {
+				b.WriteString(strings.Repeat("|---", len(line)) + "|\n")
+			}
+		}
+		b.WriteString("\n")
+	}
+	for _, note := range notes {
+		b.WriteString(text.EscapeMarkdown(note) + "\n\n")
+	}
+	return b.String() + legend + "\n"
+}
+
+// align sets rows in columns, by the cells that the text takes on a terminal.
+func align(rows [][]string) string {
+	var widths []int
+	for _, row := range rows {
+		for i, cell := range row {
+			if i == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[i] = max(widths[i], diag.Width(cell))
+		}
+	}
+	var b strings.Builder
+	for _, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-diag.Width(cell)+2))
+		}
+		b.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	}
+	return b.String()
+}
+
+func wrap(text string, width int) string {
+	wrapped, line := "", ""
+	for word := range strings.FieldsSeq(text) {
+		if line != "" && diag.Width(line+word) > width {
+			wrapped, line = wrapped+strings.TrimRight(line, " ")+"\n", "  "
+		}
+		line += word + " "
+	}
+	return wrapped + strings.TrimRight(line, " ") + "\n"
+}

@@ -1,0 +1,81 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/sidecar"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+)
+
+const maxListedFindings = 100
+
+// refusal is any reply but the elements. Argo CD copies Message into the ApplicationSet's conditions.
+type refusal struct {
+	status   int
+	Message  string        `json:"message"`
+	Findings []diag.Record `json:"findings,omitempty"`
+}
+
+func (r *refusal) Error() string { return r.Message }
+
+func refuse(status int, format string, args ...any) *refusal {
+	message := repourl.Redact(strings.TrimSpace(fmt.Sprintf(format, args...)))
+	return &refusal{status: status, Message: cut(message, sidecar.MaxStderrBytes)}
+}
+
+func refuseFindings(status int, findings diag.List) *refusal {
+	message := findings.TextWithin(sidecar.MaxStderrBytes) + "failed: " + findings.Summary()
+	return &refusal{status, message, findings[:min(len(findings), maxListedFindings)].Records()}
+}
+
+func cut(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + " …"
+}
+
+// asRefusal gives every error a status. None of them is 2xx, which Argo CD would take for an empty list.
+func asRefusal(err error) *refusal {
+	if known, is := errors.AsType[*refusal](err); is {
+		return known
+	}
+	switch {
+	case errors.Is(err, gitrepo.ErrUnknownRevision):
+		return refuse(http.StatusNotFound, "%v in the repo", err)
+	case errors.Is(err, context.DeadlineExceeded):
+		return refuse(http.StatusGatewayTimeout, "there was no result within TIMEOUT_SECONDS: %v", err)
+	case errors.Is(err, context.Canceled):
+		return refuse(http.StatusServiceUnavailable, "the call was cancelled")
+	}
+	return refuse(http.StatusInternalServerError, "%v", err)
+}
+
+// size estimates the memory that a refusal holds.
+func (r *refusal) size() int {
+	if r == nil {
+		return 0
+	}
+	const perFinding = 256
+	size := len(r.Message)
+	for _, f := range r.Findings {
+		size += perFinding*(1+len(f.Related)) + len(f.Message) + len(f.Hint)
+	}
+	return size
+}
+
+// without returns a copy in which the tokens are masked.
+func (r *refusal) without(s secrets) *refusal {
+	masked := &refusal{r.status, s.hide(r.Message), slices.Clone(r.Findings)}
+	for i := range masked.Findings {
+		masked.Findings[i].Message = s.hide(masked.Findings[i].Message)
+	}
+	return masked
+}

@@ -1,0 +1,77 @@
+// Package sidecar reads what Argo CD tells a plugin: its environment and its working directory.
+package sidecar
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
+)
+
+const (
+	// MaxOutputBytes is the most that Argo CD takes from a plugin.
+	MaxOutputBytes = 100 << 20
+	// MaxStderrBytes leaves room under 16 KiB. Argo CD copies stderr into the Application's status, and shows nothing if that fails.
+	MaxStderrBytes = 15 << 10
+)
+
+// Root is the Application that the plugin renders.
+type Root struct {
+	Name, Namespace         string
+	RepoURL, Revision, Path string
+	Parameters              []params.Value
+}
+
+// Call is one run of the plugin.
+type Call struct {
+	Root
+	// Dir is the top of what arrived, on disk. Subtree is its path in the repo: "." if the whole repo arrived.
+	Dir, Subtree string
+}
+
+// Read sets a call up from Argo CD's environment.
+func Read(getenv func(string) string, workDir string) (*Call, error) {
+	c := &Call{Root: Root{
+		Name: getenv("ARGOCD_APP_NAME"), Namespace: getenv("ARGOCD_APP_NAMESPACE"), RepoURL: getenv("ARGOCD_APP_SOURCE_REPO_URL"),
+		Revision: getenv("ARGOCD_APP_SOURCE_TARGET_REVISION"), Path: path.Clean(getenv("ARGOCD_APP_SOURCE_PATH")),
+	}}
+	if c.RepoURL == "" {
+		return nil, errors.New("ARGOCD_APP_SOURCE_REPO_URL is not set: generate is for Argo CD to run; on a checkout, use render")
+	}
+	if err := json.Unmarshal([]byte(cmp.Or(getenv("ARGOCD_APP_PARAMETERS"), "null")), &c.Parameters); err != nil {
+		return nil, fmt.Errorf("ARGOCD_APP_PARAMETERS is not a list of parameters: %w", err)
+	}
+	// Argo CD may send only a subtree. The working directory then ends in just the part of the path that arrived.
+	c.Dir, c.Subtree = workDir, c.Path
+	for c.Subtree != "." && c.Subtree != "/" && path.Base(c.Subtree) == filepath.Base(c.Dir) {
+		c.Dir, c.Subtree = filepath.Dir(c.Dir), path.Dir(c.Subtree)
+	}
+	return c, nil
+}
+
+// Parameter returns a parameter by name, or nil.
+func (r *Root) Parameter(name string) *params.Value {
+	if i := slices.IndexFunc(r.Parameters, func(v params.Value) bool { return v.Name == name }); i >= 0 {
+		return &r.Parameters[i]
+	}
+	return nil
+}
+
+// Options are those with which the root renders.
+func (r *Root) Options(findings *diag.List) expand.Options {
+	opts := expand.Options{
+		RepoURL: r.RepoURL, Revision: cmp.Or(r.Revision, "HEAD"), Dir: path.Clean(r.Path), Namespace: r.Namespace,
+		// An Application outside Argo CD's own namespace goes by NAMESPACE_NAME.
+		RootName: r.Name[strings.LastIndex(r.Name, "_")+1:],
+	}
+	params.Apply(r.Parameters, &opts, findings)
+	return opts
+}

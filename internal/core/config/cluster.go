@@ -1,0 +1,97 @@
+package config
+
+import (
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+)
+
+// NameLabel is the label that every cluster has: its name, made a valid label value.
+const NameLabel = "name"
+
+// Cluster is a cluster of the inventory, or one that only app files name.
+type Cluster struct {
+	Name   string
+	At     diag.Pos
+	Labels labels.Set
+	// Layer sets the cluster's vars.
+	Layer *jsondoc.Node
+	// Destination holds "name" or "server".
+	Destination *jsondoc.Node
+	Zone        string
+	KubeVersion string
+	APIVersions []string
+	Credentials *jsondoc.Node
+}
+
+// UnlistedCluster is a cluster of which only the name is known, from the place at.
+func UnlistedCluster(name string, at diag.Pos) *Cluster {
+	destination := jsondoc.NewObject(jsondoc.M("name", &jsondoc.Node{Kind: jsondoc.String, Text: name, At: at}))
+	return &Cluster{Name: name, At: at, Labels: labels.Set{NameLabel: names.LabelValue(name)}, Destination: destination}
+}
+
+// IsOwn reports whether this is the cluster that its zone's Argo CD runs in.
+func (c *Cluster) IsOwn() bool {
+	return c.Destination.Get("name").Str() == names.InCluster || c.Destination.Get("server").Str() == names.InClusterServer
+}
+
+func readCluster(name string, n *jsondoc.Node, findings *diag.List) *Cluster {
+	c := UnlistedCluster(name, n.KeyPos())
+	c.Layer, c.Credentials = VarsLayer(n.Get("vars")), n.Get("credentials")
+	c.Zone, c.KubeVersion, c.APIVersions = n.Get("zone").Str(), n.Get("kubeVersion").Str(), n.Get("apiVersions").Strings()
+	for label, value := range n.Get("labels").All() {
+		if label == NameLabel && value.Text != name {
+			findings.Add(diag.Conflict, value.At, `the label "name" is always the cluster's name`).WithHint("use another label")
+		} else if label != NameLabel && CheckLabel(label, value, findings) {
+			c.Labels[label] = value.Text
+		}
+	}
+	destination := exclusive(n.Get("destination"), "name", "server", findings)
+	for key, value := range destination.All() {
+		if value.Text != "" {
+			c.Destination = jsondoc.NewObject(jsondoc.M(key, value))
+		}
+	}
+	if c.Credentials != nil {
+		exclusive(c.Credentials, "vault", "externalSecret", findings)
+		if len(c.Credentials.Items()) == 0 {
+			findings.Add(diag.MissingKey, c.Credentials.At, `"credentials" needs "vault" or "externalSecret"`).WithHint("add one, or remove the key")
+		}
+		if c.IsOwn() {
+			findings.Add(diag.Ignored, c.Credentials.KeyPos(), "the zone's own cluster needs no credentials, so none are printed").WithHint("remove them")
+			c.Credentials = nil
+		}
+	}
+	return c
+}
+
+// CheckLabel reports a label that Kubernetes would refuse.
+func CheckLabel(name string, value *jsondoc.Node, findings *diag.List) bool {
+	if !CheckMetadataKey(name, value, findings) {
+		return false
+	}
+	if value.Text != "" && names.LabelValue(value.Text) != value.Text {
+		findings.Add(diag.BadValue, value.At, "%q is not a valid label value", value.Text).
+			WithHint("use at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end; an annotation takes any text")
+		return false
+	}
+	return true
+}
+
+// CheckMetadataKey reports a key that Kubernetes would refuse for a label or an annotation.
+func CheckMetadataKey(name string, value *jsondoc.Node, findings *diag.List) bool {
+	if name != "" && names.LabelValue(name) == name {
+		return true // the common case, without the library's regular expressions
+	}
+	problems := validation.IsQualifiedName(name)
+	if len(problems) > 0 {
+		findings.Add(diag.BadValue, value.KeyPos(), "%q is not a valid key for a label or an annotation", name).
+			WithHint("%s", strings.SplitN(problems[0], " (", 2)[0])
+	}
+	return len(problems) == 0
+}

@@ -1,0 +1,245 @@
+package config
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
+)
+
+// Fleet is the fleet file. Without one, File is "" and the rest is empty.
+type Fleet struct {
+	File string
+	// Broken says that the file has errors, so that nothing can be concluded from what it lacks.
+	Broken       bool
+	HasInventory bool
+	// Clusters and Teams are sorted by name.
+	Clusters           []*Cluster
+	HasTeams           bool
+	Teams              []*Team
+	Defaults           *jsondoc.Node
+	Overrides          []Override
+	Stages             []Stage
+	Projects           []Project
+	Environments       []Environment
+	EnvironmentProject *jsondoc.Node
+	DeleteOnRemove     bool
+
+	gatherLabels sync.Once
+	known        knownLabels
+}
+
+// Override is a layer over every app on the clusters that match.
+type Override struct {
+	Match Match
+	// Paths is nil if the override covers every app file.
+	Paths *Paths
+	Layer *jsondoc.Node
+}
+
+// Stage is a step of a rollout.
+type Stage struct {
+	Name  string
+	Match Match
+}
+
+// Team owns the app files under its paths.
+type Team struct {
+	Name     string
+	At       diag.Pos
+	Paths    Paths
+	Defaults *jsondoc.Node
+	Allow    *jsondoc.Node
+}
+
+// Project is an AppProject. Matches has the selector of each destination that gives one.
+type Project struct {
+	Name    string
+	Spec    *jsondoc.Node
+	Matches map[*jsondoc.Node]Match
+}
+
+// Environment is a team's place on the clusters that match.
+type Environment struct {
+	Team  *Team
+	Match Match
+	Spec  *jsondoc.Node
+}
+
+// ReadFleet reads a fleet file, or returns the empty fleet for "".
+func ReadFleet(tree *repotree.Tree, file string, findings *diag.List) *Fleet {
+	f := &Fleet{File: file, EnvironmentProject: jsondoc.NewString(names.DefaultProject)}
+	if file == "" {
+		return f
+	}
+	var own diag.List
+	n := readChecked(tree, file, keys.Fleet, &own)
+	f.readClusters(n.Get("clusters"), &own)
+	f.Broken = own.HasErrors()
+	f.Defaults = layerOf(n.Get("defaults"), &own)
+	f.EnvironmentProject = n.Get("environmentProject").Or(f.EnvironmentProject)
+	f.DeleteOnRemove = n.Get("onRemove").Str() == "delete"
+	f.readOverrides(n.Get("overrides"), &own)
+	f.readStages(n.Get("stages"), &own)
+	f.readTeams(n.Get("teams"), &own)
+	f.readProjects(n.Get("projects"), &own)
+	f.readEnvironments(n.Get("environments"), &own)
+	f.Broken = own.HasErrors()
+	*findings = append(*findings, own...)
+	return f
+}
+
+func (f *Fleet) readClusters(clusters *jsondoc.Node, findings *diag.List) {
+	f.HasInventory = clusters != nil
+	for name, n := range clusters.All() {
+		if checkClusterName(jsondoc.M(name, n), findings) {
+			f.Clusters = append(f.Clusters, readCluster(name, n, findings))
+		}
+	}
+}
+
+func (f *Fleet) readOverrides(overrides *jsondoc.Node, findings *diag.List) {
+	for _, n := range overrides.All() {
+		override := Override{Match: f.match(n, findings), Layer: layerOf(n, findings)}
+		if list := n.Get("paths"); list != nil {
+			override.Paths = new(readPaths(list, findings))
+		}
+		f.Overrides = append(f.Overrides, override)
+	}
+}
+
+func (f *Fleet) readStages(stages *jsondoc.Node, findings *diag.List) {
+	seen := map[string]diag.Pos{}
+	for _, n := range stages.All() {
+		name := n.Get("name")
+		if first, repeated := seen[name.Str()]; repeated && name != nil {
+			findings.Add(diag.BadValue, name.At, "two stages are named %q", name.Text).Citing(first, "the other one").WithHint("rename one")
+		}
+		seen[name.Str()] = name.Pos()
+		f.Stages = append(f.Stages, Stage{name.Str(), f.match(n, findings)})
+	}
+}
+
+func (f *Fleet) readTeams(teams *jsondoc.Node, findings *diag.List) {
+	f.HasTeams = teams != nil
+	for name, n := range teams.All() {
+		f.Teams = append(f.Teams, &Team{
+			Name: name, At: n.KeyPos(), Paths: readPaths(n.Get("paths"), findings),
+			Defaults: layerOf(n.Get("defaults"), findings), Allow: n.Get("allow"),
+		})
+	}
+}
+
+func (f *Fleet) readProjects(projects *jsondoc.Node, findings *diag.List) {
+	for name, spec := range projects.All() {
+		project := Project{name, spec, map[*jsondoc.Node]Match{}}
+		for _, destination := range spec.Get("destinations").All() {
+			if destination.Get("match") != nil {
+				exclusive(destination, "match", "name", findings)
+				exclusive(destination, "match", "server", findings)
+				project.Matches[destination] = f.inventoryMatch(destination, findings)
+			}
+		}
+		f.Projects = append(f.Projects, project)
+	}
+}
+
+func (f *Fleet) readEnvironments(environments *jsondoc.Node, findings *diag.List) {
+	for _, n := range environments.All() {
+		name := n.Get("team")
+		environment := Environment{f.Team(name.Str()), f.inventoryMatch(n, findings), n}
+		if environment.Team != nil {
+			f.Environments = append(f.Environments, environment)
+		} else if name != nil {
+			findings.Add(diag.BadValue, name.At, `there is no team %q under "teams"`, name.Text).WithHint("%s", diag.Suggest(name.Text, f.TeamNames()))
+		}
+	}
+}
+
+// inventoryMatch is a selector that lists clusters, and so means nothing without an inventory.
+func (f *Fleet) inventoryMatch(holder *jsondoc.Node, findings *diag.List) Match {
+	if !f.HasInventory && !f.Broken {
+		findings.Add(diag.NeedsInventory, holder.Get("match").Pos(), "there are no clusters to match").WithHint(`list them under "clusters"`)
+		return f.match(nil, findings)
+	}
+	return f.match(holder, findings)
+}
+
+// Cluster returns a cluster of the inventory, or nil.
+func (f *Fleet) Cluster(name string) *Cluster {
+	i, found := slices.BinarySearchFunc(f.Clusters, name, func(c *Cluster, name string) int { return strings.Compare(c.Name, name) })
+	if !found {
+		return nil
+	}
+	return f.Clusters[i]
+}
+
+// Team returns a team, or nil.
+func (f *Fleet) Team(name string) *Team {
+	if i := slices.IndexFunc(f.Teams, func(t *Team) bool { return t.Name == name }); i >= 0 {
+		return f.Teams[i]
+	}
+	return nil
+}
+
+// ClusterNames lists the inventory.
+func (f *Fleet) ClusterNames() []string {
+	return namesOf(f.Clusters, func(c *Cluster) string { return c.Name })
+}
+
+// TeamNames lists the teams.
+func (f *Fleet) TeamNames() []string { return namesOf(f.Teams, func(t *Team) string { return t.Name }) }
+
+// Zones lists the zones that have a cluster, with "" for no zone. Without clusters, that is the only one.
+func (f *Fleet) Zones() []string {
+	if len(f.Clusters) == 0 {
+		return []string{""}
+	}
+	return namesOf(f.Clusters, func(c *Cluster) string { return c.Zone })
+}
+
+func namesOf[T any](items []T, name func(T) string) []string {
+	all := make([]string, len(items))
+	for i, item := range items {
+		all[i] = name(item)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// StageOf is the index of the first stage that matches a cluster, or len(Stages) if none does.
+func (f *Fleet) StageOf(cluster string) int {
+	c := cmp.Or(f.Cluster(cluster), UnlistedCluster(cluster, diag.Pos{}))
+	if i := slices.IndexFunc(f.Stages, func(s Stage) bool { return s.Match.Has(c) }); i >= 0 {
+		return i
+	}
+	return len(f.Stages)
+}
+
+// Owner returns the one team that owns an app file. It returns nil without teams, or after reporting a fault.
+func (f *Fleet) Owner(app *App, findings *diag.List) *Team {
+	var owners []*Team
+	for _, team := range f.Teams {
+		if team.Paths.Cover(app.File) {
+			owners = append(owners, team)
+		}
+	}
+	switch {
+	case len(owners) == 1:
+		return owners[0]
+	case len(owners) > 1:
+		findings.Add(diag.Ownership, app.At, "this file belongs to both team %q and team %q", owners[0].Name, owners[1].Name).
+			Citing(owners[0].Paths.At, "the first team's paths").Citing(owners[1].Paths.At, "the second team's paths").
+			WithHint("narrow one team's paths, or move the app")
+	case f.HasTeams:
+		findings.Add(diag.Ownership, app.At, "this file belongs to no team").
+			WithHint(`move the app into a team's folder, or add its folder to a team's "paths" in %s`, f.File)
+	}
+	return nil
+}

@@ -1,0 +1,51 @@
+package config
+
+import (
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+)
+
+// layerOf takes the layer keys of a checked object. Where setting one key removes another,
+// it adds that null, so that merging needs no rule for the pair.
+func layerOf(n *jsondoc.Node, findings *diag.List) *jsondoc.Node {
+	layer := n.Map(func(name string, value *jsondoc.Node) *jsondoc.Node {
+		if keys.Layer.Lookup(name) == nil {
+			return nil
+		}
+		return value
+	})
+	layer = exclusive(layer, "source", "sources", findings)
+	if destination := layer.Get("destination"); destination != nil {
+		layer = layer.With("destination", exclusive(destination, "name", "server", findings))
+	}
+	if revision := layer.Get("source", "targetRevision").Or(layer.Get("sources")); revision != nil && layer.Raw("chartRevision") == nil {
+		layer = layer.With("chartRevision", revision.Derive(jsondoc.Null, ""))
+	}
+	if wave := layer.Get("annotations", names.SyncWaveAnnotation); wave != nil && layer.Raw("syncWave") == nil {
+		layer = layer.With("syncWave", wave.Derive(jsondoc.Null, ""))
+	}
+	return layer
+}
+
+func exclusive(n *jsondoc.Node, first, second string, findings *diag.List) *jsondoc.Node {
+	switch a, b := n.Get(first), n.Get(second); {
+	case a != nil && b != nil:
+		findings.Add(diag.Conflict, b.KeyPos(), "%q and %q exclude each other", first, second).
+			Citing(a.KeyPos(), "the other one").WithHint("keep one of them")
+	case a != nil:
+		return n.With(second, a.Derive(jsondoc.Null, ""))
+	case b != nil:
+		return n.With(first, b.Derive(jsondoc.Null, ""))
+	}
+	return n
+}
+
+// VarsLayer is a layer that only sets vars.
+func VarsLayer(vars *jsondoc.Node) *jsondoc.Node {
+	if vars.Len() == 0 {
+		return nil
+	}
+	return vars.Rebuilt(jsondoc.Object, []jsondoc.Member{jsondoc.M("vars", vars)})
+}

@@ -1,0 +1,60 @@
+package config
+
+import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+)
+
+// Match is a label selector over clusters.
+type Match struct {
+	Text     *jsondoc.Node
+	Optional bool
+	selector labels.Selector
+}
+
+// Has reports whether the cluster matches.
+func (m Match) Has(cluster *Cluster) bool { return m.selector.Matches(cluster.Labels) }
+
+// match reads the "match" and "optional" of an object.
+func (f *Fleet) match(holder *jsondoc.Node, findings *diag.List) Match {
+	m := Match{holder.Get("match"), holder.Get("optional").IsTrue(), labels.Nothing()}
+	if m.Text == nil {
+		return m
+	}
+	selector, err := labels.Parse(m.Text.Text)
+	if err != nil {
+		findings.Add(diag.BadValue, m.Text.At, "%q is not a label selector: %v", m.Text.Text, err).
+			WithHint(`write it like "env=prod", "env in (dev, staging),region!=us" or "" for all`)
+		return m
+	}
+	m.selector = selector
+	switch {
+	case f.Broken:
+	case !f.HasInventory:
+		requirements, _ := selector.Requirements()
+		if slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != NameLabel }) {
+			findings.Add(diag.NeedsInventory, m.Text.At, `without an inventory, clusters have only the label "name"`).
+				WithHint(`list the clusters and their labels under "clusters"`)
+		}
+	case !m.Optional && !slices.ContainsFunc(f.Clusters, m.Has):
+		findings.Add(diag.NoMatch, m.Text.At, "%q matches no cluster", m.Text.Text).
+			WithHint(`%s (add "optional": true if it may match nothing)`, diag.Suggest(m.Text.Text, f.labelPairs()))
+	case !m.Optional:
+		f.ReportSlips(selector, m.Text.At, findings)
+	}
+	return m
+}
+
+func (f *Fleet) labelPairs() []string {
+	var pairs []string
+	for name, values := range f.labels().values {
+		for _, value := range values {
+			pairs = append(pairs, name+"="+value)
+		}
+	}
+	return pairs
+}

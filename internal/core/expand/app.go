@@ -1,0 +1,218 @@
+package expand
+
+import (
+	"slices"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
+)
+
+// outcome is what one app file gives.
+type outcome struct {
+	name       string
+	findings   diag.List
+	objects    []Object
+	placements []*Placement
+	// app is kept under Scope.Details, and clusters when a filter must be checked against them.
+	app      *config.App
+	clusters []*config.Cluster
+}
+
+// appRun is the expansion of one app file, on one goroutine.
+type appRun struct {
+	*run
+	outcome  *outcome
+	findings *diag.List
+	app      *config.App
+	team     *config.Team
+	policies []*policy.Policy
+	// base is the fleet's defaults, the team's and the app's base layer, merged.
+	base *jsondoc.Node
+	// overrides are the indexes of the fleet's overrides whose paths cover the file.
+	overrides []int
+	// usedValues are the values files that some cluster asked for. It is nil if none takes values.
+	usedValues        map[string]bool
+	usesDefaultValues bool
+	// oversized stops a file from building the same huge Application for every cluster.
+	oversized bool
+}
+
+// target is a cluster that an app names or selects, with the layers that the app has for it.
+type target struct {
+	cluster *config.Cluster
+	at      diag.Pos
+	enabled *jsondoc.Node
+	layers  []*jsondoc.Node
+}
+
+func (r *run) expandFile(file string) outcome {
+	var o outcome
+	app := config.ReadApp(r.tree, file, r.opts.RepoURL, r.fleet, &o.findings)
+	if app == nil || r.fleet.Broken {
+		return o
+	}
+	if o.name = app.Name; r.scope.Details {
+		o.app = app
+	}
+	damaged := o.findings.HasErrors()
+	var later diag.List
+	a := &appRun{run: r, outcome: &o, findings: &later, app: app, team: r.fleet.Owner(app, &later)}
+	a.expand()
+	if damaged {
+		// A misspelt key is reported once, and not again as all that it leaves unset.
+		later = slices.DeleteFunc(later, func(f *diag.Finding) bool { return f.Code == diag.MissingKey || f.Code.Severity != diag.Error })
+	}
+	o.findings = append(o.findings, later...)
+	return o
+}
+
+func (a *appRun) expand() {
+	targets := a.targets()
+	if !a.filter.apps.takes(a.app.Name) {
+		return
+	}
+	a.inherit(targets)
+	targets = slices.DeleteFunc(targets, func(t target) bool { return !a.filter.takesCluster(t.cluster) })
+	items := a.items()
+	enabled := 0
+	for _, t := range targets {
+		if t.enabled.IsTrue() {
+			enabled++
+		}
+	}
+	if a.applications.Add(int64(enabled*len(items))) > MaxApplications {
+		return
+	}
+	a.outcome.objects = make([]Object, 0, enabled*len(items))
+	for _, t := range targets {
+		if !t.enabled.IsTrue() {
+			a.place(t)
+			continue
+		}
+		for _, it := range items {
+			if a.oversized || a.outputBytes.Load() > a.scope.MaxOutputBytes {
+				return
+			}
+			a.buildApplication(t, it)
+			if len(*a.findings) > 4*diag.MaxPerFile {
+				*a.findings = a.findings.Sorted()
+			}
+		}
+	}
+	if a.takesAllClusters() {
+		a.reportStrayValues()
+		a.noteAllPinned()
+	}
+}
+
+// inherit takes from the fleet and the root all that is the same for every cluster.
+func (a *appRun) inherit(targets []target) {
+	a.base = a.fleet.Defaults
+	if a.team != nil {
+		a.base = keys.Layer.Merge(a.base, a.team.Defaults)
+		a.policies = append(a.policies, a.teamPolicies[a.team])
+	}
+	a.base = keys.Layer.Merge(a.base, a.app.Base)
+	if a.rootPolicy != nil {
+		a.policies = append(a.policies, a.rootPolicy)
+	}
+	for i, override := range a.fleet.Overrides {
+		if override.Paths == nil || override.Paths.Cover(a.app.File) {
+			a.overrides = append(a.overrides, i)
+			a.markGlobsUsed(override.Paths)
+			// With an inventory, its match was checked against that.
+			if a.fleet.HasInventory || slices.ContainsFunc(targets, func(t target) bool { return override.Match.Has(t.cluster) }) {
+				a.overridesUsed[i].Store(true)
+			}
+		}
+	}
+}
+
+func (a *appRun) markGlobsUsed(paths *config.Paths) {
+	if paths == nil {
+		return
+	}
+	for i, glob := range paths.Globs {
+		if _, known := a.globsUsed.Load(glob); !known && (config.Paths{Globs: paths.Globs[i : i+1]}).Cover(a.app.File) {
+			a.globsUsed.Store(glob, true)
+		}
+	}
+}
+
+func (a *appRun) targets() []target {
+	clusters := a.fleet.Clusters
+	for _, entry := range a.app.Entries {
+		if !a.fleet.HasInventory {
+			clusters = append(clusters, config.UnlistedCluster(entry.Cluster, entry.At))
+		} else if a.fleet.Cluster(entry.Cluster) == nil {
+			a.findings.Add(diag.UnknownCluster, entry.At, "the inventory in %s has no cluster %q", a.fleet.File, entry.Cluster).
+				WithHint("%s", diag.Suggest(entry.Cluster, a.fleet.ClusterNames()))
+		}
+	}
+	if !a.fleet.HasInventory && a.filter.narrowsClusters() {
+		a.outcome.clusters = clusters
+	}
+	targets := make([]target, 0, len(a.app.Entries))
+	for _, cluster := range clusters {
+		t := target{cluster: cluster}
+		for _, selector := range a.app.Selectors {
+			if selector.Match.Has(cluster) {
+				t.at, t.enabled = t.at.Or(selector.Match.Text.At), selector.Enabled.Over(t.enabled).Or(t.enabled)
+				t.layers = append(t.layers, selector.Layer)
+			}
+		}
+		if entry := a.app.Entry(cluster.Name); entry != nil {
+			t.at, t.enabled = entry.At, entry.Enabled.Over(t.enabled).Or(t.enabled)
+			t.layers = append(t.layers, entry.Layer)
+			if t.enabled == nil {
+				a.findings.Add(diag.NotEnabled, entry.At, "nothing enables the cluster %q, so it gets no Application", cluster.Name).
+					WithHint(`add "enabled": true, or "enabled": false if that is meant`)
+			}
+		}
+		if len(t.layers) > 0 {
+			targets = append(targets, t)
+		}
+	}
+	if len(a.app.Selectors) > 0 && len(targets) > 0 && !slices.ContainsFunc(targets, func(t target) bool { return t.enabled != nil }) {
+		a.findings.Add(diag.NotEnabled, targets[0].at, "no selector enables this app, so it runs nowhere").WithHint(`add "enabled": true beside "match"`)
+	}
+	return targets
+}
+
+func (a *appRun) place(t target) *Placement {
+	p := &Placement{App: a.app.Name, File: a.app.File, Cluster: t.cluster.Name, Zone: t.cluster.Zone, At: t.at, Enabled: t.enabled.IsTrue()}
+	if a.team != nil {
+		p.Team = a.team.Name
+	}
+	if a.scope.Details {
+		p.Detail = &Detail{Enabled: t.enabled}
+	}
+	a.outcome.placements = append(a.outcome.placements, p)
+	return p
+}
+
+// baseRevision is the revision in the app's base layer: the one that a dependency bot bumps.
+func (a *appRun) baseRevision() *jsondoc.Node {
+	base := a.app.Base
+	revision := base.Get("chartRevision").Or(base.Get("source", "targetRevision"))
+	for _, source := range base.Get("sources").All() {
+		if source.Get("ref") == nil {
+			return revision.Or(source.Get("targetRevision"))
+		}
+	}
+	return revision
+}
+
+func (a *appRun) noteAllPinned() {
+	follows := func(p *Placement) bool { return p.Enabled && !p.pinned }
+	if base := a.baseRevision(); a.scope.Advice && base != nil && len(a.outcome.objects) > 0 && !slices.ContainsFunc(a.outcome.placements, follows) {
+		a.findings.Add(diag.AllPinned, base.At, "every cluster pins its own revision, so a change to this one does nothing").
+			WithHint("once the clusters agree, `argocd-fanout promote %s --tidy` folds the pins into it", a.app.Name)
+	}
+}
+
+// owns reports whether the app's own file wrote a value.
+func (a *appRun) owns(n *jsondoc.Node) bool { return n != nil && n.At.File == a.app.At.File }

@@ -1,0 +1,65 @@
+package expand
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+)
+
+const vaultAPIVersion = "secrets.hashicorp.com/v1beta1"
+
+// credentials is the object from which an operator makes Argo CD's Secret for a cluster.
+// The store gives "server" and "config"; the name and the labels come from the inventory.
+func (r *run) credentials(cluster *config.Cluster) *jsondoc.Node {
+	name := names.Object("cluster-" + cluster.Name)
+	metadata := r.fleetMetadata(name, projectWave, true)
+	labels := jsondoc.NewObject(jsondoc.T("argocd.argoproj.io/secret-type", "cluster"))
+	for label, value := range cluster.Labels {
+		labels = labels.With(label, jsondoc.NewString(value))
+	}
+	labels = labels.With(config.NameLabel, jsondoc.NewString(names.LabelValue(cluster.Name)))
+	fields := jsondoc.NewObject(jsondoc.T("name", templateText(cmp.Or(cluster.Destination.Get("name").Str(), cluster.Name))))
+	if server := cluster.Destination.Get("server"); server != nil {
+		fields = fields.With("server", jsondoc.NewString(templateText(server.Text)))
+	}
+
+	if vault := cluster.Credentials.Get("vault"); vault != nil {
+		templates := fields.Map(func(_ string, value *jsondoc.Node) *jsondoc.Node { return jsondoc.NewObject(jsondoc.M("text", value)) })
+		return vaultSecret(metadata, vault, vault.Get("authRef"), jsondoc.NewObject(jsondoc.T("name", name), jsondoc.M("labels", labels)), templates)
+	}
+	external := cluster.Credentials.Get("externalSecret")
+	store := external.Get("storeRef")
+	if store.Is(jsondoc.String) {
+		store = jsondoc.NewObject(jsondoc.M("name", store))
+	}
+	return manifest("external-secrets.io/v1", "ExternalSecret", metadata, jsondoc.NewObject(
+		jsondoc.O("secretStoreRef", jsondoc.M("name", store.Get("name")), jsondoc.T("kind", cmp.Or(store.Get("kind").Str(), "SecretStore"))),
+		jsondoc.O("target", jsondoc.T("name", name), jsondoc.O("template",
+			jsondoc.T("engineVersion", "v2"), jsondoc.T("mergePolicy", "Merge"), jsondoc.O("metadata", jsondoc.M("labels", labels)), jsondoc.M("data", fields))),
+		// The API server would default these three inside the list, and the root would see a difference.
+		jsondoc.M("dataFrom", jsondoc.NewArray(jsondoc.NewObject(jsondoc.O("extract", jsondoc.M("key", external.Get("key")),
+			jsondoc.T("conversionStrategy", "Default"), jsondoc.T("decodingStrategy", "None"), jsondoc.T("metadataPolicy", "None"))))),
+	))
+}
+
+// vaultSecret is a VaultStaticSecret that copies the secret at from.mount and from.path into destination.
+func vaultSecret(metadata, from, authRef, destination, templates *jsondoc.Node) *jsondoc.Node {
+	transformation := jsondoc.NewObject(jsondoc.M("excludeRaw", yes), jsondoc.M("templates", templates))
+	return manifest(vaultAPIVersion, "VaultStaticSecret", metadata, jsondoc.NewObject(
+		jsondoc.T("type", "kv-v2"), jsondoc.M("mount", from.Get("mount")), jsondoc.M("path", from.Get("path")),
+		jsondoc.M("vaultAuthRef", authRef), jsondoc.T("refreshAfter", "1h"),
+		jsondoc.M("destination", destination.With("create", yes).With("transformation", transformation)),
+	))
+}
+
+// templateText keeps text as text in a field that an operator reads as a Go template.
+func templateText(value string) string {
+	if strings.Contains(value, "{{") {
+		return "{{ " + strconv.Quote(value) + " }}"
+	}
+	return value
+}

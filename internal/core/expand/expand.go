@@ -1,0 +1,174 @@
+// Package expand turns the app files and the fleet file of a repo into Argo CD's objects.
+// It reads no environment, clock, network or process.
+package expand
+
+import (
+	"io/fs"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+)
+
+// Options are the plugin's parameters and the facts about the root. The public render.Options documents each,
+// and converts to this type, so the two have the same fields in the same order.
+type Options struct {
+	RepoURL  string
+	Revision string
+	RootName string
+	Subtree  string
+
+	Dir        string
+	Fleet      string
+	Apps       []string
+	Clusters   []string
+	Selector   string
+	Team       string
+	Zone       string
+	Kinds      []string
+	Namespace  string
+	Vars       map[string]string
+	AllowEmpty bool
+	Strict     bool
+
+	AllowProjects   []string
+	AllowClusters   []string
+	AllowNamespaces []string
+	AllowRepos      []string
+	AllowNames      []string
+}
+
+// Scope is what a command needs beyond one root's output.
+type Scope struct {
+	// AllZones covers every zone, unless Options names one.
+	AllZones bool
+	// Advice adds the findings that are for a person at work, and not for every render.
+	Advice bool
+	// Details keeps Result.Apps and Placement.Detail, which cost memory.
+	Details bool
+	// AllowUnmatched lets a filter on apps or clusters match nothing, as it may on one side of a comparison.
+	AllowUnmatched bool
+	// MaxOutputBytes lowers the limit on the objects' JSON.
+	MaxOutputBytes int64
+}
+
+// The limits on a run.
+const (
+	MaxApplications     = 200_000
+	MaxApplicationBytes = 96 << 10
+	maxOutputBytes      = 256 << 20
+)
+
+// DefaultRevision is where values come from, and what is rendered, unless something says otherwise.
+const DefaultRevision = "main"
+
+// The kinds of object that the parameter "kinds" selects.
+const (
+	KindApplications = "applications"
+	KindProjects     = "projects"
+	KindEnvironments = "environments"
+	KindClusters     = "clusters"
+)
+
+// Result is all that a run found. If it failed, it has no objects and no placements.
+type Result struct {
+	// Objects are sorted by kind, name and zone.
+	Objects []Object
+	// Placements are sorted by file, then cluster.
+	Placements []*Placement
+	// Findings are sorted by place.
+	Findings diag.List
+	// Fleet is never nil.
+	Fleet *config.Fleet
+	// Apps are sorted by file. They are kept under Scope.Details.
+	Apps []*config.App
+	// Inventory names the fleet's clusters that the run's zone and filters take.
+	Inventory []string
+	// PrintsFleet says that the run prints projects, if the fleet has any.
+	PrintsFleet bool
+
+	strict bool
+}
+
+// Failed reports whether the findings stop the run.
+func (r *Result) Failed() bool { return r.Findings.Fails(r.strict) }
+
+// AddFindings adds findings from outside the run. If they fail it, the objects go.
+func (r *Result) AddFindings(findings diag.List) {
+	if r.Findings = append(r.Findings, findings...).Sorted(); r.Failed() {
+		r.Objects, r.Placements = nil, nil
+	}
+}
+
+// Object is one printed object.
+type Object struct {
+	Kind, Name, Zone string
+	// JSON is the whole object on one line, with sorted keys.
+	JSON []byte
+	// At is the place that asks for the object.
+	At diag.Pos
+	// Placement is set for an Application. One that delivers an environment is not among Result.Placements.
+	Placement *Placement
+}
+
+// Placement is one app, with one item of "each", on a cluster that its file names or selects.
+// A disabled one has only the fields up to Enabled.
+type Placement struct {
+	App, File, Team string
+	Cluster, Zone   string
+	// At is the cluster's entry, or else the selector that brought it in.
+	At      diag.Pos
+	Enabled bool
+
+	// Item tells the items of "each" apart.
+	Item            string
+	ApplicationName string
+	Paused          bool
+	// ChartRevision is the revision of the first source that is no ref.
+	ChartRevision string
+	// ValuesRevision is "" if the Application takes no values from git.
+	ValuesRevision string
+	// ValuesFiles are the app's values files that are seen to exist, from the repo's root.
+	ValuesFiles []string
+	// ChartPaths are the paths of the sources that Helm renders, which the Application need not show.
+	ChartPaths []string
+	// OnRemove is keep, delete or confirm.
+	OnRemove    string
+	KubeVersion string
+	APIVersions []string
+	// Patched says that a patch, which nothing checks, shaped the Application.
+	Patched bool
+	// IsEnvironment marks the Application that delivers a team's namespace. Its File is the fleet file.
+	IsEnvironment bool
+
+	// Detail is kept under Scope.Details.
+	Detail *Detail
+
+	// pinned says that a later layer hides the base layer's revision.
+	pinned bool
+}
+
+// Detail is a placement's values with their origins.
+type Detail struct {
+	// Enabled is the value that decided, or nil if nothing set it.
+	Enabled *jsondoc.Node
+	// Layer is all layers merged, with placeholders filled. It is nil if the placement is disabled.
+	Layer *jsondoc.Node
+	// Source is the finished main source, before values are added.
+	Source *jsondoc.Node
+	// Application is the printed object.
+	Application *jsondoc.Node
+}
+
+// Run expands a repo. The root of fsys is the repo's, or Options.Subtree.
+func Run(fsys fs.FS, opts Options, scope Scope) *Result {
+	r := newRun(fsys, opts, scope)
+	if r.start() {
+		r.expandFleet()
+		r.expandApps()
+		r.finish()
+	}
+	result := r.result // a copy, so that the run's caches can be freed
+	result.AddFindings(r.findings)
+	return &result
+}

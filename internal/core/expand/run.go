@@ -1,0 +1,127 @@
+package expand
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
+)
+
+// run is the state of one call of Run. While apps expand in parallel, only its atomic parts change.
+type run struct {
+	opts   Options
+	scope  Scope
+	tree   *repotree.Tree
+	fleet  *config.Fleet
+	filter filter
+
+	rootPolicy   *policy.Policy
+	teamPolicies map[*config.Team]*policy.Policy
+	projects     map[zoned]*policy.Project
+	rootVars     *jsondoc.Node
+	siblingRoots map[string]bool
+	// overridesUsed says, for each of the fleet's overrides, whether it covers some app on some cluster.
+	overridesUsed []atomic.Bool
+	// globsUsed holds the globs of their paths that cover an app.
+	globsUsed sync.Map
+	// Values that every Application repeats, made once.
+	configRepo, namespace *jsondoc.Node
+
+	// withheld are fleet objects that another root prints. Their names are taken all the same.
+	withheld []Object
+	findings diag.List
+	result   Result
+
+	applications, outputBytes atomic.Int64
+	repoKeys                  sync.Map // URL → repourl.Key
+	coveredFiles              sync.Map // coverage → []string
+}
+
+type zoned struct{ zone, name string }
+
+func newRun(fsys fs.FS, opts Options, scope Scope) *run {
+	opts.Revision = cmp.Or(opts.Revision, DefaultRevision)
+	opts.Namespace = cmp.Or(opts.Namespace, names.ArgoNamespace)
+	opts.Subtree = path.Clean(opts.Subtree)
+	scope.MaxOutputBytes = cmp.Or(scope.MaxOutputBytes, maxOutputBytes)
+	return &run{
+		opts: opts, scope: scope, tree: repotree.New(fsys, opts.Subtree),
+		teamPolicies: map[*config.Team]*policy.Policy{}, projects: map[zoned]*policy.Project{},
+		configRepo: jsondoc.NewString(opts.RepoURL), namespace: jsondoc.NewString(opts.Namespace),
+		result: Result{Fleet: &config.Fleet{}, strict: opts.Strict},
+	}
+}
+
+// start checks the options and reads the fleet file. It reports whether there is anything to go on with.
+func (r *run) start() bool {
+	r.checkOptions()
+	if r.findings.HasErrors() {
+		return false
+	}
+	file := config.FindFleet(r.tree, r.opts.Dir, r.opts.Fleet, &r.findings)
+	r.fleet = config.ReadFleet(r.tree, file, &r.findings)
+	r.result.Fleet = r.fleet
+	r.siblingRoots, r.overridesUsed = r.findSiblingRoots(), make([]atomic.Bool, len(r.fleet.Overrides))
+	for _, team := range r.fleet.Teams {
+		r.teamPolicies[team] = policy.New(team.Name, team.Allow, r.opts.Namespace, &r.findings)
+	}
+	return r.fleet.Broken || r.fitFilterToFleet()
+}
+
+func (r *run) expandApps() {
+	if !r.filter.kinds[KindApplications] {
+		return
+	}
+	files := config.FindApps(r.tree, r.opts.Dir, r.fleet.File, r.coversFolder, &r.findings)
+	if len(files) == 0 && !r.opts.AllowEmpty && !r.findings.HasErrors() {
+		r.findings.Add(diag.NoApps, diag.AtPath(r.opts.Dir), "there is no %s under %q", names.AppFile, r.opts.Dir).
+			WithHint("check the folder, or set allow-empty if it may hold no apps")
+	}
+	outcomes := make([]outcome, len(files))
+	parallel.Each(len(files), func(i int) { outcomes[i] = r.expandFile(files[i]) })
+
+	r.result.Objects = slices.Grow(r.result.Objects, int(min(r.applications.Load(), MaxApplications)))
+	for _, o := range outcomes {
+		r.findings = append(r.findings, o.findings...)
+		r.result.Objects = append(r.result.Objects, o.objects...)
+		r.result.Placements = append(r.result.Placements, o.placements...)
+		if o.app != nil {
+			r.result.Apps = append(r.result.Apps, o.app)
+		}
+	}
+	if !r.findings.HasErrors() && !r.scope.AllowUnmatched {
+		r.filter.reportUnmatched(outcomes, r.fleet, &r.findings)
+	}
+}
+
+// sameRepo is repourl.Same with each URL parsed once.
+func (r *run) sameRepo(a, b string) bool { return a == b || r.repoKey(a) == r.repoKey(b) }
+
+func (r *run) repoKey(url string) string {
+	if key, known := r.repoKeys.Load(url); known {
+		return key.(string)
+	}
+	key := repourl.Key(url)
+	r.repoKeys.Store(url, key)
+	return key
+}
+
+// look is Tree.Look with a failure reported.
+func (r *run) look(name string, findings *diag.List) repotree.Presence {
+	presence, err := r.tree.Look(name)
+	if err != nil {
+		config.ReportUnreadable(name, err, findings)
+	}
+	return presence
+}

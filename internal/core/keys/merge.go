@@ -1,0 +1,87 @@
+package keys
+
+import (
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+)
+
+// Merge lays one checked value over another. A null stays in the result, hiding what it replaced,
+// so that its origin can be told; readers take it as absent and Clean drops it.
+func (t *Type) Merge(earlier, later *jsondoc.Node) *jsondoc.Node {
+	switch {
+	case later == nil:
+		return earlier
+	case earlier == nil || earlier.Kind != later.Kind || t.merge == whole:
+		return later.Over(earlier)
+	case t.free:
+		return jsondoc.Overlay(earlier, later)
+	case t.merge == byOption:
+		return mergeItems(earlier, later, optionName)
+	case t.merge == byName:
+		return mergeItems(earlier, later, func(item *jsondoc.Node) string { return item.Get("name").Str() })
+	case later.Kind == jsondoc.Object:
+		return jsondoc.Join(earlier, later, func(name string, a, b *jsondoc.Node) *jsondoc.Node {
+			return t.member(name).Merge(a, b)
+		})
+	}
+	return later.Over(earlier)
+}
+
+// mergeItems replaces the items that have the same identity in place, and appends the others.
+func mergeItems(earlier, later *jsondoc.Node, identity func(*jsondoc.Node) string) *jsondoc.Node {
+	if later.Len() == 0 {
+		return later.Over(earlier)
+	}
+	set := make(map[string]bool, later.Len())
+	for _, m := range later.Members {
+		set[identity(m.Value)] = true
+	}
+	members, index := make([]jsondoc.Member, 0, earlier.Len()+later.Len()), map[string]int{}
+	for _, m := range earlier.Members {
+		id := identity(m.Value)
+		// A repeat must go too, or writing an item twice would outlive an override.
+		if _, repeated := index[id]; !repeated || !set[id] {
+			index[id], members = len(members), append(members, m)
+		}
+	}
+	for _, m := range later.Members {
+		if i, found := index[identity(m.Value)]; found {
+			members[i].Value = m.Value.Over(members[i].Value)
+		} else {
+			members = append(members, m)
+		}
+	}
+	return later.Rebuilt(jsondoc.Array, members)
+}
+
+func optionName(option *jsondoc.Node) string {
+	name, _, _ := strings.Cut(option.Text, "=")
+	return name
+}
+
+// syncOptions gives both forms as a list of "Name=value". A null in the map form becomes
+// a null item that holds the option's name, and so removes it.
+func (c checker) syncOptions(n *jsondoc.Node) *jsondoc.Node {
+	if n.Kind == jsondoc.Array {
+		for _, option := range n.All() {
+			if !strings.Contains(option.Text, "=") && !option.Braces {
+				c.findings.Add(diag.Ignored, option.At, "Argo CD ignores the sync option %q, which has no value", option.Text).
+					WithHint("write %q", option.Text+"=true")
+			}
+		}
+		return n
+	}
+	if n.Len() == 0 {
+		return nil
+	}
+	options := make([]jsondoc.Member, n.Len())
+	for i, m := range n.Members {
+		options[i].Value = m.Value.Derive(jsondoc.String, m.Key+"="+m.Value.Text)
+		if m.Value.Kind == jsondoc.Null {
+			options[i].Value = m.Value.Derive(jsondoc.Null, m.Key)
+		}
+	}
+	return n.Rebuilt(jsondoc.Array, options)
+}

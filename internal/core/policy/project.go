@@ -1,0 +1,123 @@
+package policy
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+)
+
+// Project foresees what Argo CD will say of an Application under an AppProject.
+type Project struct {
+	name         string
+	at           diag.Pos
+	spec         *jsondoc.Node
+	repos        patterns
+	destinations []destination
+	windows      []*window
+}
+
+type destination struct{ name, server, namespace pattern }
+
+type window struct {
+	at                                 diag.Pos
+	applications, clusters, namespaces patterns
+	all                                bool
+	used                               atomic.Bool
+}
+
+// NewProject compiles the spec of an AppProject that was written at a place.
+func NewProject(name string, at diag.Pos, spec *jsondoc.Node, findings *diag.List) *Project {
+	p := &Project{name: name, at: at, spec: spec, repos: compileAll(spec.Get("sourceRepos"), compileRepo, findings)}
+	for _, d := range spec.Get("destinations").All() {
+		p.destinations = append(p.destinations,
+			destination{compile(d.Get("name"), findings), compile(d.Get("server"), findings), compile(d.Get("namespace"), findings)})
+	}
+	// In a sync window "!" is an ordinary character.
+	plain := func(n *jsondoc.Node, findings *diag.List) pattern { return compileText(n, n.Text, false, findings) }
+	for _, w := range spec.Get("syncWindows").All() {
+		p.windows = append(p.windows, &window{
+			at: w.At, all: w.Get("andOperator").IsTrue(), applications: compileAll(w.Get("applications"), plain, findings),
+			clusters: compileAll(w.Get("clusters"), plain, findings), namespaces: compileAll(w.Get("namespaces"), plain, findings),
+		})
+	}
+	return p
+}
+
+// Check warns if the project would refuse the Application, and notes the sync windows that match it.
+func (p *Project) Check(app *Application, findings *diag.List) {
+	refuse := func(value *jsondoc.Node, key, format string, args ...any) {
+		findings.Add(diag.ProjectRefuses, value.Pos().Or(app.At), "project %q would refuse "+format, append([]any{p.name}, args...)...).
+			Citing(p.spec.Get(key).Pos().Or(p.at), "the project").WithHint("add it to the project's %q, or use another project", key)
+	}
+	for _, source := range app.Sources {
+		if url := source.Get("repoURL"); !p.repos.pass(normalRepo(url.Str())) {
+			refuse(url, "sourceRepos", "the repo %q", url.Str())
+		}
+	}
+	d := app.Spec.Get("destination")
+	name, server, namespace := d.Get("name").Str(), d.Get("server").Str(), d.Get("namespace").Str()
+	if !p.admits(name, server, namespace) {
+		refuse(d.Get("namespace"), "destinations", "the namespace %q on %q", namespace, name+server)
+	}
+	for _, w := range p.windows {
+		if !w.used.Load() && w.matches(app.Name.Text, name+server, namespace) {
+			w.used.Store(true)
+		}
+	}
+}
+
+// admits follows Argo CD, which looks up a cluster's other half: its URL from its name, or the reverse.
+// We cannot, so a pattern for the unknown half gets the benefit of the doubt.
+func (p *Project) admits(name, server, namespace string) bool {
+	if name == names.InCluster || server == names.InClusterServer {
+		name, server = names.InCluster, names.InClusterServer
+	}
+	passes := func(p pattern, value string) (surely, maybe bool) {
+		if value == "" {
+			return p.text == "*" && !p.deny, p.text != "" && (p.text != "*" || !p.deny)
+		}
+		return p.passes(value), p.passes(value)
+	}
+	admitted := false
+	for _, d := range p.destinations {
+		_, byName := passes(d.name, name)
+		surelyByServer, byServer := passes(d.server, server)
+		inNamespace := d.namespace.passes(namespace)
+		switch {
+		case (byName || byServer) && inNamespace:
+			admitted = true
+		case !byName && d.name.deny, !byServer && d.server.deny && inNamespace, !inNamespace && d.namespace.deny && surelyByServer:
+			return false
+		}
+	}
+	return admitted
+}
+
+func (w *window) matches(application, cluster, namespace string) bool {
+	var results []bool
+	for i, list := range []patterns{w.applications, w.clusters, w.namespaces} {
+		if len(list) > 0 {
+			results = append(results, list.pass([]string{application, cluster, namespace}[i]))
+		}
+	}
+	return slices.Contains(results, true) && (!w.all || !slices.Contains(results, false))
+}
+
+// ReportIdleWindows warns of each sync window that matched nothing. One window may be in several zones' projects.
+func ReportIdleWindows(projects []*Project, findings *diag.List) {
+	used := map[diag.Pos]bool{}
+	for _, p := range projects {
+		for _, w := range p.windows {
+			used[w.at] = used[w.at] || w.used.Load()
+		}
+	}
+	for at, matched := range used {
+		if !matched {
+			findings.Add(diag.IdleWindow, at, "this sync window matches no Application").
+				WithHint(`check its "applications", "namespaces" and "clusters"; a cluster is matched as the Application's destination gives it`)
+		}
+	}
+}

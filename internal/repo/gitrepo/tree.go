@@ -1,0 +1,65 @@
+package gitrepo
+
+import (
+	"context"
+	"io/fs"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
+)
+
+// Tree is a commit's files as an fs.FS, byte for byte as committed: no attribute or filter applies.
+// Symlinks are followed only inside it, and a submodule is an empty directory. It is safe for parallel use.
+type Tree struct {
+	*treefs.FS
+	Commit string
+	// Submodules gives each one's commit, by path.
+	Submodules map[string]string
+	blobs      *blobs
+}
+
+// Tree lists a revision's files. Their contents are read on demand, until ctx ends or Close is called.
+func (r *Repo) Tree(ctx context.Context, revision string) (*Tree, error) {
+	commit, err := r.Resolve(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	// Asking for sizes would make a partial clone fetch every file.
+	listing, err := r.Run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
+	if err != nil {
+		return nil, err
+	}
+	contents := &blobs{start: func() (*catFile, error) { return r.startCatFile(ctx) }}
+	var files []treefs.File
+	submodules := map[string]string{}
+	for _, record := range Records(listing) {
+		head, name, ok := strings.Cut(record, "\t")
+		if !ok {
+			continue
+		}
+		id := head[strings.LastIndexByte(head, ' ')+1:]
+		if fileMode(head).IsDir() {
+			submodules[name] = id
+		}
+		files = append(files, treefs.File{Path: name, Mode: fileMode(head), Read: func() ([]byte, error) { return contents.read(id) }})
+	}
+	return &Tree{FS: treefs.New(files), Commit: commit, Submodules: submodules, blobs: contents}, nil
+}
+
+// Close ends the git process that serves the contents.
+func (t *Tree) Close() error {
+	t.blobs.close()
+	return nil
+}
+
+func fileMode(record string) fs.FileMode {
+	switch record[:6] {
+	case "120000":
+		return fs.ModeSymlink | 0o777
+	case "160000":
+		return fs.ModeDir | 0o755
+	case "100755":
+		return 0o755
+	}
+	return 0o644
+}

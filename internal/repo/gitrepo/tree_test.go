@@ -1,0 +1,110 @@
+package gitrepo
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"testing/fstest"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo/gittest"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
+)
+
+func openTree(t *testing.T, dir, revision string) *Tree {
+	t.Helper()
+	repo, err := Open(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tree, err := repo.Tree(t.Context(), revision)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = tree.Close() })
+	return tree
+}
+
+func wantFile(t *testing.T, fsys fs.FS, name, want string) {
+	t.Helper()
+	if got, err := fs.ReadFile(fsys, name); err != nil || string(got) != want {
+		t.Errorf("%s = %q, %v; want %q", name, got, err, want)
+	}
+}
+
+func TestTreeHoldsFilesAsCommitted(t *testing.T) {
+	repo := gittest.New(t)
+	repo.Commit(map[string]string{
+		".gitattributes": "a/ignored export-ignore\na/subst export-subst\n",
+		"a/ignored":      "kept", "a/subst": "$Format:%H$", "a/empty": "", "a-b/ü \"x\"\t.yaml": "odd",
+		"a/up": "-> ../a-b/../a/ignored", "link": "-> a",
+	})
+	tree := openTree(t, filepath.Join(repo.Dir, "a"), "main")
+	if err := fstest.TestFS(tree, "a/ignored", "a/empty", "a-b/ü \"x\"\t.yaml"); err != nil {
+		t.Error(err)
+	}
+	wantFile(t, tree, "a/subst", "$Format:%H$")
+	wantFile(t, tree, "link/up", "kept")
+	if target, err := fs.ReadLink(tree, "link/up"); target != "../a-b/../a/ignored" {
+		t.Errorf("ReadLink = %q, %v", target, err)
+	}
+}
+
+func TestTreeKeepsSymlinksInside(t *testing.T) {
+	repo := gittest.New(t)
+	repo.Commit(map[string]string{"a/file": "x", "a/out": "-> ../../file", "abs": "-> /a/file", "loop": "-> loop", "gone": "-> nothing"})
+	tree := openTree(t, repo.Dir, "HEAD")
+	for name, want := range map[string]error{"a/out": treefs.ErrEscapes, "abs": treefs.ErrEscapes, "gone": fs.ErrNotExist, "../a": fs.ErrInvalid} {
+		if _, err := tree.ReadFile(name); !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", name, err, want)
+		}
+	}
+	if _, err := tree.Stat("loop"); err == nil {
+		t.Error("a loop of symlinks gave no error")
+	}
+}
+
+func TestTreeServesParallelReads(t *testing.T) {
+	repo, files := gittest.New(t), map[string]string{}
+	for i := range 200 {
+		files[fmt.Sprintf("d%d/f%d", i%7, i)] = fmt.Sprintf("%0*d\n", i*400, i)
+	}
+	repo.Commit(files)
+	tree := openTree(t, repo.Dir, "HEAD")
+	var readers sync.WaitGroup
+	for name, content := range files {
+		readers.Go(func() { wantFile(t, tree, name, content) })
+	}
+	readers.Wait()
+}
+
+func TestTreeInWorktreeAndPartialClone(t *testing.T) {
+	repo := gittest.New(t)
+	old := repo.Commit(map[string]string{"file": "old"})
+	repo.Commit(map[string]string{"file": "new"})
+	repo.Git("config", "uploadpack.allowFilter", "true")
+	worktree, partial := filepath.Join(t.TempDir(), "w"), filepath.Join(t.TempDir(), "p")
+	repo.Git("worktree", "add", "--detach", worktree)
+	repo.Git("clone", "--filter=blob:none", repo.URL(), partial)
+	t.Setenv("GIT_NO_LAZY_FETCH", "0")
+	for _, dir := range []string{worktree, partial} {
+		wantFile(t, openTree(t, dir, old), "file", "old")
+	}
+}
+
+func TestTreeRefusesALargeFileAndReadsOn(t *testing.T) {
+	repo := gittest.New(t)
+	repo.Commit(map[string]string{"large": strings.Repeat("x", 1<<20+1), "small": "x"})
+	tree, err := (&Repo{Git: Git{MaxFileBytes: 1 << 20}, Dir: repo.Dir}).Tree(t.Context(), "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tree.Close()
+	if _, err := tree.ReadFile("large"); err == nil || !strings.Contains(err.Error(), "larger than 1 MiB") {
+		t.Errorf("got %v", err)
+	}
+	wantFile(t, tree, "small", "x")
+}
