@@ -83,6 +83,7 @@ func (c *call) record(status int, made *reply, took time.Duration) {
 		level, outcome = slog.LevelWarn, text("error", made.refusal.Message)
 	}
 	c.log.LogAttrs(context.Background(), level, "call", slog.Int("status", status),
-		text("applicationSet", c.request.applicationSet), text("repo", c.request.opts.RepoURL), text("revision", c.request.opts.Revision),
-		slog.String("commit", c.commit), slog.Bool("cached", c.cached), slog.Float64("seconds", took.Round(100*time.Microsecond).Seconds()), outcome)
+		text("applicationSet", c.request.applicationSet), text("repo", c.request.opts.RepoURL),
+		text("revision", c.request.opts.Revision), slog.String("commit", c.commit), slog.Bool("cached", c.cached),
+		slog.Float64("seconds", took.Round(100*time.Microsecond).Seconds()), outcome)
 }

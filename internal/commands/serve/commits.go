@@ -72,7 +72,8 @@ func (s *commitStore) hold(key string) (c *storedCommit, first bool) {
 		s.commits = slices.Delete(s.commits, i, i+1)
 	} else {
 		s.made++
-		c, first = &storedCommit{key: key, dir: filepath.Join(s.dir, strconv.Itoa(s.made)), fetched: make(chan struct{})}, true
+		dir := filepath.Join(s.dir, strconv.Itoa(s.made))
+		c, first = &storedCommit{key: key, dir: dir, fetched: make(chan struct{})}, true
 	}
 	c.users++
 	s.commits = append(s.commits, c)

@@ -5,9 +5,11 @@ import (
 	"path"
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // encodeElements writes the reply, with one element for each Application.
@@ -25,44 +27,29 @@ func encodeElements(objects []expand.Object) []byte {
 // element always has every key, for templates that set missingkey=error. Its parts come from the finished
 // Application, so that a policy holds for a template that uses only those.
 func element(p *expand.Placement) *jsondoc.Node {
-	application, text := p.Detail.Application, jsondoc.T
-	spec := application.Get("spec")
-	destination := spec.Get("destination")
+	application, layer := (*argo.Application)(p.Detail.Application), (*view.Layer)(p.Detail.Layer)
+	spec, text := application.Spec(), jsondoc.T
+	// Unless a patch may have replaced them, the source is shown before values are added, and the sync policy with
+	// the "prune": false that an Application leaves out, since a template may name it.
+	source, syncPolicy := (*argo.Source)(p.Detail.Source), spec.SyncPolicy()
+	if p.Patched {
+		source = argo.MainSource(spec.AllSources())
+	} else if syncPolicy.Automated() != nil {
+		syncPolicy = syncPolicy.WithAutomated(layer.SyncPolicy().Automated().WithEnabled(nil))
+	}
+	to := spec.Destination()
 	return jsondoc.NewObject(
 		text("name", p.Cluster),
 		text("app", p.App),
 		text("path", path.Dir(p.File)),
 		text("applicationName", p.ApplicationName),
-		text("project", cmp.Or(spec.Get("project").Str(), names.DefaultProject)),
+		text("project", cmp.Or(spec.Project().Str(), names.DefaultProject)),
 		text("chartRevision", p.ChartRevision),
-		text("valuesRevision", cmp.Or(p.ValuesRevision, p.Detail.Layer.Get("valuesRevision").Str(), expand.DefaultRevision)),
-		jsondoc.O("destination", text("name", destination.Get("name").Str()), text("server", destination.Get("server").Str()),
-			text("namespace", destination.Get("namespace").Str())),
-		jsondoc.M("source", mainSource(p).Or(jsondoc.NewObject())),
-		jsondoc.M("syncPolicy", syncPolicy(p).Or(jsondoc.NewObject())),
-		jsondoc.M("application", application),
+		text("valuesRevision", cmp.Or(p.ValuesRevision, layer.ValuesRevision().Str(), expand.DefaultRevision)),
+		jsondoc.O("destination",
+			text("name", to.Name().Str()), text("server", to.Server().Str()), text("namespace", to.Namespace().Str())),
+		jsondoc.M("source", source.Node().Or(jsondoc.NewObject())),
+		jsondoc.M("syncPolicy", syncPolicy.Node().Or(jsondoc.NewObject())),
+		jsondoc.M("application", application.Node()),
 	)
-}
-
-// mainSource is the source before values are added, unless a patch may have replaced it.
-func mainSource(p *expand.Placement) *jsondoc.Node {
-	if !p.Patched {
-		return p.Detail.Source
-	}
-	spec := p.Detail.Application.Get("spec")
-	for _, source := range spec.Get("sources").All() {
-		if source.Get("ref") == nil {
-			return source
-		}
-	}
-	return spec.Get("source")
-}
-
-// syncPolicy keeps the "prune": false that an Application leaves out, since a template may name it.
-func syncPolicy(p *expand.Placement) *jsondoc.Node {
-	finished := p.Detail.Application.Get("spec", "syncPolicy")
-	if p.Patched || finished.Get("automated") == nil {
-		return finished
-	}
-	return finished.With("automated", p.Detail.Layer.Get("syncPolicy", "automated").With("enabled", nil))
 }

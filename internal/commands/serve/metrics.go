@@ -23,14 +23,16 @@ func newMetrics(replies *replyCache, commits *commitStore) *metrics {
 		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + name, Help: help, Buckets: buckets}, labels)
 	}
 	held := func(where string, size func() int64) prometheus.GaugeFunc {
-		opts := prometheus.GaugeOpts{Name: prefix + "cache_bytes", Help: "Size of the caches.", ConstLabels: prometheus.Labels{"cache": where}}
+		opts := prometheus.GaugeOpts{Name: prefix + "cache_bytes", Help: "Size of the caches."}
+		opts.ConstLabels = prometheus.Labels{"cache": where}
 		return prometheus.NewGaugeFunc(opts, func() float64 { return float64(size()) })
 	}
+	lookups := prometheus.CounterOpts{Name: prefix + "cache_lookups_total", Help: "Look-ups of a reply."}
 	m := &metrics{
 		registry: prometheus.NewRegistry(),
 		calls:    seconds("call_duration_seconds", "Calls of the generator, by HTTP status.", "status"),
 		git:      seconds("git_duration_seconds", "Git commands that reach a server.", "command", "result"),
-		lookups:  prometheus.NewCounterVec(prometheus.CounterOpts{Name: prefix + "cache_lookups_total", Help: "Look-ups of a reply."}, []string{"result"}),
+		lookups:  prometheus.NewCounterVec(lookups, []string{"result"}),
 	}
 	m.registry.MustRegister(m.calls, m.git, m.lookups, held("memory", replies.size), held("disk", commits.size))
 	return m

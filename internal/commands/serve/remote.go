@@ -59,7 +59,8 @@ func (s *Settings) remote(raw string, current secrets) (*remote, error) {
 // git passes its settings through the environment, where other users cannot read them.
 func (s *Settings) git(scheme string, config [][2]string) gitrepo.Git {
 	env := []string{
-		"AUTH_TOKEN=", "PAT_TOKEN=", "GIT_ALLOW_PROTOCOL=https:ssh:" + scheme, fmt.Sprintf("GIT_CONFIG_COUNT=%d", s.inheritedConfig+len(config)),
+		"AUTH_TOKEN=", "PAT_TOKEN=", "GIT_ALLOW_PROTOCOL=https:ssh:" + scheme,
+		fmt.Sprintf("GIT_CONFIG_COUNT=%d", s.inheritedConfig+len(config)),
 	}
 	for i, entry := range config {
 		n := s.inheritedConfig + i
@@ -103,8 +104,9 @@ func isPlain(raw string, address *url.URL) bool {
 	// Git decodes an SSH URL before it looks for the host, and ssh would take a leading dash for an option.
 	user := address.User.Username()
 	hidesHost := strings.HasPrefix(address.Host, "-") || strings.HasPrefix(user, "-") || strings.ContainsAny(user, "@[")
-	return !hidesPath && !hidesHost && (address.Host != "" || address.Scheme == "file") &&
-		slices.Contains([]string{"https", "ssh", "http", "git", "file"}, address.Scheme) && strings.HasPrefix(withScheme(raw), address.Scheme+"://")
+	knownScheme := slices.Contains([]string{"https", "ssh", "http", "git", "file"}, address.Scheme) &&
+		strings.HasPrefix(withScheme(raw), address.Scheme+"://")
+	return !hidesPath && !hidesHost && knownScheme && (address.Host != "" || address.Scheme == "file")
 }
 
 // withScheme writes git's short form USER@HOST:PATH as an ssh:// URL.

@@ -1,7 +1,9 @@
 package serve
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -30,31 +32,36 @@ func (r *request) read(body io.Reader) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return refuse(http.StatusRequestEntityTooLarge, "the request is larger than %d KiB", maxRequestBytes>>10)
 	}
-	var document *jsondoc.Node
+	var sent struct {
+		ApplicationSetName string
+		Input              struct{ Parameters json.RawMessage }
+	}
+	given := jsondoc.NewObject()
 	if err == nil {
-		document, err = jsondoc.FromJSON(data)
+		err = json.Unmarshal(data, &sent)
+	}
+	if err == nil && bytes.HasPrefix(sent.Input.Parameters, []byte("{")) {
+		given, err = jsondoc.FromJSON(sent.Input.Parameters)
 	}
 	if err != nil {
 		return refuse(http.StatusBadRequest, `cannot read the request as {"input": {"parameters": {…}}}: %v`, err)
 	}
-	r.applicationSet = document.Get("applicationSetName").Str()
+	r.applicationSet = sent.ApplicationSetName
 	var findings diag.List
-	if r.readParameters(document.Get("input", "parameters"), &findings); findings.HasErrors() {
+	if r.readParameters(given, &findings); findings.HasErrors() {
 		return refuseFindings(http.StatusBadRequest, findings)
 	}
 	return nil
 }
 
 func (r *request) readParameters(given *jsondoc.Node, findings *diag.List) {
-	if !given.Is(jsondoc.Object) {
-		given = jsondoc.NewObject()
-	}
 	r.key = given.JSON()
 	text := func(name string) string { return scalar(name, given.Get(name), findings) }
 	r.opts.RepoURL = text("repo")
 	r.opts.Revision = cmp.Or(text("revision"), text("targetRevision"), expand.DefaultRevision)
 	if r.opts.RepoURL == "" {
-		findings.Add(diag.BadParameter, diag.Pos{}, `the parameter "repo" is missing`).WithHint("give the repo's URL under input.parameters")
+		findings.Add(diag.BadParameter, diag.Pos{}, `the parameter "repo" is missing`).
+			WithHint("give the repo's URL under input.parameters")
 	}
 	if err := gitrepo.CheckRevision(r.opts.Revision); err != nil {
 		findings.Add(diag.BadParameter, diag.Pos{}, "%v", err).WithHint("give a branch, a tag or a commit")
@@ -92,7 +99,8 @@ func pluginValue(name string, n *jsondoc.Node, findings *diag.List) params.Value
 func scalar(name string, n *jsondoc.Node, findings *diag.List) string {
 	_, notWhole := strconv.ParseInt(n.Str(), 10, 64)
 	if n.Is(jsondoc.Array) || n.Is(jsondoc.Object) || n.Is(jsondoc.Number) && notWhole != nil {
-		findings.Add(diag.BadParameter, diag.Pos{}, "the parameter %q has %s where a string belongs", name, n.Kind).WithHint("write the value in quotes")
+		findings.Add(diag.BadParameter, diag.Pos{}, "the parameter %q has %s where a string belongs", name, n.Kind).
+			WithHint("write the value in quotes")
 	}
 	return n.Str()
 }
