@@ -21,8 +21,8 @@ import (
 
 const (
 	maxOutputBytes = 32 << 20
-	// One expansion uses every core. The second keeps a large repo from holding up all others.
-	maxExpansions = 2
+	// One expansion uses every core. The rest keep a large repo from holding up all others.
+	maxExpansions = 4
 	// A listing of refs costs far less than a fetch, and every call needs one.
 	listingsPerFetch = 4
 )
@@ -36,7 +36,7 @@ type generator struct {
 	replies *replyCache
 	commits *commitStore
 
-	listings, fetches, expansions slots
+	listings, fetches, expansions *pool
 	listing, expanding            singleflight.Group
 	// clock orders the arrival of calls and the start of listings.
 	clock atomic.Int64
@@ -45,23 +45,6 @@ type generator struct {
 	lifetime context.Context
 	working  sync.RWMutex
 }
-
-// slots bound how much of one kind of work runs at once.
-type slots chan struct{}
-
-// take waits for a slot, which the caller must free. A full queue is refused after patience.
-func (s slots) take(ctx context.Context, patience time.Duration) error {
-	select {
-	case s <- struct{}{}:
-		return nil
-	case <-time.After(patience):
-		return refuse(http.StatusServiceUnavailable, "too many repos are being read at once; raise MAX_FETCHES or add a replica")
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (s slots) free() { <-s }
 
 // share runs work once for all who ask for a key while it runs.
 func share[T any](ctx context.Context, g *generator, group *singleflight.Group, key string, work func(context.Context) (T, error)) (result T, err error) {
@@ -80,15 +63,13 @@ func share[T any](ctx context.Context, g *generator, group *singleflight.Group, 
 }
 
 // askRemote runs a git command that reaches the network.
-func (g *generator) askRemote(ctx context.Context, r *remote, kind slots, command string, run func() error) error {
-	if err := kind.take(ctx, g.timeout/5); err != nil {
-		return err
-	}
-	defer kind.free()
-	started := time.Now()
-	err := run()
-	g.metrics.ranGit(command, err, time.Since(started))
-	return r.failed(err)
+func (g *generator) askRemote(ctx context.Context, r *remote, kind *pool, command string, run func() error) error {
+	return kind.run(ctx, r.url, func() error {
+		started := time.Now()
+		err := run()
+		g.metrics.ranGit(command, err, time.Since(started))
+		return r.failed(err)
+	})
 }
 
 type listing struct {
@@ -134,9 +115,11 @@ func (g *generator) reply(ctx context.Context, r *remote, commit string, req *re
 			})
 			return repo, err
 		}
-		err := g.commits.use(ctx, commit+" "+r.url, fetch, func(repo *gitrepo.Repo) (err error) {
-			made, err = g.expandCommit(ctx, repo, commit, req)
-			return err
+		err := g.commits.use(ctx, commit+" "+r.url, fetch, func(repo *gitrepo.Repo) error {
+			return g.expansions.run(ctx, r.url, func() (err error) {
+				made, err = g.expandCommit(ctx, repo, commit, req)
+				return err
+			})
 		})
 		if lasting, is := errors.AsType[tooLarge](err); is { // each new try would empty the store again
 			made, err = &reply{refusal: lasting.refusal}, nil
@@ -151,10 +134,6 @@ func (g *generator) reply(ctx context.Context, r *remote, commit string, req *re
 
 // expandCommit returns an error for all that another try might cure, so that it is not cached.
 func (g *generator) expandCommit(ctx context.Context, repo *gitrepo.Repo, commit string, req *request) (*reply, error) {
-	if err := g.expansions.take(ctx, g.timeout); err != nil {
-		return nil, err
-	}
-	defer g.expansions.free()
 	tree, err := repo.Tree(ctx, commit)
 	if err != nil {
 		return nil, err

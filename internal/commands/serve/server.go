@@ -75,7 +75,9 @@ func newServer(settings *Settings, dir string, log *slog.Logger) (_ *server, sto
 	g := &generator{
 		timeout: settings.timeout, log: log, lifetime: lifetime, lister: newLister(lifetime, settings),
 		replies: newReplyCache(settings.memoryBytes), commits: &commitStore{dir: dir, limit: settings.diskBytes},
-		listings: make(slots, listingsPerFetch*settings.maxFetches), fetches: make(slots, settings.maxFetches), expansions: make(slots, maxExpansions),
+		listings:   newPool(listingsPerFetch*settings.maxFetches, settings.timeout/5),
+		fetches:    newPool(settings.maxFetches, settings.timeout/5),
+		expansions: newPool(maxExpansions, settings.timeout),
 	}
 	g.metrics = newMetrics(g.replies, g.commits)
 	return &server{settings, g}, func() {
