@@ -5,6 +5,7 @@
 package render
 
 import (
+	"context"
 	"io/fs"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
@@ -83,7 +84,15 @@ type Finding struct {
 // If the input has an error, Render returns the findings and no objects, never a shorter list.
 // The error's text then shows every finding.
 func Render(fsys fs.FS, opts Options) (Result, error) {
-	expanded := expand.Run(fsys, expand.Options(opts), expand.Scope{})
+	return RenderContext(context.Background(), fsys, opts)
+}
+
+// RenderContext is Render that stops soon after ctx ends. It then returns an empty result and the context's cause.
+func RenderContext(ctx context.Context, fsys fs.FS, opts Options) (Result, error) {
+	expanded, err := expand.RunContext(ctx, fsys, expand.Options(opts), expand.Scope{})
+	if err != nil {
+		return Result{}, err
+	}
 	var result Result
 	for _, o := range expanded.Objects {
 		result.Objects = append(result.Objects, Object{o.Kind, o.Name, o.JSON})

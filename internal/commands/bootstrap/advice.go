@@ -3,11 +3,12 @@ package bootstrap
 import (
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // Advice warns of what the roots would trip on once they run.
@@ -30,11 +31,11 @@ func (r *Request) warnOfLockout(roots []expand.Object, findings *diag.List) {
 		return
 	}
 	// Both were printed by this program, and all roots have one repo and destination.
-	project, _ := jsondoc.FromJSON(r.Result.Objects[i].JSON)
-	root, _ := jsondoc.FromJSON(roots[0].JSON)
+	project, _ := argo.Parse(r.Result.Objects[i].JSON)
+	root, _ := argo.Parse(roots[0].JSON)
 	var refusals diag.List
-	policy.NewProject(r.Project, diag.Pos{}, project.Get("spec"), &refusals).Check(&policy.Application{
-		Name: root.Get("metadata", "name"), Spec: root.Get("spec"), Sources: []*jsondoc.Node{root.Get("spec", "source")}}, &refusals)
+	rules := policy.NewProject(r.Project, diag.Pos{}, (*view.Project)(project.Spec()), &refusals)
+	rules.Check(&policy.Application{Name: root.Metadata().Name(), Spec: root.Spec(), Sources: root.Spec().AllSources()}, &refusals)
 	for _, refusal := range refusals {
 		findings.Add(diag.ProjectRefuses, r.Result.Objects[i].At, "the root would lock itself out: %s", refusal.Message).
 			WithHint("allow that in the project, or pass another --project")

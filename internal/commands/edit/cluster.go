@@ -30,7 +30,7 @@ func (e AddCluster) apply(s *session) error {
 	}
 	store := e.ExternalSecret.Store
 	if old := fleet.Cluster(e.Name); old != nil && store == "" && e.ExternalSecret.StoreKind != "" {
-		store = old.Credentials.Get("externalSecret", "storeRef").Str() // the short form has only the name
+		store = old.Credentials.Node().Get("externalSecret", "storeRef").Str() // the short form has only the name
 	}
 	storeRef := object("storeRef", text("name", store), text("kind", e.ExternalSecret.StoreKind))
 	at := entryOf(e.Name)

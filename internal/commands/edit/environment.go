@@ -45,7 +45,7 @@ func (e Environment) indexIn(s *session, fleet *config.Fleet) (int, error) {
 
 func (e Environment) sharesTeamAndNamespace(other config.Environment) bool {
 	namespace := func(written string) string { return strings.ReplaceAll(cmp.Or(written, e.Team), "{{team}}", e.Team) }
-	return other.Team.Name == e.Team && (e.Namespace == "" || namespace(e.Namespace) == namespace(other.Spec.Get("namespace").Str()))
+	return other.Team.Name == e.Team && (e.Namespace == "" || namespace(e.Namespace) == namespace(other.Spec.Node().Get("namespace").Str()))
 }
 
 // checkNoneCovers keeps a caller from concluding that the team has left clusters which another selector still gives it.
@@ -195,7 +195,7 @@ func usesOfRemovedProjects(after *expand.Result, effect *diff.Report) []Use {
 	}
 	var uses []Use
 	for _, p := range after.Placements {
-		if p.Enabled && removed[project{p.Zone, p.Detail.Application.Get("spec", "project").Str()}] {
+		if p.Enabled && removed[project{p.Zone, p.Detail.Application.Node().Get("spec", "project").Str()}] {
 			uses = append(uses, Use{App: p.App, File: p.File, By: "project"})
 		}
 	}

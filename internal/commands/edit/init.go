@@ -108,9 +108,9 @@ func (e InitFleet) apply(s *session) error {
 // ownDestination finds a cluster's address in an app file, which an inventory would forbid.
 func ownDestination(apps []*config.App) *jsondoc.Node {
 	for _, app := range apps {
-		layers := []*jsondoc.Node{app.Base}
+		layers := []*jsondoc.Node{app.Base.Node()}
 		for _, entry := range app.Entries {
-			layers = append(layers, entry.Layer)
+			layers = append(layers, entry.Layer.Node())
 		}
 		for _, layer := range layers {
 			if where := layer.Get("destination", "name").Or(layer.Get("destination", "server")); where != nil {

@@ -60,17 +60,17 @@ func (p place) notRunning() *Refusal {
 // defaults is what the fleet and the team lay under an app file.
 func defaults(fleet *config.Fleet, app *config.App) *jsondoc.Node {
 	if team := fleet.Owner(app, new(diag.List)); team != nil {
-		return keys.Layer.Merge(fleet.Defaults, team.Defaults)
+		return keys.Layer.Merge(fleet.Defaults.Node(), team.Defaults.Node())
 	}
-	return fleet.Defaults
+	return fleet.Defaults.Node()
 }
 
 // inherited is the layers under the cluster's entry, with placeholders as written.
 func (p place) inherited() *jsondoc.Node {
-	layer := keys.Layer.Merge(defaults(p.fleet, p.app), p.app.Base)
+	layer := keys.Layer.Merge(defaults(p.fleet, p.app), p.app.Base.Node())
 	for _, selector := range p.app.Selectors {
 		if selector.Match.Has(p.cluster) {
-			layer = keys.Layer.Merge(layer, selector.Layer)
+			layer = keys.Layer.Merge(layer, selector.Layer.Node())
 		}
 	}
 	return layer
@@ -79,7 +79,7 @@ func (p place) inherited() *jsondoc.Node {
 // own is the layers up to the cluster's entry: all but the fleet's overrides.
 func (p place) own() *jsondoc.Node {
 	if entry := p.app.Entry(p.cluster.Name); entry != nil {
-		return keys.Layer.Merge(p.inherited(), entry.Layer)
+		return keys.Layer.Merge(p.inherited(), entry.Layer.Node())
 	}
 	return p.inherited()
 }
@@ -89,7 +89,7 @@ func (p place) overriding() *jsondoc.Node {
 	var layer *jsondoc.Node
 	for _, override := range p.fleet.Overrides {
 		if override.Match.Has(p.cluster) && (override.Paths == nil || override.Paths.Cover(p.app.File)) {
-			layer = keys.Layer.Merge(layer, override.Layer)
+			layer = keys.Layer.Merge(layer, override.Layer.Node())
 		}
 	}
 	return layer

@@ -172,9 +172,9 @@ func (r *rollout) checkFits(from, to place) error {
 	return nil
 }
 
-func chartOf(p *expand.Placement) *jsondoc.Node { return p.Detail.Source.Get("chart") }
+func chartOf(p *expand.Placement) *jsondoc.Node { return p.Detail.Source.Node().Get("chart") }
 
-func repoOf(p *expand.Placement) string { return p.Detail.Source.Get("repoURL").Str() }
+func repoOf(p *expand.Placement) string { return p.Detail.Source.Node().Get("repoURL").Str() }
 
 func isLower(a, b string) bool {
 	first, second := versions.Version(a), versions.Version(b)

@@ -40,7 +40,7 @@ func (r *revision) of(p *expand.Placement) string {
 
 // followsValues reports whether the source is a folder of the config repo, which is read at the values revision.
 func followsValues(p *expand.Placement) bool {
-	layer := p.Detail.Layer
+	layer := p.Detail.Layer.Node()
 	return layer.Get("source") != nil && chart.in(layer) == nil && p.ChartRevision == cmp.Or(values.in(layer).Str(), expand.DefaultRevision)
 }
 

@@ -73,7 +73,7 @@ func (e Pause) apply(s *session) error {
 			if !after.Paused {
 				return p.defeated(p.overriding().Raw("paused"), "an override of the fleet keeps %s from being paused on %s", p.app.Name, p.cluster.Name)
 			}
-			if patched := after.Detail.Application.Get("spec", "syncPolicy", "automated"); patched != nil {
+			if patched := after.Detail.Application.Node().Get("spec", "syncPolicy", "automated"); patched != nil {
 				return refuse("%s would still sync on %s", p.app.Name, p.cluster.Name).hint("the patch at %s turns automated sync on", patched.KeyPos())
 			}
 			return nil
@@ -121,7 +121,7 @@ func (p place) checkResumed(after *expand.Placement) error {
 		}
 		return p.defeated(hold, "an override of the fleet keeps %s paused on %s", p.app.Name, p.cluster.Name)
 	}
-	if after.Detail.Application.Get("spec", "syncPolicy", "automated") != nil {
+	if after.Detail.Application.Node().Get("spec", "syncPolicy", "automated") != nil {
 		return nil
 	}
 	if manual := fleet.Get("syncPolicy").Raw("automated").Or(fleet.Raw("syncPolicy")); manual.Is(jsondoc.Null) {

@@ -96,7 +96,7 @@ func (a *appEdit) fold(r *revision, agreed string, running []place) {
 	isDisabled := func(c *config.Cluster) bool { return !enabledBy(a.app, c).IsTrue() }
 	for i, selector := range a.app.Selectors {
 		selected := slices.DeleteFunc(slices.Clone(a.fleet.Clusters), func(c *config.Cluster) bool { return !selector.Match.Has(c) })
-		switch pin := r.in(selector.Layer); {
+		switch pin := r.in(selector.Layer.Node()); {
 		case pin == nil:
 		case pin.Text != agreed && slices.ContainsFunc(selected, isDisabled) || slices.ContainsFunc(selected, underStaying):
 			staying = append(staying, selector)
@@ -108,7 +108,7 @@ func (a *appEdit) fold(r *revision, agreed string, running []place) {
 		}
 	}
 	for _, entry := range a.app.Entries {
-		if p := a.on(entry.Cluster); r.in(entry.Layer).Str() == agreed && agreed != "" && !underStaying(p.cluster) {
+		if p := a.on(entry.Cluster); r.in(entry.Layer.Node()).Str() == agreed && agreed != "" && !underStaying(p.cluster) {
 			pins++
 			p.unpin(r)
 		}
@@ -123,14 +123,14 @@ func (a *appEdit) fold(r *revision, agreed string, running []place) {
 
 // goesWithoutSaying reports whether the base layer needs no values revision. For a path, the key also says that it is a chart.
 func (a *appEdit) goesWithoutSaying(r *revision, agreed string) bool {
-	base := a.app.Base
+	base := a.app.Base.Node()
 	return r == values && agreed == a.view.Revision && agreed == expand.DefaultRevision && base.Get("source", "chart") != nil &&
 		r.in(base).Or(r.in(defaults(a.fleet, a.app))) == nil
 }
 
 // basePaths are the places in the base layer that take the revision: those that a dependency bot bumps.
 func (a *appEdit) basePaths(r *revision) []jsonedit.Path {
-	base, key := a.app.Base, r.spellings[0][0]
+	base, key := a.app.Base.Node(), r.spellings[0][0]
 	sources := r.followers(base.Get("sources").Items())
 	switch {
 	case base.Get(key) != nil:

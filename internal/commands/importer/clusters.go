@@ -77,7 +77,7 @@ func (im *importer) generatorClusters() []appset.Cluster {
 
 func (im *importer) fromInventory(listed *config.Cluster) *cluster {
 	c := im.identify(address{listed.Zone, listed.Destination.Members[0].Key, listed.Destination.Members[0].Value.Text})
-	c.name, c.listed, c.labels = listed.Name, listed.Destination, maps.Clone(listed.Labels)
+	c.name, c.listed, c.labels = listed.Name, listed.Destination.Node(), maps.Clone(listed.Labels)
 	delete(c.labels, config.NameLabel)
 	return c
 }

@@ -126,10 +126,10 @@ func (im *importer) layerOf(a *application, name string, s style) *jsondoc.Node 
 
 // inherited is the fleet's and the team's defaults for a file.
 func (im *importer) inherited(file string) *jsondoc.Node {
-	layer := im.fleet.Defaults
+	layer := im.fleet.Defaults.Node()
 	for _, team := range im.fleet.Teams {
 		if team.Paths.Cover(file) {
-			layer = keys.Layer.Merge(layer, team.Defaults)
+			layer = keys.Layer.Merge(layer, team.Defaults.Node())
 		}
 	}
 	return layer

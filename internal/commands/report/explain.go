@@ -58,7 +58,7 @@ func Explain(result *expand.Result, app, cluster string) *Explanation {
 		for _, p := range placements {
 			switch {
 			case p.Enabled:
-				e.Applications = append(e.Applications, Explained{p.ApplicationName, fieldsOf("", p.Detail.Application), settingsOf(p.Detail)})
+				e.Applications = append(e.Applications, Explained{p.ApplicationName, fieldsOf("", p.Detail.Application.Node()), settingsOf(p.Detail)})
 			case p.Detail.Enabled == nil:
 				e.Reasons = append(e.Reasons, fmt.Sprintf(`%s covers it, but nothing sets "enabled", which is then false`, p.At))
 			default:
@@ -76,7 +76,7 @@ func whyUnplaced(app *config.App, fleet *config.Fleet, name string) []string {
 	cluster := fleet.Cluster(name)
 	matches := func(s config.Selector) bool { return s.Match.Has(cluster) }
 	if app.Entry(name) != nil || cluster != nil && slices.ContainsFunc(app.Selectors, matches) {
-		return []string{fmt.Sprintf(`%s: "each" has no items`, app.Each.Pos())}
+		return []string{fmt.Sprintf(`%s: "each" has no items`, app.Each.Node().Pos())}
 	}
 	reasons := []string{fmt.Sprintf(`%s does not list it under "clusters"`, app.File)}
 	for _, selector := range app.Selectors {
@@ -131,14 +131,14 @@ func isWrittenNull(n *jsondoc.Node) bool {
 func settingsOf(detail *expand.Detail) []Field {
 	settings := []Field{fieldOf("enabled", detail.Enabled)}
 	for _, key := range []string{"paused", "onRemove", "valuesRevision", "values", "vars"} {
-		if value := detail.Layer.Get(key); value != nil {
+		if value := detail.Layer.Node().Get(key); value != nil {
 			settings = append(settings, slices.DeleteFunc(fieldsOf(key, value), func(f Field) bool { return f.Value.Kind == jsondoc.Null })...)
 		}
 	}
-	if off := detail.Layer.Get("syncPolicy", "automated", "enabled"); off.IsFalse() {
+	if off := detail.Layer.Node().Get("syncPolicy", "automated", "enabled"); off.IsFalse() {
 		settings = append(settings, fieldOf("syncPolicy.automated.enabled", off))
 	}
-	return append(settings, removals("", detail.Layer)...)
+	return append(settings, removals("", detail.Layer.Node())...)
 }
 
 // removals lists the nulls that removed something.

@@ -10,6 +10,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
@@ -20,11 +21,11 @@ type App struct {
 	File, Dir string
 	// At is the start of the file's JSON.
 	At   diag.Pos
-	Base *jsondoc.Node
+	Base *view.Layer
 	// Entries are those of "clusters", sorted by name.
 	Entries   []Entry
 	Selectors []Selector
-	Each      *jsondoc.Node
+	Each      *view.AppEach
 }
 
 // Entry is a cluster's entry in an app file.
@@ -33,40 +34,41 @@ type Entry struct {
 	At      diag.Pos
 	// Enabled is nil if the entry does not say.
 	Enabled *jsondoc.Node
-	Layer   *jsondoc.Node
+	Layer   *view.Layer
 }
 
 // Selector is a layer for the clusters that match.
 type Selector struct {
 	Match   Match
 	Enabled *jsondoc.Node
-	Layer   *jsondoc.Node
+	Layer   *view.Layer
 }
 
 // ReadApp reads an app file. With errors in the findings it may still return what it could read, or nil.
 func ReadApp(tree *repotree.Tree, file, repoURL string, fleet *Fleet, findings *diag.List) *App {
-	n := readChecked(tree, file, keys.App, findings)
+	n := (*view.App)(readChecked(tree, file, keys.App, findings))
 	if n == nil {
 		return nil
 	}
-	app := &App{File: file, Dir: path.Dir(file), At: n.At, Base: layerOf(n, findings), Each: n.Get("each")}
-	app.Name = cmp.Or(n.Get("name").Str(), defaultName(app, repoURL))
-	if clusters := n.Get("clusters"); clusters != nil {
-		for _, m := range clusters.Members {
-			if checkClusterName(m, findings) {
-				app.Entries = append(app.Entries, Entry{m.Key, m.Value.KeyPos(), m.Value.Get("enabled"), layerOf(m.Value.Get(), findings)})
+	app := &App{File: file, Dir: path.Dir(file), At: n.At, Base: layerOf(n.Node(), findings), Each: n.Each()}
+	app.Name = cmp.Or(n.Name().Str(), defaultName(app, repoURL))
+	if clusters := n.Clusters(); clusters != nil {
+		for _, m := range clusters.Members { // a null entry too
+			if entry := (*view.ClusterEntry)(m.Value.Get()); checkClusterName(m, findings) {
+				app.Entries = append(app.Entries, Entry{m.Key, m.Value.KeyPos(), entry.Enabled(), layerOf(entry.Node(), findings)})
 			}
 		}
 	}
-	for _, selector := range n.Get("selectors").All() {
+	for _, selector := range n.Selectors().All() {
 		if !fleet.HasInventory && !fleet.Broken {
 			findings.Add(diag.NeedsInventory, selector.At, "selectors need the fleet's inventory").
 				WithHint(`list the clusters under "clusters" in a .argocd-fleet.json at or above the scanned folder`)
 			continue
 		}
-		app.Selectors = append(app.Selectors, Selector{fleet.match(selector, findings), selector.Get("enabled"), layerOf(selector, findings)})
+		match := fleet.match(selector, findings)
+		app.Selectors = append(app.Selectors, Selector{match, selector.Enabled(), layerOf(selector.Node(), findings)})
 	}
-	if n.Get("clusters") == nil && n.Get("selectors") == nil && !findings.HasErrors() {
+	if n.Clusters() == nil && n.Selectors() == nil && !findings.HasErrors() {
 		findings.Add(diag.NotEnabled, app.At, "this app names no cluster, so it runs nowhere").
 			WithHint(`add "clusters": {"NAME": {"enabled": true}}, or "clusters": {} if that is meant`)
 	}
@@ -77,8 +79,8 @@ func defaultName(app *App, repoURL string) string {
 	if app.Dir != "." {
 		return path.Base(app.Dir)
 	}
-	source := app.Base.Get("source")
-	for _, name := range []string{source.Get("chart").Str(), source.Get("path").Str()} {
+	source := app.Base.Source()
+	for _, name := range []string{source.Chart().Str(), source.Path().Str()} {
 		if name = path.Base(name); name != "." && name != "/" && !strings.Contains(name, "{{") {
 			return name
 		}

@@ -6,9 +6,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // NameLabel is the label that every cluster has: its name, made a valid label value.
@@ -20,50 +22,50 @@ type Cluster struct {
 	At     diag.Pos
 	Labels labels.Set
 	// Layer sets the cluster's vars.
-	Layer *jsondoc.Node
+	Layer *view.Layer
 	// Destination holds "name" or "server".
-	Destination *jsondoc.Node
+	Destination *argo.Destination
 	Zone        string
 	KubeVersion string
 	APIVersions []string
-	Credentials *jsondoc.Node
+	Credentials *view.ClusterCredentials
 }
 
 // UnlistedCluster is a cluster of which only the name is known, from the place at.
 func UnlistedCluster(name string, at diag.Pos) *Cluster {
-	destination := jsondoc.NewObject(jsondoc.M("name", &jsondoc.Node{Kind: jsondoc.String, Text: name, At: at}))
+	destination := new(argo.Destination).WithName(&jsondoc.Node{Kind: jsondoc.String, Text: name, At: at})
 	return &Cluster{Name: name, At: at, Labels: labels.Set{NameLabel: names.LabelValue(name)}, Destination: destination}
 }
 
 // IsOwn reports whether this is the cluster that its zone's Argo CD runs in.
 func (c *Cluster) IsOwn() bool {
-	return c.Destination.Get("name").Str() == names.InCluster || c.Destination.Get("server").Str() == names.InClusterServer
+	return c.Destination.Name().Str() == names.InCluster || c.Destination.Server().Str() == names.InClusterServer
 }
 
-func readCluster(name string, n *jsondoc.Node, findings *diag.List) *Cluster {
-	c := UnlistedCluster(name, n.KeyPos())
-	c.Layer, c.Credentials = VarsLayer(n.Get("vars")), n.Get("credentials")
-	c.Zone, c.KubeVersion, c.APIVersions = n.Get("zone").Str(), n.Get("kubeVersion").Str(), n.Get("apiVersions").Strings()
-	for label, value := range n.Get("labels").All() {
+func readCluster(name string, n *view.Cluster, findings *diag.List) *Cluster {
+	c := UnlistedCluster(name, n.Node().KeyPos())
+	c.Layer, c.Credentials = VarsLayer(n.Vars()), n.Credentials()
+	c.Zone, c.KubeVersion, c.APIVersions = n.Zone().Str(), n.KubeVersion().Str(), n.APIVersions().Strings()
+	for label, value := range n.Labels().All() {
 		if label == NameLabel && value.Text != name {
 			findings.Add(diag.Conflict, value.At, `the label "name" is always the cluster's name`).WithHint("use another label")
 		} else if label != NameLabel && CheckLabel(label, value, findings) {
 			c.Labels[label] = value.Text
 		}
 	}
-	destination := exclusive(n.Get("destination"), "name", "server", findings)
+	destination := exclusive(n.Destination().Node(), "name", "server", findings)
 	for key, value := range destination.All() {
 		if value.Text != "" {
-			c.Destination = jsondoc.NewObject(jsondoc.M(key, value))
+			c.Destination = (*argo.Destination)(jsondoc.NewObject(jsondoc.M(key, value)))
 		}
 	}
 	if c.Credentials != nil {
-		exclusive(c.Credentials, "vault", "externalSecret", findings)
-		if len(c.Credentials.Items()) == 0 {
+		exclusive(c.Credentials.Node(), "vault", "externalSecret", findings)
+		if c.Credentials.Vault() == nil && c.Credentials.ExternalSecret() == nil {
 			findings.Add(diag.MissingKey, c.Credentials.At, `"credentials" needs "vault" or "externalSecret"`).WithHint("add one, or remove the key")
 		}
 		if c.IsOwn() {
-			findings.Add(diag.Ignored, c.Credentials.KeyPos(), "the zone's own cluster needs no credentials, so none are printed").WithHint("remove them")
+			findings.Add(diag.Ignored, c.Credentials.Node().KeyPos(), "the zone's own cluster needs no credentials, so none are printed").WithHint("remove them")
 			c.Credentials = nil
 		}
 	}

@@ -6,10 +6,13 @@ import (
 	"strings"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
@@ -23,7 +26,7 @@ type Fleet struct {
 	Clusters           []*Cluster
 	HasTeams           bool
 	Teams              []*Team
-	Defaults           *jsondoc.Node
+	Defaults           *view.Layer
 	Overrides          []Override
 	Stages             []Stage
 	Projects           []Project
@@ -40,7 +43,7 @@ type Override struct {
 	Match Match
 	// Paths is nil if the override covers every app file.
 	Paths *Paths
-	Layer *jsondoc.Node
+	Layer *view.Layer
 }
 
 // Stage is a step of a rollout.
@@ -54,22 +57,22 @@ type Team struct {
 	Name     string
 	At       diag.Pos
 	Paths    Paths
-	Defaults *jsondoc.Node
-	Allow    *jsondoc.Node
+	Defaults *view.Layer
+	Allow    *view.TeamAllow
 }
 
 // Project is an AppProject. Matches has the selector of each destination that gives one.
 type Project struct {
 	Name    string
-	Spec    *jsondoc.Node
-	Matches map[*jsondoc.Node]Match
+	Spec    *view.Project
+	Matches map[*view.ProjectDestination]Match
 }
 
 // Environment is a team's place on the clusters that match.
 type Environment struct {
 	Team  *Team
 	Match Match
-	Spec  *jsondoc.Node
+	Spec  *view.Environment
 }
 
 // ReadFleet reads a fleet file, or returns the empty fleet for "".
@@ -79,45 +82,45 @@ func ReadFleet(tree *repotree.Tree, file string, findings *diag.List) *Fleet {
 		return f
 	}
 	var own diag.List
-	n := readChecked(tree, file, keys.Fleet, &own)
-	f.readClusters(n.Get("clusters"), &own)
+	n := (*view.Fleet)(readChecked(tree, file, keys.Fleet, &own))
+	f.readClusters(n.Clusters(), &own)
 	f.Broken = own.HasErrors()
-	f.Defaults = layerOf(n.Get("defaults"), &own)
-	f.EnvironmentProject = n.Get("environmentProject").Or(f.EnvironmentProject)
-	f.DeleteOnRemove = n.Get("onRemove").Str() == "delete"
-	f.readOverrides(n.Get("overrides"), &own)
-	f.readStages(n.Get("stages"), &own)
-	f.readTeams(n.Get("teams"), &own)
-	f.readProjects(n.Get("projects"), &own)
-	f.readEnvironments(n.Get("environments"), &own)
+	f.Defaults = layerOf(n.Defaults().Node(), &own)
+	f.EnvironmentProject = n.EnvironmentProject().Or(f.EnvironmentProject)
+	f.DeleteOnRemove = n.OnRemove().Str() == "delete"
+	f.readOverrides(n.Overrides(), &own)
+	f.readStages(n.Stages(), &own)
+	f.readTeams(n.Teams(), &own)
+	f.readProjects(n.Projects(), &own)
+	f.readEnvironments(n.Environments(), &own)
 	f.Broken = own.HasErrors()
 	*findings = append(*findings, own...)
 	return f
 }
 
-func (f *Fleet) readClusters(clusters *jsondoc.Node, findings *diag.List) {
+func (f *Fleet) readClusters(clusters *jsondoc.List[*view.Cluster], findings *diag.List) {
 	f.HasInventory = clusters != nil
 	for name, n := range clusters.All() {
-		if checkClusterName(jsondoc.M(name, n), findings) {
+		if checkClusterName(jsondoc.M(name, n.Node()), findings) {
 			f.Clusters = append(f.Clusters, readCluster(name, n, findings))
 		}
 	}
 }
 
-func (f *Fleet) readOverrides(overrides *jsondoc.Node, findings *diag.List) {
+func (f *Fleet) readOverrides(overrides *jsondoc.List[*view.Override], findings *diag.List) {
 	for _, n := range overrides.All() {
-		override := Override{Match: f.match(n, findings), Layer: layerOf(n, findings)}
-		if list := n.Get("paths"); list != nil {
+		override := Override{Match: f.match(n, findings), Layer: layerOf(n.Node(), findings)}
+		if list := n.Paths(); list != nil {
 			override.Paths = new(readPaths(list, findings))
 		}
 		f.Overrides = append(f.Overrides, override)
 	}
 }
 
-func (f *Fleet) readStages(stages *jsondoc.Node, findings *diag.List) {
+func (f *Fleet) readStages(stages *jsondoc.List[*view.FleetStage], findings *diag.List) {
 	seen := map[string]diag.Pos{}
 	for _, n := range stages.All() {
-		name := n.Get("name")
+		name := n.Name()
 		if first, repeated := seen[name.Str()]; repeated && name != nil {
 			findings.Add(diag.BadValue, name.At, "two stages are named %q", name.Text).Citing(first, "the other one").WithHint("rename one")
 		}
@@ -126,23 +129,23 @@ func (f *Fleet) readStages(stages *jsondoc.Node, findings *diag.List) {
 	}
 }
 
-func (f *Fleet) readTeams(teams *jsondoc.Node, findings *diag.List) {
+func (f *Fleet) readTeams(teams *jsondoc.List[*view.Team], findings *diag.List) {
 	f.HasTeams = teams != nil
 	for name, n := range teams.All() {
 		f.Teams = append(f.Teams, &Team{
-			Name: name, At: n.KeyPos(), Paths: readPaths(n.Get("paths"), findings),
-			Defaults: layerOf(n.Get("defaults"), findings), Allow: n.Get("allow"),
+			Name: name, At: n.Node().KeyPos(), Paths: readPaths(n.Paths(), findings),
+			Defaults: layerOf(n.Defaults().Node(), findings), Allow: n.Allow(),
 		})
 	}
 }
 
-func (f *Fleet) readProjects(projects *jsondoc.Node, findings *diag.List) {
+func (f *Fleet) readProjects(projects *jsondoc.List[*view.Project], findings *diag.List) {
 	for name, spec := range projects.All() {
-		project := Project{name, spec, map[*jsondoc.Node]Match{}}
-		for _, destination := range spec.Get("destinations").All() {
-			if destination.Get("match") != nil {
-				exclusive(destination, "match", "name", findings)
-				exclusive(destination, "match", "server", findings)
+		project := Project{name, spec, map[*view.ProjectDestination]Match{}}
+		for _, destination := range spec.Destinations().All() {
+			if destination.Match() != nil {
+				exclusive(destination.Node(), "match", "name", findings)
+				exclusive(destination.Node(), "match", "server", findings)
 				project.Matches[destination] = f.inventoryMatch(destination, findings)
 			}
 		}
@@ -150,9 +153,9 @@ func (f *Fleet) readProjects(projects *jsondoc.Node, findings *diag.List) {
 	}
 }
 
-func (f *Fleet) readEnvironments(environments *jsondoc.Node, findings *diag.List) {
+func (f *Fleet) readEnvironments(environments *jsondoc.List[*view.Environment], findings *diag.List) {
 	for _, n := range environments.All() {
-		name := n.Get("team")
+		name := n.Team()
 		environment := Environment{f.Team(name.Str()), f.inventoryMatch(n, findings), n}
 		if environment.Team != nil {
 			f.Environments = append(f.Environments, environment)
@@ -163,10 +166,10 @@ func (f *Fleet) readEnvironments(environments *jsondoc.Node, findings *diag.List
 }
 
 // inventoryMatch is a selector that lists clusters, and so means nothing without an inventory.
-func (f *Fleet) inventoryMatch(holder *jsondoc.Node, findings *diag.List) Match {
+func (f *Fleet) inventoryMatch(holder selecting, findings *diag.List) Match {
 	if !f.HasInventory && !f.Broken {
-		findings.Add(diag.NeedsInventory, holder.Get("match").Pos(), "there are no clusters to match").WithHint(`list them under "clusters"`)
-		return f.match(nil, findings)
+		findings.Add(diag.NeedsInventory, holder.Match().Pos(), "there are no clusters to match").WithHint(`list them under "clusters"`)
+		return Match{selector: labels.Nothing()}
 	}
 	return f.match(holder, findings)
 }

@@ -5,26 +5,27 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // layerOf takes the layer keys of a checked object. Where setting one key removes another,
 // it adds that null, so that merging needs no rule for the pair.
-func layerOf(n *jsondoc.Node, findings *diag.List) *jsondoc.Node {
-	layer := n.Map(func(name string, value *jsondoc.Node) *jsondoc.Node {
+func layerOf(n *jsondoc.Node, findings *diag.List) *view.Layer {
+	n = n.Map(func(name string, value *jsondoc.Node) *jsondoc.Node {
 		if keys.Layer.Lookup(name) == nil {
 			return nil
 		}
 		return value
 	})
-	layer = exclusive(layer, "source", "sources", findings)
-	if destination := layer.Get("destination"); destination != nil {
-		layer = layer.With("destination", exclusive(destination, "name", "server", findings))
+	layer := (*view.Layer)(exclusive(n, "source", "sources", findings))
+	if destination := layer.Destination(); destination != nil {
+		layer = layer.WithDestination(destination.Of(exclusive(destination.Node(), "name", "server", findings)))
 	}
-	if revision := layer.Get("source", "targetRevision").Or(layer.Get("sources")); revision != nil && layer.Raw("chartRevision") == nil {
-		layer = layer.With("chartRevision", revision.Derive(jsondoc.Null, ""))
+	if revision := layer.Source().TargetRevision().Or(layer.Sources().Node()); revision != nil && n.Raw("chartRevision") == nil {
+		layer = layer.WithChartRevision(revision.Derive(jsondoc.Null, ""))
 	}
-	if wave := layer.Get("annotations", names.SyncWaveAnnotation); wave != nil && layer.Raw("syncWave") == nil {
-		layer = layer.With("syncWave", wave.Derive(jsondoc.Null, ""))
+	if wave := layer.Annotations().Get(names.SyncWaveAnnotation); wave != nil && n.Raw("syncWave") == nil {
+		layer = layer.WithSyncWave(wave.Derive(jsondoc.Null, ""))
 	}
 	return layer
 }
@@ -43,9 +44,9 @@ func exclusive(n *jsondoc.Node, first, second string, findings *diag.List) *json
 }
 
 // VarsLayer is a layer that only sets vars.
-func VarsLayer(vars *jsondoc.Node) *jsondoc.Node {
+func VarsLayer(vars *jsondoc.Node) *view.Layer {
 	if vars.Len() == 0 {
 		return nil
 	}
-	return vars.Rebuilt(jsondoc.Object, []jsondoc.Member{jsondoc.M("vars", vars)})
+	return (*view.Layer)(vars.Rebuilt(jsondoc.Object, nil)).WithVars(vars)
 }

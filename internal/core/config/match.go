@@ -19,9 +19,14 @@ type Match struct {
 // Has reports whether the cluster matches.
 func (m Match) Has(cluster *Cluster) bool { return m.selector.Matches(cluster.Labels) }
 
-// match reads the "match" and "optional" of an object.
-func (f *Fleet) match(holder *jsondoc.Node, findings *diag.List) Match {
-	m := Match{holder.Get("match"), holder.Get("optional").IsTrue(), labels.Nothing()}
+// selecting is any object of the files that picks clusters.
+type selecting interface {
+	Match() *jsondoc.Node
+	Optional() *jsondoc.Node
+}
+
+func (f *Fleet) match(holder selecting, findings *diag.List) Match {
+	m := Match{holder.Match(), holder.Optional().IsTrue(), labels.Nothing()}
 	if m.Text == nil {
 		return m
 	}
@@ -44,7 +49,7 @@ func (f *Fleet) match(holder *jsondoc.Node, findings *diag.List) Match {
 		findings.Add(diag.NoMatch, m.Text.At, "%q matches no cluster", m.Text.Text).
 			WithHint(`%s (add "optional": true if it may match nothing)`, diag.Suggest(m.Text.Text, f.labelPairs()))
 	case !m.Optional:
-		f.ReportSlips(selector, m.Text.At, findings)
+		f.ReportMistyped(selector, m.Text.At, findings)
 	}
 	return m
 }

@@ -3,10 +3,10 @@ package expand
 import (
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
 )
 
@@ -29,10 +29,7 @@ type appRun struct {
 	app      *config.App
 	team     *config.Team
 	policies []*policy.Policy
-	// base is the fleet's defaults, the team's and the app's base layer, merged.
-	base *jsondoc.Node
-	// overrides are the indexes of the fleet's overrides whose paths cover the file.
-	overrides []int
+	stack    *config.Stack
 	// usedValues are the values files that some cluster asked for. It is nil if none takes values.
 	usedValues        map[string]bool
 	usesDefaultValues bool
@@ -42,14 +39,15 @@ type appRun struct {
 
 // target is a cluster that an app names or selects, with the layers that the app has for it.
 type target struct {
-	cluster *config.Cluster
-	at      diag.Pos
+	config.ClusterStack
 	enabled *jsondoc.Node
-	layers  []*jsondoc.Node
 }
 
 func (r *run) expandFile(file string) outcome {
 	var o outcome
+	if r.ctx.Err() != nil {
+		return o
+	}
 	app := config.ReadApp(r.tree, file, r.opts.RepoURL, r.fleet, &o.findings)
 	if app == nil || r.fleet.Broken {
 		return o
@@ -59,7 +57,8 @@ func (r *run) expandFile(file string) outcome {
 	}
 	damaged := o.findings.HasErrors()
 	var later diag.List
-	a := &appRun{run: r, outcome: &o, findings: &later, app: app, team: r.fleet.Owner(app, &later)}
+	stack := r.fleet.Stack(app, &later)
+	a := &appRun{run: r, outcome: &o, findings: &later, app: app, team: stack.Team, stack: stack}
 	a.expand()
 	if damaged {
 		// A misspelt key is reported once, and not again as all that it leaves unset.
@@ -74,8 +73,9 @@ func (a *appRun) expand() {
 	if !a.filter.apps.takes(a.app.Name) {
 		return
 	}
-	a.inherit(targets)
-	targets = slices.DeleteFunc(targets, func(t target) bool { return !a.filter.takesCluster(t.cluster) })
+	a.choosePolicies()
+	a.markOverridesUsed(targets)
+	targets = slices.DeleteFunc(targets, func(t target) bool { return !a.filter.takesCluster(t.Cluster) })
 	items := a.items()
 	enabled := 0
 	for _, t := range targets {
@@ -93,7 +93,7 @@ func (a *appRun) expand() {
 			continue
 		}
 		for _, it := range items {
-			if a.oversized || a.outputBytes.Load() > a.scope.MaxOutputBytes {
+			if a.oversized || a.ctx.Err() != nil || a.outputBytes.Load() > a.scope.MaxOutputBytes {
 				return
 			}
 			a.buildApplication(t, it)
@@ -108,25 +108,21 @@ func (a *appRun) expand() {
 	}
 }
 
-// inherit takes from the fleet and the root all that is the same for every cluster.
-func (a *appRun) inherit(targets []target) {
-	a.base = a.fleet.Defaults
+func (a *appRun) choosePolicies() {
 	if a.team != nil {
-		a.base = keys.Layer.Merge(a.base, a.team.Defaults)
 		a.policies = append(a.policies, a.teamPolicies[a.team])
 	}
-	a.base = keys.Layer.Merge(a.base, a.app.Base)
 	if a.rootPolicy != nil {
 		a.policies = append(a.policies, a.rootPolicy)
 	}
-	for i, override := range a.fleet.Overrides {
-		if override.Paths == nil || override.Paths.Cover(a.app.File) {
-			a.overrides = append(a.overrides, i)
-			a.markGlobsUsed(override.Paths)
-			// With an inventory, its match was checked against that.
-			if a.fleet.HasInventory || slices.ContainsFunc(targets, func(t target) bool { return override.Match.Has(t.cluster) }) {
-				a.overridesUsed[i].Store(true)
-			}
+}
+
+func (a *appRun) markOverridesUsed(targets []target) {
+	for _, override := range a.stack.Covering() {
+		a.markGlobsUsed(override.Paths)
+		// With an inventory, its match was checked against that.
+		if a.fleet.HasInventory || slices.ContainsFunc(targets, func(t target) bool { return override.Match.Has(t.Cluster) }) {
+			a.overridesUsed[override].Store(true)
 		}
 	}
 }
@@ -157,33 +153,24 @@ func (a *appRun) targets() []target {
 	}
 	targets := make([]target, 0, len(a.app.Entries))
 	for _, cluster := range clusters {
-		t := target{cluster: cluster}
-		for _, selector := range a.app.Selectors {
-			if selector.Match.Has(cluster) {
-				t.at, t.enabled = t.at.Or(selector.Match.Text.At), selector.Enabled.Over(t.enabled).Or(t.enabled)
-				t.layers = append(t.layers, selector.Layer)
-			}
+		stack := a.stack.On(cluster)
+		if !stack.IsNamed() {
+			continue
 		}
-		if entry := a.app.Entry(cluster.Name); entry != nil {
-			t.at, t.enabled = entry.At, entry.Enabled.Over(t.enabled).Or(t.enabled)
-			t.layers = append(t.layers, entry.Layer)
-			if t.enabled == nil {
-				a.findings.Add(diag.NotEnabled, entry.At, "nothing enables the cluster %q, so it gets no Application", cluster.Name).
-					WithHint(`add "enabled": true, or "enabled": false if that is meant`)
-			}
-		}
-		if len(t.layers) > 0 {
-			targets = append(targets, t)
+		t := target{stack, stack.Enabled()}
+		if targets = append(targets, t); t.Entry != nil && t.enabled == nil {
+			a.findings.Add(diag.NotEnabled, t.At(), "nothing enables the cluster %q, so it gets no Application", cluster.Name).
+				WithHint(`add "enabled": true, or "enabled": false if that is meant`)
 		}
 	}
 	if len(a.app.Selectors) > 0 && len(targets) > 0 && !slices.ContainsFunc(targets, func(t target) bool { return t.enabled != nil }) {
-		a.findings.Add(diag.NotEnabled, targets[0].at, "no selector enables this app, so it runs nowhere").WithHint(`add "enabled": true beside "match"`)
+		a.findings.Add(diag.NotEnabled, targets[0].At(), "no selector enables this app, so it runs nowhere").WithHint(`add "enabled": true beside "match"`)
 	}
 	return targets
 }
 
 func (a *appRun) place(t target) *Placement {
-	p := &Placement{App: a.app.Name, File: a.app.File, Cluster: t.cluster.Name, Zone: t.cluster.Zone, At: t.at, Enabled: t.enabled.IsTrue()}
+	p := &Placement{App: a.app.Name, File: a.app.File, Cluster: t.Cluster.Name, Zone: t.Cluster.Zone, At: t.At(), Enabled: t.enabled.IsTrue()}
 	if a.team != nil {
 		p.Team = a.team.Name
 	}
@@ -197,13 +184,7 @@ func (a *appRun) place(t target) *Placement {
 // baseRevision is the revision in the app's base layer: the one that a dependency bot bumps.
 func (a *appRun) baseRevision() *jsondoc.Node {
 	base := a.app.Base
-	revision := base.Get("chartRevision").Or(base.Get("source", "targetRevision"))
-	for _, source := range base.Get("sources").All() {
-		if source.Get("ref") == nil {
-			return revision.Or(source.Get("targetRevision"))
-		}
-	}
-	return revision
+	return base.ChartRevision().Or(base.Source().TargetRevision()).Or(argo.MainSource(base.Sources().Items()).TargetRevision())
 }
 
 func (a *appRun) noteAllPinned() {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // build is the making of one Application.
@@ -18,13 +20,11 @@ type build struct {
 	target    target
 	placement *Placement
 	// layer is every layer merged, with placeholders filled. unfilled is the same before that.
-	layer, unfilled *jsondoc.Node
+	layer, unfilled *view.Layer
 	name            *jsondoc.Node
-	// override is the last of the fleet's overrides that applied.
-	override *config.Override
 	// wrapped are the sources that this plugin renders, and wrapper the "plugin" that says so.
-	wrapped []*jsondoc.Node
-	wrapper *jsondoc.Node
+	wrapped []*argo.Source
+	wrapper *argo.Plugin
 }
 
 var (
@@ -36,31 +36,33 @@ var (
 func (a *appRun) buildApplication(t target, it item) {
 	b := &build{appRun: a, target: t, placement: a.place(t)}
 	p := b.placement
-	p.Item, p.KubeVersion, p.APIVersions = it.label, t.cluster.KubeVersion, t.cluster.APIVersions
+	p.Item, p.KubeVersion, p.APIVersions = it.label, t.Cluster.KubeVersion, t.Cluster.APIVersions
 	if !b.mergeLayers(it) {
 		b.reportOversized()
 		return
 	}
 	b.name = b.applicationName()
-	p.ApplicationName, p.OnRemove = b.name.Text, cmp.Or(b.layer.Get("onRemove").Str(), "keep")
-	sourceKey, sources := b.sources()
-	spec := jsondoc.NewObject(
-		jsondoc.M("destination", b.destination()),
+	p.ApplicationName, p.OnRemove = b.name.Text, cmp.Or(b.layer.OnRemove().Str(), "keep")
+	source, sources := b.sources()
+	spec := (*argo.Spec)(jsondoc.NewObject(
+		jsondoc.M("destination", b.destination().Node()),
 		b.cleaned("ignoreDifferences"),
 		b.cleaned("info"),
-		jsondoc.M("project", nonEmpty(b.layer.Get("project")).Or(defaultProject)),
+		jsondoc.M("project", nonEmpty(b.layer.Project()).Or(defaultProject)),
 		b.cleaned("revisionHistoryLimit"),
-		jsondoc.M(sourceKey, sources),
-		jsondoc.M("syncPolicy", b.syncPolicy()),
-	)
+		jsondoc.M("source", source.Node()),
+		jsondoc.M("sources", sources.Node()),
+		jsondoc.M("syncPolicy", b.syncPolicy().Node()),
+	))
 	spec = b.patched(spec)
 	b.checkPermitted(spec)
 	application := jsondoc.NewObject(
-		jsondoc.M("apiVersion", argoAPIVersion), jsondoc.M("kind", applicationKind), jsondoc.M("metadata", b.metadata()), jsondoc.M("spec", spec))
+		jsondoc.M("apiVersion", argoAPIVersion), jsondoc.M("kind", applicationKind),
+		jsondoc.M("metadata", b.metadata()), jsondoc.M("spec", spec.Node()))
 	if p.Detail != nil {
-		p.Detail.Layer, p.Detail.Application = b.layer, application
+		p.Detail.Layer, p.Detail.Application = b.layer, (*argo.Application)(application)
 	}
-	object := a.encode(application, t.cluster.Zone, t.at)
+	object := a.encode(application, t.Cluster.Zone, t.At())
 	if object.Placement = p; len(object.JSON) > MaxApplicationBytes {
 		b.reportOversized()
 	}
@@ -69,42 +71,27 @@ func (a *appRun) buildApplication(t target, it item) {
 
 // mergeLayers reports false if the placeholders alone outgrow an Application.
 func (b *build) mergeLayers(it item) bool {
-	cluster := b.target.cluster
-	layer := keys.Layer.Merge(b.base, cluster.Layer)
-	for _, own := range b.target.layers {
-		layer = keys.Layer.Merge(layer, own)
-	}
-	layer = keys.Layer.Merge(layer, it.layer)
-	for _, i := range b.overrides {
-		if b.fleet.Overrides[i].Match.Has(cluster) {
-			b.override = &b.fleet.Overrides[i]
-			layer = keys.Layer.Merge(layer, b.override.Layer)
-		}
-	}
-	b.unfilled = keys.Layer.Merge(layer, b.rootVars)
+	cluster := b.target.Cluster
+	b.unfilled = b.target.Merged(it.layer, b.rootVars)
 	if b.layer = b.unfilled; !b.layer.Braces {
 		return true
 	}
 	r := resolver{
 		fixed:   []binding{{"app", b.app.Name}, {"dir", b.app.Dir}, {"cluster", cluster.Name}, {"revision", b.opts.Revision}},
-		cluster: cluster, vars: b.layer.Get("vars"), findings: b.findings,
+		cluster: cluster, vars: b.layer.Vars(), findings: b.findings,
 	}
-	b.layer = keys.Layer.Fill(b.layer, r.resolve, b.findings)
+	b.layer = b.layer.Of(keys.Layer.Fill(b.layer.Node(), r.resolve, b.findings))
 	return !r.exhausted()
 }
 
-// ownSetting returns what the app's own file sets for this cluster at a path, even if the fleet overrides it.
-func (b *build) ownSetting(path ...string) *jsondoc.Node {
-	setting := b.app.Base.Get(path...)
-	for _, layer := range b.target.layers {
-		setting = layer.Get(path...).Or(setting)
-	}
-	return setting
+// own is config.Own for the cluster at hand.
+func own[T any](b *build, read func(*view.Layer) *T) *T {
+	return config.Own(b.target.ClusterStack, read)
 }
 
 func (b *build) reportOversized() {
 	b.oversized = true
-	b.findings.Add(diag.Limit, b.target.at, "the Application for %q is larger than 96 KiB", b.target.cluster.Name).
+	b.findings.Add(diag.Limit, b.target.At(), "the Application for %q is larger than 96 KiB", b.target.Cluster.Name).
 		WithHint("Argo CD stores it a dozen times over; move large values into the chart, or into a values file that is not inlined")
 }
 
@@ -117,21 +104,21 @@ func nonEmpty(n *jsondoc.Node) *jsondoc.Node {
 }
 
 func (b *build) cleaned(key string) jsondoc.Member {
-	value := b.layer.Get(key)
+	value := b.layer.Node().Get(key)
 	if value == nil {
 		return jsondoc.M(key, nil)
 	}
 	return jsondoc.M(key, nonEmpty(keys.Layer.Lookup(key).Type.Clean(value)))
 }
 
-func (b *build) destination() *jsondoc.Node {
-	written, cluster := b.cleaned("destination").Value, b.target.cluster
-	if namespace := written.Get("namespace"); namespace != nil {
+func (b *build) destination() *argo.Destination {
+	written, cluster := (*argo.Destination)(b.cleaned("destination").Value), b.target.Cluster
+	if namespace := written.Namespace(); namespace != nil {
 		checkNamespace(namespace.Text, namespace.At, b.findings)
 	}
-	where := written.Get("name").Or(written.Get("server"))
+	where := written.Name().Or(written.Server())
 	if where == nil {
-		return cluster.Destination.With("namespace", written.Get("namespace"))
+		return cluster.Destination.WithNamespace(written.Namespace())
 	}
 	if b.fleet.HasInventory {
 		b.findings.Add(diag.Conflict, where.KeyPos(), "with an inventory, only the fleet file says where a cluster is").
@@ -140,61 +127,62 @@ func (b *build) destination() *jsondoc.Node {
 	return written
 }
 
-func (b *build) syncPolicy() *jsondoc.Node {
-	policy := b.layer.Get("syncPolicy")
-	automated := policy.Get("automated")
-	if b.placement.Paused = b.layer.Get("paused").IsTrue() || automated.Get("enabled").IsFalse(); b.placement.Paused {
+func (b *build) syncPolicy() *argo.SyncPolicy {
+	policy := b.layer.SyncPolicy()
+	automated := policy.Automated()
+	if b.placement.Paused = b.layer.Paused().IsTrue() || automated.Enabled().IsFalse(); b.placement.Paused {
 		automated = nil
 	}
 	// Argo CD 2 lacks "enabled", and its presence alone says as much.
-	policy = policy.With("automated", automated.With("enabled", nil))
-	return nonEmpty(keys.Layer.Lookup("syncPolicy").Type.Clean(policy))
+	policy = policy.WithAutomated(automated.WithEnabled(nil))
+	return policy.Of(nonEmpty(keys.Layer.Lookup("syncPolicy").Type.Clean(policy.Node())))
 }
 
-func (b *build) patched(spec *jsondoc.Node) *jsondoc.Node {
-	if own := b.ownSetting("patch"); own != nil {
+func (b *build) patched(spec *argo.Spec) *argo.Spec {
+	if written := own(b, (*view.Layer).Patch); written != nil {
 		const hint = "use the ordinary keys, or ask the platform team to put the patch in the fleet file"
 		if len(b.policies) > 0 {
-			b.policies[0].Refuse(own.KeyPos(), `use "patch"`, b.findings).WithHint(hint)
-		} else if b.override != nil {
-			b.findings.Add(diag.Refused, own.KeyPos(), `"patch" could undo an override of the fleet`).
-				Citing(b.override.Match.Text.At, "the override").WithHint(hint)
+			b.policies[0].Refuse(written.KeyPos(), `use "patch"`, b.findings).WithHint(hint)
+		} else if overrides := b.target.Overrides(); len(overrides) > 0 {
+			b.findings.Add(diag.Refused, written.KeyPos(), `"patch" could undo an override of the fleet`).
+				Citing(overrides[len(overrides)-1].Match.Text.At, "the override").WithHint(hint)
 		}
 	}
-	patch := b.layer.Get("patch")
+	patch := b.layer.Patch()
 	if patch == nil {
 		return spec
 	}
-	spec, b.placement.Patched = jsondoc.MergePatch(spec, patch), true
-	if policy := spec.Get("syncPolicy"); b.placement.Paused {
-		spec = spec.With("syncPolicy", nonEmpty(policy.With("automated", nil)))
+	spec, b.placement.Patched = spec.Of(jsondoc.MergePatch(spec.Node(), patch)), true
+	if policy := spec.SyncPolicy(); b.placement.Paused {
+		spec = spec.WithSyncPolicy(policy.Of(nonEmpty(policy.WithAutomated(nil).Node())))
 	}
-	for _, source := range sourcesOf(spec) {
-		keys.CheckURL(source.Get("repoURL"), b.findings)
+	for _, source := range underBothKeys(spec) {
+		keys.CheckURL(source.RepoURL(), b.findings)
 	}
 	return spec
 }
 
-// sourcesOf lists the sources of a spec, under either key.
-func sourcesOf(spec *jsondoc.Node) []*jsondoc.Node {
-	sources := spec.Get("sources").Items()
-	if single := spec.Get("source"); single != nil {
+// underBothKeys lists even a "source" that Argo CD would pass over, since a patch can set both keys.
+func underBothKeys(spec *argo.Spec) []*argo.Source {
+	sources := spec.Sources().Items()
+	if single := spec.Source(); single != nil {
 		sources = append(sources, single)
 	}
 	return sources
 }
 
-func (b *build) checkPermitted(spec *jsondoc.Node) {
-	cluster := b.target.cluster
-	project := b.projects[zoned{cluster.Zone, spec.Get("project").Str()}]
+func (b *build) checkPermitted(spec *argo.Spec) {
+	cluster := b.target.Cluster
+	project := b.projects[zoned{cluster.Zone, spec.Project().Str()}]
 	if len(b.policies) == 0 && project == nil {
 		return
 	}
-	subject := &policy.Application{Name: b.name, Spec: spec, Sources: slices.Concat(sourcesOf(spec), b.wrapped), At: b.target.at}
-	if b.wrapper != nil && subject.Sources[0].Get("plugin") == b.wrapper {
-		subject.Sources[0] = subject.Sources[0].With("plugin", nil) // it is ours, not the app's
+	subject := &policy.Application{Name: b.name, Spec: spec, Sources: slices.Concat(underBothKeys(spec), b.wrapped), At: b.target.At()}
+	if b.wrapper != nil && subject.Sources[0].Plugin() == b.wrapper {
+		subject.Sources[0] = subject.Sources[0].WithPlugin(nil) // it is ours, not the app's
 	}
-	if d := spec.Get("destination"); b.fleet.HasInventory && d.Get("name") == cluster.Destination.Get("name") && d.Get("server") == cluster.Destination.Get("server") {
+	d := spec.Destination()
+	if b.fleet.HasInventory && d.Name() == cluster.Destination.Name() && d.Server() == cluster.Destination.Server() {
 		subject.Inventoried = cluster.Name
 	}
 	for _, p := range b.policies {

@@ -22,35 +22,42 @@ func (r *run) credentials(cluster *config.Cluster) *jsondoc.Node {
 		labels = labels.With(label, jsondoc.NewString(value))
 	}
 	labels = labels.With(config.NameLabel, jsondoc.NewString(names.LabelValue(cluster.Name)))
-	fields := jsondoc.NewObject(jsondoc.T("name", templateText(cmp.Or(cluster.Destination.Get("name").Str(), cluster.Name))))
-	if server := cluster.Destination.Get("server"); server != nil {
+	fields := jsondoc.NewObject(jsondoc.T("name", templateText(cmp.Or(cluster.Destination.Name().Str(), cluster.Name))))
+	if server := cluster.Destination.Server(); server != nil {
 		fields = fields.With("server", jsondoc.NewString(templateText(server.Text)))
 	}
 
-	if vault := cluster.Credentials.Get("vault"); vault != nil {
+	if vault := cluster.Credentials.Vault(); vault != nil {
 		templates := fields.Map(func(_ string, value *jsondoc.Node) *jsondoc.Node { return jsondoc.NewObject(jsondoc.M("text", value)) })
-		return vaultSecret(metadata, vault, vault.Get("authRef"), jsondoc.NewObject(jsondoc.T("name", name), jsondoc.M("labels", labels)), templates)
+		destination := jsondoc.NewObject(jsondoc.T("name", name), jsondoc.M("labels", labels))
+		return vaultSecret(metadata, vault, vault.AuthRef(), destination, templates)
 	}
-	external := cluster.Credentials.Get("externalSecret")
-	store := external.Get("storeRef")
-	if store.Is(jsondoc.String) {
-		store = jsondoc.NewObject(jsondoc.M("name", store))
+	external := cluster.Credentials.ExternalSecret()
+	store := external.StoreRef()
+	if store.Node().Is(jsondoc.String) {
+		store = store.Of(jsondoc.NewObject(jsondoc.M("name", store.Node())))
 	}
 	return manifest("external-secrets.io/v1", "ExternalSecret", metadata, jsondoc.NewObject(
-		jsondoc.O("secretStoreRef", jsondoc.M("name", store.Get("name")), jsondoc.T("kind", cmp.Or(store.Get("kind").Str(), "SecretStore"))),
+		jsondoc.O("secretStoreRef", jsondoc.M("name", store.Name()), jsondoc.T("kind", cmp.Or(store.KindName().Str(), "SecretStore"))),
 		jsondoc.O("target", jsondoc.T("name", name), jsondoc.O("template",
 			jsondoc.T("engineVersion", "v2"), jsondoc.T("mergePolicy", "Merge"), jsondoc.O("metadata", jsondoc.M("labels", labels)), jsondoc.M("data", fields))),
 		// The API server would default these three inside the list, and the root would see a difference.
-		jsondoc.M("dataFrom", jsondoc.NewArray(jsondoc.NewObject(jsondoc.O("extract", jsondoc.M("key", external.Get("key")),
+		jsondoc.M("dataFrom", jsondoc.NewArray(jsondoc.NewObject(jsondoc.O("extract", jsondoc.M("key", external.Key()),
 			jsondoc.T("conversionStrategy", "Default"), jsondoc.T("decodingStrategy", "None"), jsondoc.T("metadataPolicy", "None"))))),
 	))
 }
 
-// vaultSecret is a VaultStaticSecret that copies the secret at from.mount and from.path into destination.
-func vaultSecret(metadata, from, authRef, destination, templates *jsondoc.Node) *jsondoc.Node {
+// inVault is the place of a secret.
+type inVault interface {
+	Mount() *jsondoc.Node
+	Path() *jsondoc.Node
+}
+
+// vaultSecret is a VaultStaticSecret that copies a secret into destination.
+func vaultSecret(metadata *jsondoc.Node, from inVault, authRef, destination, templates *jsondoc.Node) *jsondoc.Node {
 	transformation := jsondoc.NewObject(jsondoc.M("excludeRaw", yes), jsondoc.M("templates", templates))
 	return manifest(vaultAPIVersion, "VaultStaticSecret", metadata, jsondoc.NewObject(
-		jsondoc.T("type", "kv-v2"), jsondoc.M("mount", from.Get("mount")), jsondoc.M("path", from.Get("path")),
+		jsondoc.T("type", "kv-v2"), jsondoc.M("mount", from.Mount()), jsondoc.M("path", from.Path()),
 		jsondoc.M("vaultAuthRef", authRef), jsondoc.T("refreshAfter", "1h"),
 		jsondoc.M("destination", destination.With("create", yes).With("transformation", transformation)),
 	))

@@ -10,13 +10,14 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 // item is one item of "each". An app without "each" has one, which is empty.
 type item struct {
 	label string
-	layer *jsondoc.Node
+	layer *view.Layer
 }
 
 func (a *appRun) items() []item {
@@ -24,11 +25,11 @@ func (a *appRun) items() []item {
 	if each == nil {
 		return []item{{}}
 	}
-	if each.Is(jsondoc.Object) {
-		return a.folderItems(each.Get("directories"), each.Get("optional").IsTrue())
+	if each.Node().Is(jsondoc.Object) {
+		return a.folderItems(each.Directories(), each.Optional().IsTrue())
 	}
-	items := make([]item, 0, each.Len())
-	for _, vars := range each.All() {
+	items := make([]item, 0, each.Node().Len())
+	for _, vars := range each.Node().All() {
 		var pairs []string
 		for name, value := range vars.All() {
 			pairs = append(pairs, name+"="+value.Text)

@@ -8,12 +8,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // environment is one team's environment on one cluster.
@@ -22,7 +24,7 @@ type environment struct {
 	team    *config.Team
 	cluster *config.Cluster
 	// spec is the fleet's entry with its placeholders filled.
-	spec               *jsondoc.Node
+	spec               *view.Environment
 	project, namespace string
 }
 
@@ -31,7 +33,7 @@ func (r *run) expandEnvironments() {
 	claimed := map[place]diag.Pos{}
 	for _, written := range r.fleet.Environments {
 		for _, cluster := range r.fleet.Clusters {
-			if !written.Match.Has(cluster) || !r.filter.inZone(cluster) {
+			if r.ctx.Err() != nil || !written.Match.Has(cluster) || !r.filter.inZone(cluster) {
 				continue
 			}
 			e := r.newEnvironment(written, cluster)
@@ -51,7 +53,7 @@ func (r *run) expandEnvironments() {
 func (r *run) newEnvironment(written config.Environment, cluster *config.Cluster) *environment {
 	values := resolver{
 		fixed:   []binding{{"team", written.Team.Name}, {"cluster", cluster.Name}},
-		cluster: cluster, vars: cluster.Layer.Get("vars"), findings: &r.findings,
+		cluster: cluster, vars: cluster.Layer.Vars(), findings: &r.findings,
 	}
 	resolve := func(name string, at *jsondoc.Node) string {
 		if known := []string{"team", "cluster", "labels", "vars"}; !slices.Contains(known, strings.Split(name, ".")[0]) {
@@ -59,42 +61,45 @@ func (r *run) newEnvironment(written config.Environment, cluster *config.Cluster
 		}
 		return values.resolve(name, at)
 	}
-	spec := keys.Environment.Clean(keys.Environment.FillEnvironment(written.Spec, resolve, &r.findings))
+	filled := keys.Environment.FillEnvironment(written.Spec.Node(), resolve, &r.findings)
+	spec := (*view.Environment)(keys.Environment.Clean(filled))
 	e := &environment{run: r, team: written.Team, cluster: cluster, spec: spec}
-	e.project = names.Object(spec.Get("project").Or(jsondoc.NewString(e.team.Name + "-" + cluster.Name)).Text)
-	e.namespace = spec.Get("namespace").Or(jsondoc.NewString(e.team.Name)).Text
-	at := spec.Get("namespace").Or(spec).At
+	e.project = names.Object(spec.Project().Or(jsondoc.NewString(e.team.Name + "-" + cluster.Name)).Text)
+	e.namespace = spec.Namespace().Or(jsondoc.NewString(e.team.Name)).Text
+	at := spec.Namespace().Or(spec.Node()).At
 	checkNamespace(e.namespace, at, &r.findings)
 	if e.namespace == r.opts.Namespace || e.namespace == names.ArgoNamespace {
 		r.findings.Add(diag.Refused, at, "an environment may not have Argo CD's own namespace").WithHint("whoever writes there controls every project; choose another")
 	}
 	if e.project == names.DefaultProject || e.project == r.fleet.EnvironmentProject.Text {
-		r.findings.Add(diag.Refused, spec.Get("project").Or(spec).At, "an environment may not have the project %q", e.project).
+		r.findings.Add(diag.Refused, spec.Project().Or(spec.Node()).At, "an environment may not have the project %q", e.project).
 			WithHint("roots and environments are delivered under it, and would be locked out; choose another")
 	}
 	return e
 }
 
-func (e *environment) destination() *jsondoc.Node {
-	return e.cluster.Destination.With("namespace", jsondoc.NewString(e.namespace))
+func (e *environment) destination() *argo.Destination {
+	return e.cluster.Destination.WithNamespace(jsondoc.NewString(e.namespace))
 }
 
 // projectSpec confines the team to its namespace. With no clusterResourceWhitelist, nothing cluster-scoped is allowed.
-func (e *environment) projectSpec() *jsondoc.Node {
-	return keys.Project.Clean(jsondoc.NewObject(
+func (e *environment) projectSpec() *view.Project {
+	roles := e.spec.Roles()
+	return (*view.Project)(keys.Project.Clean(jsondoc.NewObject(
 		jsondoc.T("description", fmt.Sprintf("Team %s on %s", e.team.Name, e.cluster.Name)),
-		jsondoc.M("sourceRepos", e.team.Allow.Get("repos").Or(jsondoc.NewStrings("*"))),
-		jsondoc.M("destinations", jsondoc.NewArray(e.destination())),
+		jsondoc.M("sourceRepos", e.team.Allow.Repos().Or(jsondoc.NewStrings("*"))),
+		jsondoc.M("destinations", jsondoc.NewArray(e.destination().Node())),
 		jsondoc.M("namespaceResourceBlacklist", jsondoc.NewArray(jsondoc.NewObject(jsondoc.T("group", ""), jsondoc.T("kind", "ResourceQuota")))),
-		jsondoc.M("roles", jsondoc.NewArray(e.role("read-only", "readOnly", "get"), e.role("read-write", "readWrite", "*"))),
-	))
+		jsondoc.M("roles", jsondoc.NewArray(
+			e.role("read-only", roles.ReadOnly(), "get"), e.role("read-write", roles.ReadWrite(), "*"))),
+	)))
 }
 
-func (e *environment) role(name, key, action string) *jsondoc.Node {
+func (e *environment) role(name string, groups *jsondoc.Node, action string) *jsondoc.Node {
 	line := func(resource, action string) string {
 		return fmt.Sprintf("p, proj:%s:%s, %s, %s, %s/*, allow", e.project, name, resource, action, e.project)
 	}
-	return jsondoc.NewObject(jsondoc.T("name", name), jsondoc.M("groups", e.spec.Get("roles", key)),
+	return jsondoc.NewObject(jsondoc.T("name", name), jsondoc.M("groups", groups),
 		jsondoc.M("policies", jsondoc.NewStrings(line("applications", action), line("logs", "get"))))
 }
 
@@ -108,11 +113,13 @@ func (e *environment) application() Object {
 		manifests = append(manifests, m.JSON())
 	}
 	source := jsondoc.NewObject(jsondoc.M("repoURL", e.configRepo), jsondoc.T("targetRevision", e.opts.Revision), jsondoc.T("path", path.Dir(e.fleet.File)),
-		jsondoc.M("plugin", pluginWith(names.ManifestsParameter, jsondoc.M("array", jsondoc.NewStrings(manifests...)))))
-	spec := jsondoc.NewObject(jsondoc.M("project", e.fleet.EnvironmentProject), jsondoc.M("destination", e.destination()), jsondoc.M("source", source),
+		jsondoc.M("plugin", pluginWith(names.ManifestsParameter, jsondoc.M("array", jsondoc.NewStrings(manifests...))).Node()))
+	spec := jsondoc.NewObject(jsondoc.M("project", e.fleet.EnvironmentProject), jsondoc.M("destination", e.destination().Node()), jsondoc.M("source", source),
 		jsondoc.O("syncPolicy", jsondoc.O("automated", jsondoc.M("prune", yes), jsondoc.M("selfHeal", yes)), jsondoc.O("retry", jsondoc.M("limit", jsondoc.NewInt(5)))))
 	if project := e.projects[zoned{e.cluster.Zone, e.fleet.EnvironmentProject.Text}]; project != nil {
-		project.Check(&policy.Application{Name: jsondoc.NewString(name), Spec: spec, Sources: []*jsondoc.Node{source}, At: e.spec.At}, &e.findings)
+		subject := &policy.Application{Name: jsondoc.NewString(name), Spec: (*argo.Spec)(spec), At: e.spec.At}
+		subject.Sources = subject.Spec.AllSources()
+		project.Check(subject, &e.findings)
 	}
 	metadata := e.fleetMetadata(name, environmentWave, false).With("labels", jsondoc.NewObject(
 		jsondoc.T(names.TeamLabel, names.LabelValue(e.team.Name)), jsondoc.T(names.ClusterLabel, names.LabelValue(e.cluster.Name))))
@@ -131,27 +138,27 @@ func (e *environment) application() Object {
 }
 
 func (e *environment) manifests() []*jsondoc.Node {
-	for label, value := range e.spec.Get("labels").All() {
+	for label, value := range e.spec.Labels().All() {
 		config.CheckLabel(label, value, &e.findings)
 	}
 	named := func(name string) *jsondoc.Node {
 		return jsondoc.NewObject(jsondoc.T("name", name), jsondoc.T("namespace", e.namespace))
 	}
 	manifests := []*jsondoc.Node{manifest("v1", "Namespace",
-		jsondoc.NewObject(jsondoc.T("name", e.namespace), jsondoc.M("labels", e.spec.Get("labels")), jsondoc.M("annotations", e.protected(nil))), nil)}
-	if quota := e.spec.Get("quota"); quota != nil {
+		jsondoc.NewObject(jsondoc.T("name", e.namespace), jsondoc.M("labels", e.spec.Labels()), jsondoc.M("annotations", e.protected(nil))), nil)}
+	if quota := e.spec.Quota(); quota != nil {
 		manifests = append(manifests, manifest("v1", "ResourceQuota", named("environment"), jsondoc.NewObject(jsondoc.M("hard", quota.Map(e.quantity)))))
 	}
-	vault := e.spec.Get("vault")
+	vault := e.spec.Vault()
 	if vault == nil {
 		return manifests
 	}
 	vaultName := jsondoc.NewString("vault")
 	manifests = append(manifests,
 		manifest(vaultAPIVersion, "VaultConnection", named(vaultName.Text),
-			jsondoc.NewObject(jsondoc.M("address", vault.Get("address")), jsondoc.M("skipTLSVerify", jsondoc.NewBool(false)))),
-		manifest(vaultAPIVersion, "VaultAuth", named(vaultName.Text), vault.Get("auth").With("vaultConnectionRef", vaultName)))
-	if from := vault.Get("pullSecret"); from != nil {
+			jsondoc.NewObject(jsondoc.M("address", vault.Address()), jsondoc.M("skipTLSVerify", jsondoc.NewBool(false)))),
+		manifest(vaultAPIVersion, "VaultAuth", named(vaultName.Text), vault.Auth().With("vaultConnectionRef", vaultName)))
+	if from := vault.PullSecret(); from != nil {
 		const name = "registry-pull-secret"
 		manifests = append(manifests, vaultSecret(named(name), from, vaultName, jsondoc.NewObject(jsondoc.T("name", name), jsondoc.T("type", "kubernetes.io/dockerconfigjson")), nil))
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
@@ -12,16 +13,16 @@ import (
 )
 
 // withOurFilesExcluded keeps Argo CD from reading our JSON files as manifests, which would break the source.
-func (b *build) withOurFilesExcluded(source *jsondoc.Node, folder folderKind) *jsondoc.Node {
-	directory := source.Get("directory")
+func (b *build) withOurFilesExcluded(source *argo.Source, folder argo.FolderKind) *argo.Source {
+	directory := source.Directory()
 	// A "directory" key makes Argo CD read the folder as plain, whatever it holds.
-	plain := folder == plainFolder || folder != unseenFolder && directory != nil
-	if !plain || source.Get("helm") != nil || source.Get("kustomize") != nil || source.Get("plugin") != nil {
+	plain := folder == argo.PlainFolder || folder != argo.UnseenFolder && directory != nil
+	if !plain || source.Helm() != nil || source.Kustomize() != nil || source.Plugin() != nil {
 		return source
 	}
-	include, exclude := directory.Get("include"), directory.Get("exclude")
+	include, exclude := directory.Include(), directory.Exclude()
 	var globs []string
-	for _, file := range b.ourFiles(coverage{path.Clean(source.Get("path").Text), directory.Get("recurse").IsTrue()}) {
+	for _, file := range b.ourFiles(coverage{path.Clean(source.Path().Text), directory.Recurse().IsTrue()}) {
 		if include != nil && !globMatches(include.Text, file) || exclude != nil && globMatches(exclude.Text, file) {
 			continue
 		}
@@ -42,7 +43,7 @@ func (b *build) withOurFilesExcluded(source *jsondoc.Node, folder folderKind) *j
 	if len(globs) > 1 {
 		glob = "{" + strings.Join(globs, ",") + "}"
 	}
-	return source.With("directory", directory.With("exclude", exclude.Derive(jsondoc.String, glob)))
+	return source.WithDirectory(directory.WithExclude(exclude.Derive(jsondoc.String, glob)))
 }
 
 func globMatches(glob, name string) bool {

@@ -3,11 +3,14 @@
 package expand
 
 import (
+	"context"
 	"io/fs"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // Options are the plugin's parameters and the facts about the root. The public render.Options documents each,
@@ -153,22 +156,31 @@ type Detail struct {
 	// Enabled is the value that decided, or nil if nothing set it.
 	Enabled *jsondoc.Node
 	// Layer is all layers merged, with placeholders filled. It is nil if the placement is disabled.
-	Layer *jsondoc.Node
+	Layer *view.Layer
 	// Source is the finished main source, before values are added.
-	Source *jsondoc.Node
+	Source *argo.Source
 	// Application is the printed object.
-	Application *jsondoc.Node
+	Application *argo.Application
 }
 
 // Run expands a repo. The root of fsys is the repo's, or Options.Subtree.
 func Run(fsys fs.FS, opts Options, scope Scope) *Result {
-	r := newRun(fsys, opts, scope)
+	result, _ := RunContext(context.Background(), fsys, opts, scope) // its one error is the context's
+	return result
+}
+
+// RunContext is Run that stops soon after ctx ends, and then returns only the cause.
+func RunContext(ctx context.Context, fsys fs.FS, opts Options, scope Scope) (*Result, error) {
+	r := newRun(ctx, fsys, opts, scope)
 	if r.start() {
 		r.expandFleet()
 		r.expandApps()
 		r.finish()
 	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
 	result := r.result // a copy, so that the run's caches can be freed
 	result.AddFindings(r.findings)
-	return &result
+	return &result, nil
 }

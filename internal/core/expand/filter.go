@@ -94,7 +94,7 @@ func (r *run) fitFilterToFleet() bool {
 		f.reportUnmatchedClusters(slices.DeleteFunc(slices.Clone(r.fleet.Clusters), func(c *config.Cluster) bool { return !f.inZone(c) }), &faults)
 	}
 	if len(faults) == 0 {
-		r.fleet.ReportSlips(f.selector, diag.Pos{}, &r.findings)
+		r.fleet.ReportMistyped(f.selector, diag.Pos{}, &r.findings)
 	}
 	for _, cluster := range r.fleet.Clusters {
 		if f.takesCluster(cluster) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
@@ -21,7 +22,8 @@ func (r *run) encode(object *jsondoc.Node, zone string, at diag.Pos) Object {
 	defer encodeBuffers.Put(buffer)
 	*buffer = object.AppendJSON((*buffer)[:0])
 	r.outputBytes.Add(int64(len(*buffer)) + 1)
-	return Object{Kind: object.Get("kind").Text, Name: object.Get("metadata", "name").Text, Zone: zone, JSON: bytes.Clone(*buffer), At: at}
+	head := (*argo.Application)(object) // every kind has these two
+	return Object{Kind: head.KindName().Text, Name: head.Metadata().Name().Text, Zone: zone, JSON: bytes.Clone(*buffer), At: at}
 }
 
 // finish makes the checks that need every object.
@@ -55,10 +57,10 @@ func (r *run) finish() {
 // reportIdleOverrides keeps a freeze with a slip in it from passing for one that holds.
 func (r *run) reportIdleOverrides() {
 	const hint = `correct it, or add "optional": true if it may cover nothing`
-	for i, override := range r.fleet.Overrides {
+	for override, used := range r.overridesUsed {
 		switch {
-		case override.Match.Optional || r.applications.Load() == 0 || r.overridesUsed[i].Load() && override.Paths == nil:
-		case r.overridesUsed[i].Load():
+		case override.Match.Optional || r.applications.Load() == 0 || used.Load() && override.Paths == nil:
+		case used.Load():
 			for _, glob := range override.Paths.Globs {
 				if _, used := r.globsUsed.Load(glob); !used {
 					r.findings.Add(diag.Ignored, override.Paths.At, "the path %q of this override covers no app", glob).WithHint(hint)

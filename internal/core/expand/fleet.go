@@ -10,6 +10,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // expandFleet makes the fleet file's own objects. Those that are not printed are still made, since apps are checked against them.
@@ -20,7 +21,7 @@ func (r *run) expandFleet() {
 	for _, zone := range r.filter.zones {
 		for _, project := range r.fleet.Projects {
 			if spec := r.projectSpecIn(zone, project); spec != nil {
-				r.addProject(project.Name, zone, spec, project.Spec.KeyPos(), r.filter.kinds[KindProjects])
+				r.addProject(project.Name, zone, spec, project.Spec.Node().KeyPos(), r.filter.kinds[KindProjects])
 			}
 		}
 	}
@@ -41,8 +42,8 @@ func (r *run) add(object Object, printed bool) {
 }
 
 // projectSpecIn is a project as one zone sees it, or nil if all its destinations lie in other zones.
-func (r *run) projectSpecIn(zone string, project config.Project) *jsondoc.Node {
-	written := project.Spec.Get("destinations")
+func (r *run) projectSpecIn(zone string, project config.Project) *view.Project {
+	written := project.Spec.Destinations()
 	var destinations []*jsondoc.Node
 	elsewhere := false
 	for _, destination := range written.All() {
@@ -51,13 +52,13 @@ func (r *run) projectSpecIn(zone string, project config.Project) *jsondoc.Node {
 			if r.onlyInOtherZones(zone, destination) {
 				elsewhere = true
 			} else {
-				destinations = append(destinations, destination.With("optional", nil))
+				destinations = append(destinations, destination.Node().With("optional", nil))
 			}
 			continue
 		}
 		for _, cluster := range r.fleet.Clusters {
 			if match.Has(cluster) && cluster.Zone == zone {
-				destinations = append(destinations, cluster.Destination.With("namespace", destination.Get("namespace")))
+				destinations = append(destinations, cluster.Destination.WithNamespace(destination.Namespace()).Node())
 			} else if match.Has(cluster) {
 				elsewhere = true
 			}
@@ -66,20 +67,21 @@ func (r *run) projectSpecIn(zone string, project config.Project) *jsondoc.Node {
 	if elsewhere && len(destinations) == 0 {
 		return nil
 	}
-	return keys.Project.Clean(project.Spec.With("destinations", written.Rebuilt(jsondoc.Array, jsondoc.NewArray(destinations...).Members)))
+	inZone := written.Node().Rebuilt(jsondoc.Array, jsondoc.NewArray(destinations...).Members)
+	return project.Spec.Of(keys.Project.Clean(project.Spec.Node().With("destinations", inZone)))
 }
 
 // onlyInOtherZones reports whether a destination names a cluster of the inventory, and none of this zone.
-func (r *run) onlyInOtherZones(zone string, destination *jsondoc.Node) bool {
+func (r *run) onlyInOtherZones(zone string, destination *view.ProjectDestination) bool {
 	named := func(c *config.Cluster) bool {
 		where := c.Destination.Members[0]
-		return !c.IsOwn() && where.Value.Text == destination.Get(where.Key).Str()
+		return !c.IsOwn() && where.Value.Text == destination.Node().Get(where.Key).Str()
 	}
 	return slices.ContainsFunc(r.fleet.Clusters, named) &&
 		!slices.ContainsFunc(r.fleet.Clusters, func(c *config.Cluster) bool { return c.Zone == zone && named(c) })
 }
 
-func (r *run) addProject(name, zone string, spec *jsondoc.Node, at diag.Pos, printed bool) {
+func (r *run) addProject(name, zone string, spec *view.Project, at diag.Pos, printed bool) {
 	if names.Object(name) != name || name == "" || len(name) > maxNameLength {
 		r.findings.Add(diag.BadName, at, "%q cannot be a project's name", name).WithHint("use lower-case letters, digits, '-' and '.'")
 	}
@@ -89,7 +91,7 @@ func (r *run) addProject(name, zone string, spec *jsondoc.Node, at diag.Pos, pri
 		// The project then outlasts its Applications, which cannot be deleted without it.
 		metadata = metadata.With("finalizers", cascadeFinalizers)
 	}
-	r.add(r.encode(manifest(names.ArgoAPIVersion, "AppProject", metadata, spec), zone, at), printed)
+	r.add(r.encode(manifest(names.ArgoAPIVersion, "AppProject", metadata, spec.Node()), zone, at), printed)
 }
 
 // fleetMetadata is the metadata of an object that a root prints from the fleet file.

@@ -7,6 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/yamlout"
@@ -16,11 +17,11 @@ import (
 
 // withValuesInlined merges the values files, then the source's own values, into helm.values as Helm would.
 // valuesObject goes, since Argo CD would let it replace that string.
-func (b *build) withValuesInlined(chart *jsondoc.Node) *jsondoc.Node {
-	helm := chart.Get("helm")
-	ignoreMissing := helm.Get("ignoreMissingValueFiles").IsTrue()
+func (b *build) withValuesInlined(chart *argo.Source) *argo.Source {
+	helm := chart.Helm()
+	ignoreMissing := helm.IgnoreMissingValueFiles().IsTrue()
 	var merged *jsondoc.Node
-	own := nonEmpty(helm.Get("valueFiles").Map(func(_ string, file *jsondoc.Node) *jsondoc.Node {
+	own := nonEmpty(helm.ValueFiles().Map(func(_ string, file *jsondoc.Node) *jsondoc.Node {
 		fromRoot, isRef := strings.CutPrefix(file.Text, valuesRefPrefix)
 		if !isRef {
 			return file
@@ -28,24 +29,24 @@ func (b *build) withValuesInlined(chart *jsondoc.Node) *jsondoc.Node {
 		merged = jsondoc.Overlay(merged, b.readValues(fromRoot, file, ignoreMissing))
 		return nil
 	}))
-	if object := helm.Get("valuesObject"); object != nil {
+	if object := helm.ValuesObject(); object != nil {
 		merged = jsondoc.Overlay(merged, object)
-	} else if text := helm.Get("values"); text != nil {
+	} else if text := helm.Values(); text != nil {
 		merged = jsondoc.Overlay(merged, b.parseValues([]byte(text.Text), func(int) diag.Pos { return text.At }))
 	}
 	// The flag was for the files that are now inlined; it stays only if the source itself set it.
-	if helm.Get("ignoreMissingValueFiles") == yes {
-		helm = helm.With("ignoreMissingValueFiles", b.layer.Get("source", "helm", "ignoreMissingValueFiles"))
+	if helm.IgnoreMissingValueFiles() == yes {
+		helm = helm.WithIgnoreMissingValueFiles(b.layer.Source().Helm().IgnoreMissingValueFiles())
 	}
 	var values *jsondoc.Node
 	if merged.Len() > 0 {
 		text, err := yamlout.Marshal(merged)
 		if err != nil {
-			b.findings.Add(diag.BadValues, b.target.at, "cannot write the merged values: %v", err).WithHint("check the values files")
+			b.findings.Add(diag.BadValues, b.target.At(), "cannot write the merged values: %v", err).WithHint("check the values files")
 		}
 		values = jsondoc.NewString(string(text))
 	}
-	return cleanSource(chart.With("helm", helm.With("valueFiles", own).With("valuesObject", nil).With("values", values)))
+	return cleanSource(chart.WithHelm(helm.WithValueFiles(own).WithValuesObject(nil).WithValues(values)))
 }
 
 func (b *build) readValues(name string, asked *jsondoc.Node, ignoreMissing bool) *jsondoc.Node {
@@ -63,7 +64,7 @@ func (b *build) readValues(name string, asked *jsondoc.Node, ignoreMissing bool)
 		if file := config.ReadText(b.tree, name, b.findings); file != nil {
 			return b.parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) })
 		}
-	case !ignoreMissing && !b.layer.Get("values", "required").IsTrue():
+	case !ignoreMissing && !b.layer.Values().Required().IsTrue():
 		b.findings.Add(diag.BadValues, at, "the values file %q does not exist", name).WithHint("add it, or remove it from valueFiles")
 	}
 	return nil

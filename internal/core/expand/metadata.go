@@ -23,13 +23,13 @@ const (
 var cascadeFinalizers = jsondoc.NewStrings(names.CascadeFinalizer)
 
 func (b *build) applicationName() *jsondoc.Node {
-	written := b.layer.Get("applicationName")
+	written := b.layer.ApplicationName()
 	text := written.Str()
 	if written == nil {
-		text = b.app.Name + "-" + b.target.cluster.Name
+		text = b.app.Name + "-" + b.target.Cluster.Name
 	}
 	name := written.Derive(jsondoc.String, names.Object(text))
-	b.checkApplicationName(name.Text, name.At.Or(b.target.at), b.findings)
+	b.checkApplicationName(name.Text, name.At.Or(b.target.At()), b.findings)
 	return name
 }
 
@@ -90,7 +90,7 @@ func (b *build) metadata() *jsondoc.Node {
 	var finalizers *jsondoc.Node
 	if b.placement.OnRemove != "keep" {
 		finalizers = cascadeFinalizers
-		if onRemove := b.layer.Get("onRemove"); b.scope.Details {
+		if onRemove := b.layer.OnRemove(); b.scope.Details {
 			finalizers = onRemove.Rebuilt(jsondoc.Array, []jsondoc.Member{{Value: onRemove.Derive(jsondoc.String, names.CascadeFinalizer)}})
 		}
 	}
@@ -100,10 +100,10 @@ func (b *build) metadata() *jsondoc.Node {
 }
 
 func (b *build) labels() *jsondoc.Node {
-	labels := append(make([]jsondoc.Member, 0, 2+b.layer.Get("labels").Len()),
+	labels := append(make([]jsondoc.Member, 0, 2+b.layer.Labels().Len()),
 		jsondoc.M(names.AppLabel, jsondoc.NewString(names.LabelValue(b.app.Name))),
-		jsondoc.M(names.ClusterLabel, jsondoc.NewString(names.LabelValue(b.target.cluster.Name))))
-	for key, value := range b.layer.Get("labels").All() {
+		jsondoc.M(names.ClusterLabel, jsondoc.NewString(names.LabelValue(b.target.Cluster.Name))))
+	for key, value := range b.layer.Labels().All() {
 		if b.checkNotReserved(key, value) && config.CheckLabel(key, value, b.findings) {
 			labels = append(labels, jsondoc.M(key, value))
 		}
@@ -113,13 +113,13 @@ func (b *build) labels() *jsondoc.Node {
 
 func (b *build) annotations() *jsondoc.Node {
 	members := []jsondoc.Member{jsondoc.M(names.FileAnnotation, jsondoc.NewString(b.app.File))}
-	for key, value := range b.layer.Get("annotations").All() {
+	for key, value := range b.layer.Annotations().All() {
 		if b.checkNotReserved(key, value) && config.CheckMetadataKey(key, value, b.findings) {
 			members = append(members, jsondoc.M(key, value))
 		}
 	}
 	annotations := jsondoc.NewObject(members...)
-	if wave := b.layer.Get("syncWave").Or(annotations.Get(names.SyncWaveAnnotation)); wave != nil {
+	if wave := b.layer.SyncWave().Or(annotations.Get(names.SyncWaveAnnotation)); wave != nil {
 		b.checkWave(wave)
 		annotations = annotations.With(names.SyncWaveAnnotation, wave.Derive(jsondoc.String, wave.Text))
 	}
@@ -128,7 +128,7 @@ func (b *build) annotations() *jsondoc.Node {
 			return option == "" || strings.HasPrefix(option, "Prune=") || strings.HasPrefix(option, "Delete=")
 		})
 		options = append(options, "Prune=confirm", "Delete=confirm")
-		annotations = annotations.With(names.SyncOptionsAnnotation, b.layer.Get("onRemove").Derive(jsondoc.String, strings.Join(options, ",")))
+		annotations = annotations.With(names.SyncOptionsAnnotation, b.layer.OnRemove().Derive(jsondoc.String, strings.Join(options, ",")))
 	}
 	return annotations
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
@@ -94,5 +95,5 @@ func (r *run) readRootPolicy() {
 		badParameter(&r.findings, "a policy must name projects").
 			WithHint("add allow-projects: what a chart creates is confined by its AppProject alone")
 	}
-	r.rootPolicy = policy.New("", allow, o.Namespace, &r.findings)
+	r.rootPolicy = policy.New("", (*view.TeamAllow)(allow), o.Namespace, &r.findings)
 }

@@ -2,6 +2,7 @@ package expand
 
 import (
 	"cmp"
+	"context"
 	"io/fs"
 	"path"
 	"slices"
@@ -15,11 +16,13 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 // run is the state of one call of Run. While apps expand in parallel, only its atomic parts change.
 type run struct {
+	ctx    context.Context
 	opts   Options
 	scope  Scope
 	tree   *repotree.Tree
@@ -29,10 +32,10 @@ type run struct {
 	rootPolicy   *policy.Policy
 	teamPolicies map[*config.Team]*policy.Policy
 	projects     map[zoned]*policy.Project
-	rootVars     *jsondoc.Node
+	rootVars     *view.Layer
 	siblingRoots map[string]bool
 	// overridesUsed says, for each of the fleet's overrides, whether it covers some app on some cluster.
-	overridesUsed []atomic.Bool
+	overridesUsed map[*config.Override]*atomic.Bool
 	// globsUsed holds the globs of their paths that cover an app.
 	globsUsed sync.Map
 	// Values that every Application repeats, made once.
@@ -50,13 +53,13 @@ type run struct {
 
 type zoned struct{ zone, name string }
 
-func newRun(fsys fs.FS, opts Options, scope Scope) *run {
+func newRun(ctx context.Context, fsys fs.FS, opts Options, scope Scope) *run {
 	opts.Revision = cmp.Or(opts.Revision, DefaultRevision)
 	opts.Namespace = cmp.Or(opts.Namespace, names.ArgoNamespace)
 	opts.Subtree = path.Clean(opts.Subtree)
 	scope.MaxOutputBytes = cmp.Or(scope.MaxOutputBytes, maxOutputBytes)
 	return &run{
-		opts: opts, scope: scope, tree: repotree.New(fsys, opts.Subtree),
+		ctx: ctx, opts: opts, scope: scope, tree: repotree.New(fsys, opts.Subtree),
 		teamPolicies: map[*config.Team]*policy.Policy{}, projects: map[zoned]*policy.Project{},
 		configRepo: jsondoc.NewString(opts.RepoURL), namespace: jsondoc.NewString(opts.Namespace),
 		result: Result{Fleet: &config.Fleet{}, strict: opts.Strict},
@@ -72,7 +75,10 @@ func (r *run) start() bool {
 	file := config.FindFleet(r.tree, r.opts.Dir, r.opts.Fleet, &r.findings)
 	r.fleet = config.ReadFleet(r.tree, file, &r.findings)
 	r.result.Fleet = r.fleet
-	r.siblingRoots, r.overridesUsed = r.findSiblingRoots(), make([]atomic.Bool, len(r.fleet.Overrides))
+	r.siblingRoots, r.overridesUsed = r.findSiblingRoots(), map[*config.Override]*atomic.Bool{}
+	for i := range r.fleet.Overrides {
+		r.overridesUsed[&r.fleet.Overrides[i]] = new(atomic.Bool)
+	}
 	for _, team := range r.fleet.Teams {
 		r.teamPolicies[team] = policy.New(team.Name, team.Allow, r.opts.Namespace, &r.findings)
 	}

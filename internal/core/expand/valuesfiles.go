@@ -7,6 +7,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
@@ -26,14 +27,14 @@ func defaultValuesFiles(cluster string) []string {
 // valuesFiles lists the files that the app asks for. Their presence is known only if visible.
 func (b *build) valuesFiles(visible bool) []valuesFile {
 	files := make([]valuesFile, 0, 2)
-	if list := b.layer.Get("values", "files"); list != nil {
+	if list := b.layer.Values().Files(); list != nil {
 		for _, written := range list.All() {
 			files = b.addValuesFile(files, written.Text, written, visible)
 		}
 		return files
 	}
 	b.usesDefaultValues = true
-	for _, name := range defaultValuesFiles(b.target.cluster.Name) {
+	for _, name := range defaultValuesFiles(b.target.Cluster.Name) {
 		files = b.addValuesFile(files, name, nil, visible)
 	}
 	return files
@@ -84,7 +85,7 @@ func (b *build) choose(files []valuesFile, required bool) (listed []valuesFile, 
 			b.placement.ValuesFiles = append(b.placement.ValuesFiles, file.path)
 		case repotree.Absent:
 			if required {
-				b.findings.Add(diag.BadValues, file.written.Or(b.layer.Get("values", "required")).At, "the required values file %q does not exist", file.path).
+				b.findings.Add(diag.BadValues, file.written.Or(b.layer.Values().Required()).At, "the required values file %q does not exist", file.path).
 					WithHint(`add the file, or remove "required"`)
 			}
 		}
@@ -97,8 +98,8 @@ func (b *build) choose(files []valuesFile, required bool) (listed []valuesFile, 
 
 // reportNoValues is for an app none of whose values files exists. Required ones are errors of their own.
 func (b *build) reportNoValues(first valuesFile) {
-	if asked := b.ownSetting("values").Or(b.ownSetting("valuesRevision")); asked != nil && !b.layer.Get("values", "required").IsTrue() {
-		b.findings.Add(diag.NoValues, asked.KeyPos(), "no values file exists for the cluster %q, so it gets the chart's defaults", b.target.cluster.Name).
+	if asked := own(b, (*view.Layer).Values).Node().Or(own(b, (*view.Layer).ValuesRevision)); asked != nil && !b.layer.Values().Required().IsTrue() {
+		b.findings.Add(diag.NoValues, asked.KeyPos(), "no values file exists for the cluster %q, so it gets the chart's defaults", b.target.Cluster.Name).
 			WithHint(`add %s, or set "values": false`, first.path)
 	}
 }

@@ -6,18 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // Application is a finished Application, as far as a policy or a project cares.
 type Application struct {
 	Name *jsondoc.Node
-	Spec *jsondoc.Node
+	Spec *argo.Spec
 	// Sources are all that will be read, those that this plugin renders for Argo CD included.
-	Sources []*jsondoc.Node
+	Sources []*argo.Source
 	// Inventoried is the cluster's name in the inventory, if the destination is the inventory's.
 	Inventoried string
 	// At is cited for a value that no file set.
@@ -41,14 +43,17 @@ type rule struct {
 }
 
 // New compiles the "allow" of a team, or of the root's parameters if team is "".
-func New(team string, allow *jsondoc.Node, argoNamespace string, findings *diag.List) *Policy {
-	read := func(key string, with func(*jsondoc.Node, *diag.List) pattern) rule {
-		return rule{key, allow.Get(key), compileAll(allow.Get(key), with, findings)}
+func New(team string, allow *view.TeamAllow, argoNamespace string, findings *diag.List) *Policy {
+	read := func(key string, list *jsondoc.Node, with func(*jsondoc.Node, *diag.List) pattern) rule {
+		return rule{key, list, compileAll(list, with, findings)}
 	}
 	return &Policy{
-		team: team, at: allow.KeyPos(), argoNamespace: argoNamespace,
-		projects: read("projects", compile), clusters: read("clusters", compile), namespaces: read("namespaces", compile),
-		repos: read("repos", compileRepo), names: read("names", compile),
+		team: team, at: allow.Node().KeyPos(), argoNamespace: argoNamespace,
+		projects:   read("projects", allow.Projects(), compile),
+		clusters:   read("clusters", allow.Clusters(), compile),
+		namespaces: read("namespaces", allow.Namespaces(), compile),
+		repos:      read("repos", allow.Repos(), compileRepo),
+		names:      read("names", allow.Names(), compile),
 	}
 }
 
@@ -56,10 +61,10 @@ func New(team string, allow *jsondoc.Node, argoNamespace string, findings *diag.
 func (p *Policy) Check(app *Application, findings *diag.List) {
 	c := check{p, app, findings}
 	c.allow(p.names, "name", app.Name, app.Name.Text)
-	project := app.Spec.Get("project")
+	project := app.Spec.Project()
 	c.allowExactly(p.projects, "project", project, project.Str() == names.DefaultProject || project.Str() == "")
-	c.cluster(app.Spec.Get("destination"))
-	c.namespace(app.Spec.Get("destination", "namespace"))
+	c.cluster(app.Spec.Destination())
+	c.namespace(app.Spec.Destination().Namespace())
 	for _, source := range app.Sources {
 		c.source(source)
 	}
@@ -68,8 +73,8 @@ func (p *Policy) Check(app *Application, findings *diag.List) {
 // CheckPatched refuses what a patch could use to pass Check unseen.
 func (p *Policy) CheckPatched(app *Application, findings *diag.List) {
 	// An ApplicationSet reads keys in any case, and the hydrator has repos of its own.
-	hidden := keys.Spec.CaseTwin(app.Spec)
-	for key, value := range app.Spec.All() {
+	hidden := keys.Spec.CaseTwin(app.Spec.Node())
+	for key, value := range app.Spec.Node().All() {
 		if strings.EqualFold(key, "sourceHydrator") {
 			hidden = value
 		}
@@ -135,8 +140,8 @@ func (c check) namespace(value *jsondoc.Node) {
 	c.allowExactly(c.namespaces, "namespace", value, value.Str() == c.argoNamespace || value.Str() == names.ArgoNamespace)
 }
 
-func (c check) cluster(destination *jsondoc.Node) {
-	name, server := destination.Get("name"), destination.Get("server")
+func (c check) cluster(destination *argo.Destination) {
+	name, server := destination.Name(), destination.Server()
 	if server != nil && c.app.Inventoried == "" {
 		c.Refuse(server.At.Or(c.app.At), "give a bare server", c.findings).WithHint("name the cluster, so that the policy can tell which it is")
 		return
@@ -155,23 +160,23 @@ func (c check) cluster(destination *jsondoc.Node) {
 	}
 }
 
-func (c check) source(source *jsondoc.Node) {
-	c.repo(source.Get("repoURL"))
-	if plugin := source.Get("plugin", "name"); strings.HasPrefix(plugin.Str(), names.Plugin) {
+func (c check) source(source *argo.Source) {
+	c.repo(source.RepoURL())
+	if plugin := source.Plugin().Name(); strings.HasPrefix(plugin.Str(), names.Plugin) {
 		c.Refuse(plugin.At.Or(c.app.At), "use this plugin as a source", c.findings).WithHint("a root can make any Application; ask the platform team for one")
 	}
-	for _, tool := range []string{"helm", "kustomize"} {
-		if namespace := source.Get(tool, "namespace"); namespace != nil {
+	for _, namespace := range []*jsondoc.Node{source.Helm().Namespace(), source.Kustomize().Namespace()} {
+		if namespace != nil {
 			c.namespace(namespace)
 		}
 	}
-	for _, file := range source.Get("helm", "valueFiles").All() {
+	for _, file := range source.Helm().ValueFiles().All() {
 		c.fileOrURL(file)
 	}
-	for _, parameter := range source.Get("helm", "fileParameters").All() {
-		c.fileOrURL(parameter.Get("path"))
+	for _, parameter := range source.Helm().FileParameters().All() {
+		c.fileOrURL(parameter.Path())
 	}
-	for _, component := range source.Get("kustomize", "components").All() {
+	for _, component := range source.Kustomize().Components().All() {
 		c.fileOrURL(component)
 	}
 }
@@ -201,5 +206,5 @@ func (c check) fileOrURL(file *jsondoc.Node) {
 }
 
 func (c check) isRef(element string) bool {
-	return slices.ContainsFunc(c.app.Sources, func(s *jsondoc.Node) bool { return element == "$"+s.Get("ref").Str() && element != "$" })
+	return slices.ContainsFunc(c.app.Sources, func(s *argo.Source) bool { return element == "$"+s.Ref().Str() && element != "$" })
 }

@@ -7,13 +7,14 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // Project foresees what Argo CD will say of an Application under an AppProject.
 type Project struct {
 	name         string
 	at           diag.Pos
-	spec         *jsondoc.Node
+	spec         *view.Project
 	repos        patterns
 	destinations []destination
 	windows      []*window
@@ -29,18 +30,18 @@ type window struct {
 }
 
 // NewProject compiles the spec of an AppProject that was written at a place.
-func NewProject(name string, at diag.Pos, spec *jsondoc.Node, findings *diag.List) *Project {
-	p := &Project{name: name, at: at, spec: spec, repos: compileAll(spec.Get("sourceRepos"), compileRepo, findings)}
-	for _, d := range spec.Get("destinations").All() {
+func NewProject(name string, at diag.Pos, spec *view.Project, findings *diag.List) *Project {
+	p := &Project{name: name, at: at, spec: spec, repos: compileAll(spec.SourceRepos(), compileRepo, findings)}
+	for _, d := range spec.Destinations().All() {
 		p.destinations = append(p.destinations,
-			destination{compile(d.Get("name"), findings), compile(d.Get("server"), findings), compile(d.Get("namespace"), findings)})
+			destination{compile(d.Name(), findings), compile(d.Server(), findings), compile(d.Namespace(), findings)})
 	}
 	// In a sync window "!" is an ordinary character.
 	plain := func(n *jsondoc.Node, findings *diag.List) pattern { return compileText(n, n.Text, false, findings) }
-	for _, w := range spec.Get("syncWindows").All() {
+	for _, w := range spec.SyncWindows().All() {
 		p.windows = append(p.windows, &window{
-			at: w.At, all: w.Get("andOperator").IsTrue(), applications: compileAll(w.Get("applications"), plain, findings),
-			clusters: compileAll(w.Get("clusters"), plain, findings), namespaces: compileAll(w.Get("namespaces"), plain, findings),
+			at: w.At, all: w.AndOperator().IsTrue(), applications: compileAll(w.Applications(), plain, findings),
+			clusters: compileAll(w.Clusters(), plain, findings), namespaces: compileAll(w.Namespaces(), plain, findings),
 		})
 	}
 	return p
@@ -50,17 +51,17 @@ func NewProject(name string, at diag.Pos, spec *jsondoc.Node, findings *diag.Lis
 func (p *Project) Check(app *Application, findings *diag.List) {
 	refuse := func(value *jsondoc.Node, key, format string, args ...any) {
 		findings.Add(diag.ProjectRefuses, value.Pos().Or(app.At), "project %q would refuse "+format, append([]any{p.name}, args...)...).
-			Citing(p.spec.Get(key).Pos().Or(p.at), "the project").WithHint("add it to the project's %q, or use another project", key)
+			Citing(p.spec.Node().Get(key).Pos().Or(p.at), "the project").WithHint("add it to the project's %q, or use another project", key)
 	}
 	for _, source := range app.Sources {
-		if url := source.Get("repoURL"); !p.repos.pass(normalRepo(url.Str())) {
+		if url := source.RepoURL(); !p.repos.pass(normalRepo(url.Str())) {
 			refuse(url, "sourceRepos", "the repo %q", url.Str())
 		}
 	}
-	d := app.Spec.Get("destination")
-	name, server, namespace := d.Get("name").Str(), d.Get("server").Str(), d.Get("namespace").Str()
+	d := app.Spec.Destination()
+	name, server, namespace := d.Name().Str(), d.Server().Str(), d.Namespace().Str()
 	if !p.admits(name, server, namespace) {
-		refuse(d.Get("namespace"), "destinations", "the namespace %q on %q", namespace, name+server)
+		refuse(d.Namespace(), "destinations", "the namespace %q on %q", namespace, name+server)
 	}
 	for _, w := range p.windows {
 		if !w.used.Load() && w.matches(app.Name.Text, name+server, namespace) {

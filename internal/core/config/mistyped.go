@@ -12,14 +12,14 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 )
 
-// ReportSlips warns of a label or a value that no cluster has and that looks mistyped, as in
+// ReportMistyped warns of a label or a value that no cluster has and that looks mistyped, as in
 // "env in (dev, prdo)". Such a selector still matches, only not what was meant.
-func (f *Fleet) ReportSlips(selector labels.Selector, at diag.Pos, findings *diag.List) {
+func (f *Fleet) ReportMistyped(selector labels.Selector, at diag.Pos, findings *diag.List) {
 	report := func(noun, typed string, known []string) {
 		if slices.Contains(known, typed) {
 			return
 		}
-		if i := slices.IndexFunc(known, func(meant string) bool { return isSlip(typed, meant) }); i >= 0 {
+		if i := slices.IndexFunc(known, func(meant string) bool { return looksMistyped(typed, meant) }); i >= 0 {
 			findings.Add(diag.Ignored, at, "no cluster has the %s %q", noun, typed).WithHint("did you mean %q?", known[i])
 		}
 	}
@@ -32,9 +32,9 @@ func (f *Fleet) ReportSlips(selector labels.Selector, at diag.Pos, findings *dia
 	}
 }
 
-// isSlip takes swapped letters, another case, and one letter more or less. Names that differ otherwise,
+// looksMistyped takes swapped letters, another case, and one letter more or less. Names that differ otherwise,
 // such as prod-1 and prod-3, are often those of clusters that come and go.
-func isSlip(typed, meant string) bool {
+func looksMistyped(typed, meant string) bool {
 	a, b := strings.ToLower(typed), strings.ToLower(meant)
 	digits := func(text string) string {
 		return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsDigit(r) }), "")
