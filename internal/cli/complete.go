@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -35,20 +37,27 @@ func clusterAndStageNames(result *expand.Result) []string {
 	return names
 }
 
-// offer lists the names that go on from what is typed, which may be a list with commas, and are not among args.
-func offer(repo *checkout, list lister, args []string, typed string) []string {
-	defer repo.close()
-	o := repo.opts
-	everything := expand.Options{RepoURL: o.RepoURL, Revision: o.Revision, Dir: o.Dir, Fleet: o.Fleet}
+// offer lists the names that go on from what is typed, which may be a list with commas, and are not among given.
+func offer(ctx context.Context, request checkout.Request, list lister, given []string, typed string) ([]string, cobra.ShellCompDirective) {
+	repo, err := checkout.Open(ctx, request)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
+	defer repo.Close()
+	result, err := repo.Everything(ctx)
+	if err != nil {
+		return nil, cobra.ShellCompDirectiveError
+	}
 	earlier := typed[:strings.LastIndexByte(typed, ',')+1]
 	var offers []string
-	for _, name := range list(expand.Run(repo.fsys, everything, expand.Scope{AllZones: true, Details: true})) {
-		if name != "" && name == diag.Printable(name) && strings.HasPrefix(earlier+name, typed) && !slices.Contains(args, name) {
+	for _, name := range list(result) {
+		canBeTyped := name != "" && name == diag.Printable(name)
+		if canBeTyped && strings.HasPrefix(earlier+name, typed) && !slices.Contains(given, name) {
 			offers = append(offers, earlier+name)
 		}
 	}
 	slices.Sort(offers)
-	return slices.Compact(offers)
+	return slices.Compact(offers), cobra.ShellCompDirectiveNoFileComp
 }
 
 // complete offers names from the repo at the last argument, if that is a folder.
@@ -58,11 +67,7 @@ func (f *repoFlags) complete(list lister) cobra.CompletionFunc {
 		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 			dir = ""
 		}
-		repo, err := f.open(cmd.Context(), dir)
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveError
-		}
-		return offer(repo, list, nil, typed), cobra.ShellCompDirectiveNoFileComp
+		return offer(cmd.Context(), f.request(dir), list, nil, typed)
 	}
 }
 
@@ -87,11 +92,7 @@ func (f *repoFlags) completeAppClusterFolder(cmd *cobra.Command, args []string, 
 // complete offers names from the repo at -C. The first argument is the app, so it does not count as given.
 func (f *editFlags) complete(list lister) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
-		repo, _, err := f.open(cmd.Context())
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveError
-		}
-		return offer(repo, list, args[min(1, len(args)):], typed), cobra.ShellCompDirectiveNoFileComp
+		return offer(cmd.Context(), f.request(), list, args[min(1, len(args)):], typed)
 	}
 }
 

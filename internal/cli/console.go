@@ -2,52 +2,61 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"os"
 	"runtime/debug"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/term"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 // console is where a command reads and writes. Main reports a failed write to stdout, so commands need not check.
 type console struct {
 	stdin          io.Reader
-	stdout, stderr io.Writer
+	stdout, stderr *stream
 	version        string
-	out            *watchedWriter
+	// showsProgress says that stderr ends in a line that must go before anything else is printed.
+	showsProgress atomic.Bool
 }
 
 func newConsole(streams Streams, version string) *console {
 	if info, known := debug.ReadBuildInfo(); version == "" && known {
 		version = info.Main.Version // what `go install` records
 	}
-	out := &watchedWriter{to: streams.Out}
-	return &console{stdin: streams.In, stdout: out, stderr: streams.Err, version: cmp.Or(version, "(devel)"), out: out}
+	c := &console{stdin: streams.In, version: cmp.Or(version, "(devel)")}
+	c.stdout, c.stderr = &stream{to: streams.Out, console: c}, &stream{to: streams.Err, console: c}
+	return c
 }
 
-// watchedWriter remembers its first error, so that a short result never ends in status 0.
-type watchedWriter struct {
-	to  io.Writer
-	err error
+// stream remembers its first error, so that a short result never ends in status 0.
+type stream struct {
+	console *console
+	to      io.Writer
+	mutex   sync.Mutex
+	err     error
 }
 
-func (w *watchedWriter) Write(data []byte) (n int, _ error) {
-	if w.err == nil {
-		n, w.err = w.to.Write(data)
+func (s *stream) Write(data []byte) (n int, _ error) {
+	s.console.clearProgress()
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.err == nil {
+		n, s.err = s.to.Write(data)
 	}
-	return n, w.err
+	return n, s.err
 }
 
-// terminalWidth is the number of columns of the terminal that w is, or 0 if it is none.
-func terminalWidth(w io.Writer) int {
-	if watched, is := w.(*watchedWriter); is {
-		w = watched.to
-	}
-	file, is := w.(*os.File)
+// width is the number of columns of the terminal that the stream is, or 0 if it is none.
+func (s *stream) width() int {
+	file, is := s.to.(*os.File)
 	if !is {
 		return 0
 	}
@@ -55,25 +64,42 @@ func terminalWidth(w io.Writer) int {
 	return max(width, 0)
 }
 
-func wantsColour(w io.Writer) bool {
-	return terminalWidth(w) > 0 && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+func (s *stream) takesEscapes() bool { return s.width() > 0 && os.Getenv("TERM") != "dumb" }
+func (s *stream) wantsColour() bool  { return s.takesEscapes() && os.Getenv("NO_COLOR") == "" }
+
+const eraseLine = "\r\x1b[K"
+
+// progress counts rendered Applications on stderr, if that is a terminal.
+func (c *console) progress(done, total int) {
+	if c.stderr.takesEscapes() {
+		fmt.Fprintf(c.stderr.to, eraseLine+"Rendering %d/%d", done, total)
+		c.showsProgress.Store(true)
+	}
+}
+
+func (c *console) clearProgress() {
+	if c.showsProgress.Swap(false) {
+		fmt.Fprint(c.stderr.to, eraseLine)
+	}
 }
 
 // report prints findings to stderr, and returns the error that ends the command if they fail it.
 func (c *console) report(findings diag.List, strict bool) error {
-	fmt.Fprint(c.stderr, findings.Text(wantsColour(c.stderr)))
+	fmt.Fprint(c.stderr, findings.Text(c.stderr.wantsColour()))
 	if !findings.Fails(strict) {
 		return nil
 	}
-	fmt.Fprintln(c.stderr, failureLine(findings))
+	fmt.Fprintln(c.stderr, findings.FailureLine())
 	return statusFailed
 }
 
-func failureLine(findings diag.List) string {
-	if findings.HasErrors() {
-		return "failed: " + findings.Summary()
+// expand expands and reports: all that a command needs which only shows a result.
+func (c *console) expand(ctx context.Context, repo *checkout.Checkout, scope expand.Scope) (*expand.Result, error) {
+	result, err := repo.Expand(ctx, scope)
+	if err != nil {
+		return nil, err
 	}
-	return "failed under strict: " + findings.Summary()
+	return result, c.report(result.Findings, repo.Options.Strict)
 }
 
 func printableLines(text string) string {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
 )
 
@@ -76,10 +77,10 @@ func newSetCommand(c *console) *cobra.Command {
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
 		for _, name := range *unset {
 			if name != chartFlag && name != valuesFlag {
-				return usagef("--unset takes %s or %s, not %q", chartFlag, valuesFlag, name)
+				return diag.Usagef("--unset takes %s or %s, not %q", chartFlag, valuesFlag, name)
 			}
 			if cmd.Flags().Changed(name) {
-				return usagef("--%s and --unset %s exclude each other", name, name)
+				return diag.Usagef("--%s and --unset %s exclude each other", name, name)
 			}
 		}
 		return nil
@@ -116,7 +117,7 @@ from the one before it. In git, the next step waits until this one is committed.
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 1 && len(promote.To) == 0 {
-			return usagef("promote takes one app; name clusters with --from and --to")
+			return diag.Usagef("promote takes one app; name clusters with --from and --to")
 		}
 		promote.App, promote.To = args[0], append(promote.To, args[1:]...)
 		return c.runEdit(cmd, flags, func(string) edit.Edit { return promote })

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 )
 
 // pairsFlag is a flag that takes KEY=VALUE, once for each pair. The value may hold anything, commas included.
@@ -40,9 +42,9 @@ func (f pairsFlag) Set(text string) error {
 func checkTypedText(cmd *cobra.Command) (err error) {
 	check := func(what, text string, mayBeEmpty bool) {
 		if !utf8.ValidString(text) {
-			err = usagef("%s is not UTF-8", what)
+			err = diag.Usagef("%s is not UTF-8", what)
 		} else if text == "" && !mayBeEmpty {
-			err = usagef("%s is empty", what)
+			err = diag.Usagef("%s is empty", what)
 		}
 	}
 	for _, arg := range cmd.Flags().Args() {

@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
@@ -71,7 +72,7 @@ its match and its namespace. For one that is there already, settings that no fla
 		}
 		spec, err := jsonedit.Parse([]byte(*auth))
 		if err != nil {
-			return usagef(`--vault-auth is not a JSON object; write it like '{"method": "kubernetes", "mount": "{{cluster}}"}'`)
+			return diag.Usagef(`--vault-auth is not a JSON object; write it like '{"method": "kubernetes", "mount": "{{cluster}}"}'`)
 		}
 		add.VaultAuth = spec.Value()
 		return nil

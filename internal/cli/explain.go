@@ -1,14 +1,15 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/report"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 func newExplainCommand(c *console) *cobra.Command {
@@ -24,51 +25,16 @@ For a cluster that gets nothing, say why.`,
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json")
 	flags := addRepoFlags(cmd)
 	cmd.ValidArgsFunction = flags.completeAppClusterFolder
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		repo, err := flags.open(cmd.Context(), optionalArg(args, 2))
-		if err != nil {
-			return err
-		}
-		defer repo.close()
-		explanation, err := c.explain(repo, args[0], args[1])
-		if err != nil {
+	cmd.RunE = flags.run(2, func(ctx context.Context, repo *checkout.Checkout, args []string) error {
+		explanation, findings, err := report.ExplainIn(ctx, repo, args[0], args[1])
+		if err := cmp.Or(c.report(findings, repo.Options.Strict), err); err != nil {
 			return err
 		}
 		if format.value == "json" {
 			return diag.WriteIndented(c.stdout, explanation)
 		}
-		_, err = fmt.Fprint(c.stdout, explanation.Text())
-		return err
-	}
+		fmt.Fprint(c.stdout, explanation.Text())
+		return nil
+	})
 	return cmd
-}
-
-func (c *console) explain(repo *checkout, app, cluster string) (*report.Explanation, error) {
-	// The root's filters are set aside at first, so that they can be named as the reason.
-	unfiltered := repo.opts
-	unfiltered.Apps, unfiltered.Clusters, unfiltered.Selector, unfiltered.Zone, unfiltered.Kinds = []string{app}, nil, "", "", nil
-	result := repo.runOn(repo.fsys, unfiltered, expand.Scope{AllZones: true, Details: true})
-	if err := c.report(result.Findings, repo.opts.Strict); err != nil {
-		return nil, err
-	}
-	if fleet := result.Fleet; fleet.HasInventory && fleet.Cluster(cluster) == nil {
-		return nil, fmt.Errorf("the inventory in %s has no cluster %q; %s", fleet.File, cluster, diag.Suggest(cluster, fleet.ClusterNames()))
-	}
-	explanation := report.Explain(result, app, cluster)
-	if len(explanation.Applications) == 0 && len(explanation.Reasons) == 0 {
-		return nil, usagef("%q is a glob; explain takes one app's name", app)
-	}
-	o := repo.opts
-	if len(explanation.Applications) == 0 || len(o.Apps)+len(o.Clusters)+len(o.Kinds)+len(o.Selector+o.Zone) == 0 {
-		return explanation, nil
-	}
-	filtered := repo.run(expand.Scope{AllZones: true})
-	if filtered.Failed() {
-		return nil, c.report(filtered.Findings, o.Strict)
-	}
-	if !slices.ContainsFunc(filtered.Placements, func(p *expand.Placement) bool { return p.App == app && p.Cluster == cluster }) {
-		explanation.Applications = []report.Explained{}
-		explanation.Reasons = []string{"its file enables it, but this root's app, cluster, selector, zone or kinds leaves it out"}
-	}
-	return explanation, nil
 }

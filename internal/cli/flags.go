@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
 )
 
@@ -78,18 +80,21 @@ func (f *parameterFlag) Set(text string) error {
 
 // repoFlags say how to read a checkout: the plugin's parameters, and what Argo CD's environment would tell.
 type repoFlags struct {
-	parameters                            []*parameterFlag
-	repoURL, revision, rootFile, rootName string
+	parameters []*parameterFlag
+	given      checkout.Request
 }
 
 // addRepoFlags adds them to a command, without the parameters named in except.
 func addRepoFlags(cmd *cobra.Command, except ...string) *repoFlags {
 	f, flags := &repoFlags{}, cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.repoURL, "repo-url", "", "The config repo's `URL`. Default: the origin remote.")
-	flags.StringVar(&f.revision, "revision", "", "The `REVISION` that the working tree stands for. Default: main.")
-	flags.StringVar(&f.rootFile, "root", "", "Take the URL, revision and parameters from the root Application in `FILE`. Flags win.")
-	flags.StringVar(&f.rootName, "root-name", "", "The root Application's `NAME`; picks one of several in --root.")
+	flags.StringVar(&f.given.RepoURL, "repo-url", "", "The config repo's `URL`. Default: the origin remote.")
+	flags.StringVar(&f.given.Revision, "revision", "",
+		"The `REVISION` that the working tree stands for. Default: main.")
+	flags.StringVar(&f.given.RootFile, "root", "",
+		"Take the URL, revision and parameters from the root Application in `FILE`. Flags win.")
+	flags.StringVar(&f.given.RootName, "root-name", "",
+		"The root Application's `NAME`; picks one of several in --root.")
 	for i := range params.All {
 		p := &params.All[i]
 		if p.Name == params.Dir || slices.Contains(except, p.Name) {
@@ -105,14 +110,31 @@ func addRepoFlags(cmd *cobra.Command, except ...string) *repoFlags {
 	return f
 }
 
-func (f *repoFlags) givenParameters() []params.Value {
-	var given []params.Value
+// request is for the checkout that holds dir.
+func (f *repoFlags) request(dir string) checkout.Request {
+	request := f.given
+	request.Dir = dir
 	for _, p := range f.parameters {
 		if p.given {
-			given = append(given, p.value)
+			request.Parameters = append(request.Parameters, p.value)
 		}
 	}
-	return given
+	return request
+}
+
+// checkoutRun is a command's work on an open checkout.
+type checkoutRun func(ctx context.Context, repo *checkout.Checkout, args []string) error
+
+// run makes a RunE that opens the checkout at the optional argument DIR, which has this index.
+func (f *repoFlags) run(dirIndex int, run checkoutRun) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		repo, err := checkout.Open(cmd.Context(), f.request(optionalArg(args, dirIndex)))
+		if err != nil {
+			return err
+		}
+		defer repo.Close()
+		return run(cmd.Context(), repo, args)
+	}
 }
 
 // optionalArg is args[i], or "".

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
 )
 
@@ -49,11 +50,11 @@ The file's "$schema" points to a copy of the schema in .argocd-fanout at the rep
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch folder := optionalArg(args, 0); {
 		case app.Chart != "" && (app.RepoURL == "" || app.ChartRevision == ""):
-			return usagef("--chart needs --repo and --chart-revision")
+			return diag.Usagef("--chart needs --repo and --chart-revision")
 		case app.RepoURL != "" && app.Chart == "" && app.Path == "":
-			return usagef("--repo needs --chart or --path")
+			return diag.Usagef("--repo needs --chart or --path")
 		case filepath.IsAbs(folder):
-			return usagef("name the folder from the working directory, or pass -C %s", folder)
+			return diag.Usagef("name the folder from the working directory, or pass -C %s", folder)
 		}
 		if own.Changed("schema") {
 			app.Schema = schema

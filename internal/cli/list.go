@@ -2,11 +2,13 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/report"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -27,8 +29,8 @@ When the table is too wide, clusters that are alike share a column, and the rest
 	}
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json", "markdown")
 	flags := addRepoFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		result, err := c.expandCheckout(cmd.Context(), flags, optionalArg(args, 0), expand.Scope{AllZones: true})
+	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
+		result, err := c.expand(ctx, repo, expand.Scope{AllZones: true})
 		if err != nil {
 			return err
 		}
@@ -36,11 +38,11 @@ When the table is too wide, clusters that are alike share a column, and the rest
 		case "json":
 			return diag.WriteIndented(c.stdout, grid)
 		case "markdown":
-			_, err = fmt.Fprint(c.stdout, grid.Markdown())
+			fmt.Fprint(c.stdout, grid.Markdown())
 		default:
-			_, err = fmt.Fprint(c.stdout, grid.Text(cmp.Or(terminalWidth(c.stdout), widthWithoutTerminal)))
+			fmt.Fprint(c.stdout, grid.Text(cmp.Or(c.stdout.width(), widthWithoutTerminal)))
 		}
-		return err
-	}
+		return nil
+	})
 	return cmd
 }

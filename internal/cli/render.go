@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -21,8 +24,8 @@ If any file has an error, nothing is printed.`,
 	}
 	format := addChoice(cmd, "output", "o", "Output format.", "yaml", "json")
 	flags := addRepoFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		result, err := c.expandCheckout(cmd.Context(), flags, optionalArg(args, 0), expand.Scope{})
+	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
+		result, err := c.expand(ctx, repo, expand.Scope{})
 		if err != nil {
 			return err
 		}
@@ -34,6 +37,6 @@ If any file has an error, nothing is printed.`,
 			objects[i].Placement, objects[i].At = nil, diag.Pos{}
 		}
 		return expand.WriteYAML(c.stdout, objects)
-	}
+	})
 	return cmd
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 )
 
@@ -28,11 +29,6 @@ const (
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// usageError is a command line that cannot be right, whatever the files hold.
-type usageError struct{ error }
-
-func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
-
 // Main runs the command line and returns the exit status.
 func Main(ctx context.Context, args []string, streams Streams, version string) int {
 	c := newConsole(streams, version)
@@ -41,14 +37,15 @@ func Main(ctx context.Context, args []string, streams Streams, version string) i
 	ran := false
 	noteRuns(root, &ran)
 	command, err := root.ExecuteContextC(ctx)
-	if c.out.err != nil {
-		err, ran = fmt.Errorf("cannot write the output: %w", c.out.err), true
+	c.clearProgress()
+	if c.stdout.err != nil {
+		err, ran = fmt.Errorf("cannot write the output: %w", c.stdout.err), true
 	}
 	if status, said := errors.AsType[exitStatus](err); said || err == nil {
 		return int(status)
 	}
 	fmt.Fprintf(c.stderr, "argocd-fanout: %s\n", printableLines(repourl.Redact(err.Error())))
-	if _, misused := errors.AsType[usageError](err); misused || !ran {
+	if _, misused := errors.AsType[diag.UsageError](err); misused || !ran {
 		fmt.Fprintf(c.stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 		return int(statusUsage)
 	}

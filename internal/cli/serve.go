@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/serve"
 )
 
@@ -34,7 +35,7 @@ It also serves /healthz and /metrics, and logs JSON to stderr. Its settings are 
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if _, _, err := net.SplitHostPort(address); address != "" && err != nil {
-				return usagef("--address: write it as HOST:PORT or :PORT, not %q", address)
+				return diag.Usagef("--address: write it as HOST:PORT or :PORT, not %q", address)
 			}
 			settings, err := serve.ReadSettings(os.Getenv)
 			if err != nil {

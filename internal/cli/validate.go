@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/serve"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/validate"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -23,28 +24,22 @@ func newValidateCommand(c *console) *cobra.Command {
 		ValidArgsFunction: completeFolders,
 	}
 	format := addChoice(cmd, "format", "o", "Output format.", "text", "json", "github", "sarif")
-	renderAll := cmd.Flags().Bool("workloads", false, "Also fetch and render every Application, as template does.")
-	forGenerator := cmd.Flags().Bool("generator", false, "Also report what serve would refuse, since an ApplicationSet would change it.")
+	request := validate.Request{Progress: c.progress}
+	cmd.Flags().BoolVar(&request.Workloads, "workloads", false, "Also fetch and render every Application, as template does.")
+	cmd.Flags().BoolVar(&request.Generator, "generator", false,
+		"Also report what serve would refuse, since an ApplicationSet would change it.")
 	flags := addRepoFlags(cmd)
-	fetching := addWorkloadFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		repo, err := flags.open(cmd.Context(), optionalArg(args, 0))
+	request.Fetching = addFetchFlags(cmd)
+	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
+		result, err := validate.Run(ctx, repo, request)
 		if err != nil {
-			return err
-		}
-		defer repo.close()
-		result := repo.run(expand.Scope{AllZones: true, Advice: true, Details: *forGenerator})
-		if *forGenerator {
-			result.AddFindings(serve.CheckPassage(result.Objects))
-		}
-		if err := c.checkWorkloads(cmd.Context(), repo, result, fetching, *renderAll); err != nil {
 			return err
 		}
 		if err := c.writeFindings(result, format.value); err != nil || !result.Failed() {
 			return err
 		}
 		return statusFailed
-	}
+	})
 	return cmd
 }
 
@@ -57,28 +52,8 @@ func (c *console) writeFindings(result *expand.Result, format string) error {
 	case "github":
 		fmt.Fprint(c.stdout, result.Findings.GitHub())
 	default:
-		fmt.Fprint(c.stdout, result.Findings.Text(wantsColour(c.stdout)))
+		fmt.Fprint(c.stdout, result.Findings.Text(c.stdout.wantsColour()))
 	}
-	_, err := fmt.Fprintln(c.stdout, verdict(result))
+	_, err := fmt.Fprintln(c.stdout, validate.Verdict(result))
 	return err
-}
-
-func verdict(result *expand.Result) string {
-	if result.Failed() {
-		return failureLine(result.Findings)
-	}
-	applications := 0
-	for _, o := range result.Objects {
-		if o.Placement != nil {
-			applications++
-		}
-	}
-	line := "ok: " + diag.Plural(applications, "Application")
-	if others := len(result.Objects) - applications; others > 0 {
-		line += " and " + diag.Plural(others, "other object")
-	}
-	if len(result.Findings) > 0 {
-		line += "; " + result.Findings.Summary()
-	}
-	return line
 }

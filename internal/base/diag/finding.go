@@ -129,6 +129,14 @@ func (l List) Summary() string {
 	return strings.Join(parts, ", ")
 }
 
+// FailureLine closes the report of findings that stop a run.
+func (l List) FailureLine() string {
+	if l.HasErrors() {
+		return "failed: " + l.Summary()
+	}
+	return "failed under strict: " + l.Summary()
+}
+
 // Plural writes a count with its noun.
 func Plural(n int, noun string) string {
 	if n == 1 {
@@ -136,3 +144,6 @@ func Plural(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// OneLine is an error's text without its line breaks.
+func OneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }

@@ -1,4 +1,4 @@
-// Package sidecar reads what Argo CD tells a plugin: its environment and its working directory.
+// Package sidecar answers Argo CD's calls of the plugin, from the environment and the working directory.
 package sidecar
 
 import (
@@ -8,12 +8,8 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 )
 
 const (
@@ -23,23 +19,16 @@ const (
 	MaxStderrBytes = 15 << 10
 )
 
-// Root is the Application that the plugin renders.
-type Root struct {
-	Name, Namespace         string
-	RepoURL, Revision, Path string
-	Parameters              []params.Value
-}
-
 // Call is one run of the plugin.
 type Call struct {
-	Root
+	checkout.Root
 	// Dir is the top of what arrived, on disk. Subtree is its path in the repo: "." if the whole repo arrived.
 	Dir, Subtree string
 }
 
 // Read sets a call up from Argo CD's environment.
 func Read(getenv func(string) string, workDir string) (*Call, error) {
-	c := &Call{Root: Root{
+	c := &Call{Root: checkout.Root{
 		Name: getenv("ARGOCD_APP_NAME"), Namespace: getenv("ARGOCD_APP_NAMESPACE"), RepoURL: getenv("ARGOCD_APP_SOURCE_REPO_URL"),
 		Revision: getenv("ARGOCD_APP_SOURCE_TARGET_REVISION"), Path: path.Clean(getenv("ARGOCD_APP_SOURCE_PATH")),
 	}}
@@ -55,23 +44,4 @@ func Read(getenv func(string) string, workDir string) (*Call, error) {
 		c.Dir, c.Subtree = filepath.Dir(c.Dir), path.Dir(c.Subtree)
 	}
 	return c, nil
-}
-
-// Parameter returns a parameter by name, or nil.
-func (r *Root) Parameter(name string) *params.Value {
-	if i := slices.IndexFunc(r.Parameters, func(v params.Value) bool { return v.Name == name }); i >= 0 {
-		return &r.Parameters[i]
-	}
-	return nil
-}
-
-// Options are those with which the root renders.
-func (r *Root) Options(findings *diag.List) expand.Options {
-	opts := expand.Options{
-		RepoURL: r.RepoURL, Revision: cmp.Or(r.Revision, "HEAD"), Dir: path.Clean(r.Path), Namespace: r.Namespace,
-		// An Application outside Argo CD's own namespace goes by NAMESPACE_NAME.
-		RootName: r.Name[strings.LastIndex(r.Name, "_")+1:],
-	}
-	params.Apply(r.Parameters, &opts, findings)
-	return opts
 }

@@ -1,11 +1,13 @@
-package sidecar
+package checkout
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -14,9 +16,53 @@ import (
 	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
 )
+
+// Root is the Application that the plugin renders.
+type Root struct {
+	Name, Namespace         string
+	RepoURL, Revision, Path string
+	Parameters              []params.Value
+}
+
+// Parameter returns a parameter by name, or nil.
+func (r *Root) Parameter(name string) *params.Value {
+	if i := slices.IndexFunc(r.Parameters, func(v params.Value) bool { return v.Name == name }); i >= 0 {
+		return &r.Parameters[i]
+	}
+	return nil
+}
+
+// Options are those with which the root renders.
+func (r *Root) Options(findings *diag.List) expand.Options {
+	opts := expand.Options{
+		RepoURL: r.RepoURL, Revision: cmp.Or(r.Revision, "HEAD"), Dir: path.Clean(r.Path), Namespace: r.Namespace,
+		// An Application outside Argo CD's own namespace goes by NAMESPACE_NAME.
+		RootName: r.Name[strings.LastIndex(r.Name, "_")+1:],
+	}
+	params.Apply(r.Parameters, &opts, findings)
+	return opts
+}
+
+func (c *Checkout) readRoot(file, name string) error {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return fmt.Errorf("--root: %w", err)
+	}
+	root, err := pickRoot(data, name)
+	if err == nil {
+		err = root.applyOverrides(c.Files)
+	}
+	if err != nil {
+		return fmt.Errorf("--root %s: %w", file, err)
+	}
+	c.Options = root.Options(&c.Findings)
+	return nil
+}
 
 type rootManifest struct {
 	Kind     string
@@ -37,8 +83,8 @@ type rootSource struct {
 	}
 }
 
-// ReadRoot finds the root Application in a YAML or JSON file. A name is needed if it holds several.
-func ReadRoot(data []byte, name string) (*Root, error) {
+// pickRoot finds the root Application in a YAML or JSON file. A name is needed if it holds several.
+func pickRoot(data []byte, name string) (*Root, error) {
 	roots, err := readRoots(data)
 	if err != nil {
 		return nil, err
@@ -58,8 +104,8 @@ func ReadRoot(data []byte, name string) (*Root, error) {
 	return nil, fmt.Errorf("pick one of its roots with --root-name: %s", strings.Join(all, ", "))
 }
 
-// ApplyOverrides replaces the root's parameters as Argo CD does, from the .argocd-source files in the root's path.
-func (r *Root) ApplyOverrides(repo fs.FS) error {
+// applyOverrides replaces the root's parameters as Argo CD does, from the .argocd-source files in the root's path.
+func (r *Root) applyOverrides(repo fs.FS) error {
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + r.Name + ".yaml"} {
 		name = path.Join(r.Path, name)
 		data, err := fs.ReadFile(repo, name)
@@ -96,7 +142,8 @@ func readRoots(data []byte) ([]*Root, error) {
 		for _, m := range append(document.Items, document) {
 			for _, s := range append(m.Spec.Sources, m.Spec.Source) {
 				if m.Kind == "Application" && s.Plugin.Name == names.Plugin {
-					roots = append(roots, &Root{m.Metadata.Name, m.Spec.Destination.Namespace, s.RepoURL, s.TargetRevision, s.Path, s.Plugin.Parameters})
+					roots = append(roots, &Root{Name: m.Metadata.Name, Namespace: m.Spec.Destination.Namespace,
+						RepoURL: s.RepoURL, Revision: s.TargetRevision, Path: s.Path, Parameters: s.Plugin.Parameters})
 				}
 			}
 		}

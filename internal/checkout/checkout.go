@@ -1,0 +1,126 @@
+// Package checkout opens a config repo with a root's parameters, and expands it.
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+)
+
+// Request says which checkout to open, and how its root reads it.
+type Request struct {
+	// Dir is the folder to scan. If it is "", that is what the root names, else the working directory.
+	Dir string
+	// RootFile holds the root Application. The fields after it win over that.
+	RootFile                    string
+	RootName, RepoURL, Revision string
+	Parameters                  []params.Value
+}
+
+// Checkout is the config repo on this machine, as one root reads it.
+type Checkout struct {
+	// Dir is the repo's root on disk. Outside git it is the folder that the user named.
+	Dir string
+	// Start is the folder that the user named or stands in, from the repo's root.
+	Start string
+	// Git is nil outside git.
+	Git     *gitrepo.Repo
+	Files   *diskfs.FS
+	Options expand.Options
+	// FromRoot says that the options began as those of a root Application.
+	FromRoot bool
+	// Findings are about the request, and join those of each run.
+	Findings diag.List
+}
+
+// Open finds the checkout that holds the request's folder. The caller closes it.
+func Open(ctx context.Context, request Request) (*Checkout, error) {
+	c, err := find(cmp.Or(request.Dir, "."))
+	if err != nil {
+		return nil, err
+	}
+	if c.FromRoot = request.RootFile != ""; c.FromRoot {
+		if err := c.readRoot(request.RootFile, request.RootName); err != nil {
+			c.Close()
+			return nil, err
+		}
+	}
+	o := &c.Options
+	if !c.FromRoot || request.Dir != "" && c.Start != "." {
+		o.Dir = c.Start
+	}
+	params.Apply(request.Parameters, o, &c.Findings)
+	o.RootName = cmp.Or(request.RootName, o.RootName)
+	o.Revision = cmp.Or(request.Revision, o.Revision, expand.DefaultRevision)
+	if o.RepoURL = cmp.Or(request.RepoURL, o.RepoURL); o.RepoURL == "" {
+		o.RepoURL = c.originURL(ctx)
+	}
+	return c, nil
+}
+
+// Close releases the folder.
+func (c *Checkout) Close() { _ = c.Files.Close() }
+
+func find(dir string) (*Checkout, error) {
+	start, err := realFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	top, inGit := topOfCheckout(start)
+	below, _ := filepath.Rel(top, start) // the one holds the other
+	c := &Checkout{Dir: top, Start: filepath.ToSlash(below)}
+	if inGit {
+		c.Git = &gitrepo.Repo{Dir: top}
+	}
+	c.Files, err = diskfs.Open(top)
+	return c, err
+}
+
+// topOfCheckout looks for .git itself, which is quicker than asking git and works without it.
+func topOfCheckout(start string) (dir string, found bool) {
+	for at := start; ; at = filepath.Dir(at) {
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			return at, true
+		} else if at == filepath.Dir(at) {
+			return start, false
+		}
+	}
+}
+
+func realFolder(dir string) (string, error) {
+	info, err := os.Stat(dir)
+	if err != nil {
+		return "", fmt.Errorf("cannot open the folder: %w", err)
+	}
+	if !info.IsDir() {
+		return "", diag.Usagef("%s is a file; name the folder to scan, such as %s", dir, filepath.Dir(dir))
+	}
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
+
+func (c *Checkout) originURL(ctx context.Context) string {
+	reason := gitrepo.ErrNotCheckout
+	if c.Git != nil {
+		var origin string
+		if origin, reason = gitrepo.Origin(ctx, c.Dir); reason == nil {
+			return origin
+		}
+	}
+	c.Findings.Add(diag.NoOrigin, diag.Pos{}, "the config repo's URL is not known (%v), so a file:// URL stands in", reason).
+		WithHint("pass --repo-url or --root, or add a remote named origin")
+	return (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(c.Dir))}).String()
+}

@@ -1,0 +1,44 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+)
+
+// Expand expands the working tree. Faults in the files are findings of the result, and no error.
+func (c *Checkout) Expand(ctx context.Context, scope expand.Scope) (*expand.Result, error) {
+	return c.ExpandFiles(ctx, c.Files, c.Options, scope)
+}
+
+// ExpandFiles expands another state of the repo, or with other options. The result has c.Findings too.
+func (c *Checkout) ExpandFiles(ctx context.Context, files fs.FS, opts expand.Options, scope expand.Scope) (*expand.Result, error) {
+	result, err := expand.RunContext(ctx, files, opts, scope)
+	if err == nil {
+		result.AddFindings(c.Findings)
+	}
+	return result, err
+}
+
+// Everything expands the working tree with details, and without the root's filters and policy.
+func (c *Checkout) Everything(ctx context.Context) (*expand.Result, error) {
+	o := c.Options
+	unfiltered := expand.Options{RepoURL: o.RepoURL, Revision: o.Revision, Dir: o.Dir, Fleet: o.Fleet}
+	return c.ExpandFiles(ctx, c.Files, unfiltered, expand.Scope{AllZones: true, Details: true})
+}
+
+// At is the files of a revision, for ExpandFiles. They can be read until ctx ends.
+func (c *Checkout) At(ctx context.Context, revision string) (fs.FS, error) {
+	if c.Git == nil {
+		return nil, fmt.Errorf("%s is %w", c.Dir, gitrepo.ErrNotCheckout)
+	}
+	tree, err := c.Git.Tree(ctx, revision)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { _ = tree.Close() })
+	return tree, nil
+}

@@ -1,0 +1,148 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+)
+
+// Fetching says how charts and repos are fetched and rendered.
+type Fetching struct {
+	// RepoMap has entries of the form URL=DIR.
+	RepoMap  []string
+	Offline  bool
+	CacheDir string
+	Timeout  time.Duration
+	Jobs     uint
+}
+
+// Progress is told how many Applications are rendered so far.
+type Progress func(done, total int)
+
+// Session starts a session that looks in the checkout first for the config repo's other revisions.
+func (c *Checkout) Session(ctx context.Context, f Fetching) (*workload.Session, error) {
+	const maxJobs = 1024
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	options.Checkouts = c.asClone()
+	return NewSession(ctx, workload.Options{Options: options, Jobs: int(min(f.Jobs, maxJobs))}), nil
+}
+
+func (f Fetching) options() (fetch.Options, error) {
+	options := fetch.Options{CacheDir: f.CacheDir, Offline: f.Offline, Timeout: f.Timeout, RepoMap: map[string]string{}}
+	if f.Timeout <= 0 {
+		return options, diag.Usagef("--timeout must be above zero")
+	}
+	for _, entry := range f.RepoMap {
+		url, dir, _ := strings.Cut(entry, "=")
+		if url == "" || dir == "" {
+			return options, diag.Usagef("--repo-map %s: write it as URL=DIR", entry)
+		}
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return options, fmt.Errorf("--repo-map: %s is not a folder", dir)
+		}
+		options.RepoMap[url] = dir
+	}
+	if options.CacheDir == "" {
+		userCache, err := os.UserCacheDir()
+		if err != nil {
+			return options, fmt.Errorf("%w; pass --cache-dir", err)
+		}
+		options.CacheDir = filepath.Join(userCache, names.Plugin)
+	}
+	return options, nil
+}
+
+// NewSession starts a session, and sets the process up for rendering.
+func NewSession(ctx context.Context, options workload.Options) *workload.Session {
+	// Helm logs remarks that name no release and can quote values. Argo CD does not show them either.
+	log.SetOutput(io.Discard)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // rendering keeps little and throws away much
+	}
+	return workload.NewSession(ctx, options)
+}
+
+func (c *Checkout) asClone() map[string]*gitrepo.Repo {
+	if c.Git == nil {
+		return nil
+	}
+	return map[string]*gitrepo.Repo{c.Options.RepoURL: c.Git}
+}
+
+// ConfigRepo is the working tree, standing for the revision being rendered.
+func (c *Checkout) ConfigRepo(ctx context.Context) workload.ConfigRepo {
+	config := workload.ConfigRepo{Files: c.Files, URL: c.Options.RepoURL, Revision: c.Options.Revision}
+	if c.Git == nil {
+		return config
+	}
+	// Where git cannot answer, as before the first commit, the files are taken as they are.
+	var ignored, converted []string
+	var asking sync.WaitGroup
+	asking.Go(func() { config.Commit, _ = c.Git.Resolve(ctx, "HEAD") })
+	asking.Go(func() { config.DefaultBranch = c.Git.DefaultBranch(ctx) })
+	asking.Go(func() { ignored, _ = c.Git.Ignored(ctx, "**/charts/*.tgz", "**/Chart.lock", "**/requirements.lock") })
+	asking.Go(func() { converted, _ = c.Git.Converted(ctx) })
+	asking.Wait()
+	config.Local = repofs.Local{Ignored: setOf(ignored), CRLF: setOf(converted)}
+	return config
+}
+
+func setOf(names []string) map[string]bool {
+	set := make(map[string]bool, len(names))
+	for _, name := range names {
+		set[name] = true
+	}
+	return set
+}
+
+// Applications picks the Applications from the objects, and decodes each.
+func Applications(objects []expand.Object) (applications []expand.Object, apps []workload.App, err error) {
+	for _, object := range objects {
+		if object.Placement == nil {
+			continue
+		}
+		application, err := decoded.Decode(object.JSON)
+		if err != nil {
+			return nil, nil, fmt.Errorf("%s: %w", object.Name, err)
+		}
+		applications = append(applications, object)
+		p := object.Placement
+		apps = append(apps, workload.App{Application: application, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions})
+	}
+	return applications, apps, nil
+}
+
+// AddRenderFindings records what went wrong in rendering an Application.
+func AddRenderFindings(findings *diag.List, application expand.Object, result workload.Result) {
+	if result.Err != nil {
+		findings.Add(diag.RenderFailed, application.At, "%s: %s", application.Name, diag.OneLine(result.Err)).
+			WithHint("Argo CD would likely fail too; check the revision, the values and your access to the repo")
+	}
+	for _, what := range result.NotRendered {
+		findings.Add(diag.NotRendered, application.At, "%s: not rendered: %s", application.Name, what).
+			WithHint("Argo CD may still render it; review that part by other means")
+	}
+	for _, warning := range result.Warnings {
+		findings.Add(diag.RepeatedResource, application.At, "%s: %s", application.Name, warning).
+			WithHint("remove or rename one of them")
+	}
+}

@@ -1,0 +1,21 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+)
+
+// addFetchFlags adds the flags that say how charts and repos are fetched and rendered.
+func addFetchFlags(cmd *cobra.Command) *checkout.Fetching {
+	f, flags := &checkout.Fetching{}, cmd.Flags()
+	flags.StringArrayVar(&f.RepoMap, "repo-map", nil,
+		"Read a git repo or chart repository from a folder, as `URL=DIR`. May be repeated.")
+	flags.BoolVar(&f.Offline, "offline", false, "Use only the cache and this checkout.")
+	flags.StringVar(&f.CacheDir, "cache-dir", "",
+		"Keep charts and repos in `DIR`. Default: argocd-fanout in your cache folder.")
+	flags.DurationVar(&f.Timeout, "timeout", workload.DefaultTimeout, "Give up on an Application after this `TIME`.")
+	flags.UintVar(&f.Jobs, "jobs", 0, "Render `N` Applications at once. Default: two for each core.")
+	return f
+}

@@ -1,0 +1,41 @@
+package bootstrap
+
+import (
+	"context"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+)
+
+// Run checks a checkout's files, and makes the roots for them unless that fails. It fills in r.Options and r.Result.
+func Run(ctx context.Context, repo *checkout.Checkout, r Request) ([]expand.Object, diag.List, error) {
+	result, err := repo.Expand(ctx, expand.Scope{})
+	if err != nil {
+		return nil, nil, err
+	}
+	r.Options, r.Result = repo.Options, result
+	if r.Result.Failed() {
+		return nil, r.Result.Findings, nil
+	}
+	roots, err := Roots(r)
+	if err != nil {
+		return nil, r.Result.Findings, err
+	}
+	findings := append(r.Result.Findings, Advice(r, roots)...)
+	warnOfMissingRevision(ctx, repo, &findings)
+	return roots, findings, nil
+}
+
+// warnOfMissingRevision is for a repo whose branch is not "main", since that is followed by default.
+func warnOfMissingRevision(ctx context.Context, repo *checkout.Checkout, findings *diag.List) {
+	revision := repo.Options.Revision
+	if repo.Git == nil || revision != expand.DefaultRevision {
+		return
+	}
+	refs, _ := repo.Git.Refs(ctx) // without git there is nothing to go by
+	if len(refs) > 0 && !refs.HasBranch(revision) {
+		findings.Add(diag.DefaultRevision, diag.Pos{}, "the root follows %q, and this checkout has no such branch", revision).
+			WithHint("pass --revision")
+	}
+}
