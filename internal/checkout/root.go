@@ -20,6 +20,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
 // Root is the Application that the plugin renders.
@@ -108,7 +109,7 @@ func pickRoot(data []byte, name string) (*Root, error) {
 func (r *Root) applyOverrides(repo fs.FS) error {
 	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + r.Name + ".yaml"} {
 		name = path.Join(r.Path, name)
-		data, err := fs.ReadFile(repo, name)
+		data, err := repofs.New(repo).ReadFile(name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

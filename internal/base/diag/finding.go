@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 // Finding is one thing to tell the user about their input.
@@ -44,18 +45,10 @@ type List []*Finding
 
 // Add records a finding and returns it, so that a hint can follow.
 func (l *List) Add(code *Code, at Pos, format string, args ...any) *Finding {
-	f := &Finding{Code: code, At: at, Message: shorten(repourl.Redact(fmt.Sprintf(format, args...)))}
+	const longest = 2000
+	f := &Finding{Code: code, At: at, Message: text.CutMiddle(repourl.Redact(fmt.Sprintf(format, args...)), longest)}
 	*l = append(*l, f)
 	return f
-}
-
-const maxMessageBytes = 2000
-
-func shorten(message string) string {
-	if len(message) <= maxMessageBytes {
-		return message
-	}
-	return strings.ToValidUTF8(message[:maxMessageBytes/2]+" … "+message[len(message)-maxMessageBytes/2:], "")
 }
 
 // Count is the number of findings of one severity.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 // Closest returns the candidate that typed is probably a slip for, or "".
@@ -29,11 +31,8 @@ func Suggest(typed string, candidates []string) string {
 	if closest := Closest(typed, candidates); closest != "" {
 		return fmt.Sprintf("did you mean %q?", closest)
 	}
-	switch {
-	case len(candidates) == 0:
+	if len(candidates) == 0 {
 		return "there are none to choose from"
-	case len(candidates) > maxListed:
-		return fmt.Sprintf("choose from %s and %d more", strings.Join(candidates[:maxListed], ", "), len(candidates)-maxListed)
 	}
-	return "choose from " + strings.Join(candidates, ", ")
+	return "choose from " + text.Some(candidates, maxListed)
 }

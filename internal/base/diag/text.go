@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/width"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 // Text shows the findings for people: place, code, source line, caret and hint.
@@ -95,18 +96,8 @@ func (p Pos) excerpt() (line, indent string) {
 	return strings.TrimRight(before+after, " "), strings.Repeat(" ", Width(before))
 }
 
-// Printable keeps users' text from starting a line or steering a terminal. It keeps the number of characters.
-func Printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\t' || r == '\n':
-			return ' '
-		case !unicode.IsGraphic(r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
+// Printable is text.Printable.
+func Printable(s string) string { return text.Printable(s) }
 
 // Width is the number of terminal cells that text takes.
 func Width(text string) int {

@@ -1,4 +1,4 @@
-// Package parallel spreads work that needs only the processor over all cores.
+// Package parallel runs the steps of a loop side by side.
 package parallel
 
 import (
@@ -7,7 +7,8 @@ import (
 	"sync/atomic"
 )
 
-// Each calls work for 0 to n-1 and waits. The workers last for the whole call, so their stacks grow only once.
+// Each spreads work that needs only the processor over all cores. It calls work for 0 to n-1 and waits.
+// The workers last for the whole call, so their stacks grow only once.
 func Each(n int, work func(i int)) {
 	var next atomic.Int64
 	worker := func() {

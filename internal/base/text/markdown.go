@@ -1,16 +1,11 @@
-// Package text fits users' text into messages and reports.
 package text
 
-import (
-	"strings"
-
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-)
+import "strings"
 
 // EscapeMarkdown makes text safe inside a line or a table cell: no markup, HTML, link, mention or emoji code.
 func EscapeMarkdown(text string) string {
 	var b strings.Builder
-	for _, r := range diag.Printable(text) {
+	for _, r := range Printable(text) {
 		switch {
 		case strings.ContainsRune("\\`*_[]<>|~&#!$:", r):
 			b.WriteString(`\` + string(r))

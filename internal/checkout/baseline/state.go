@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
@@ -29,7 +30,7 @@ func Scan(ctx context.Context, repo *gitrepo.Repo, fsys fs.FS) (*WorkingTree, er
 	if err != nil {
 		return nil, err
 	}
-	w := &WorkingTree{repo: repo, fsys: fsys, files: list(fsys, "."), uncommitted: map[string]bool{}}
+	w := &WorkingTree{repo: repo, fsys: fsys, files: list(repofs.New(fsys), "."), uncommitted: map[string]bool{}}
 	for _, record := range gitrepo.Records(status) {
 		name := path.Clean(record[len("XY "):])
 		w.uncommitted[name] = w.uncommitted[name] || !strings.HasPrefix(record, "D ")
@@ -46,7 +47,6 @@ func list(fsys fs.FS, dir string) []treefs.File {
 	var files []treefs.File
 	for _, entry := range entries {
 		switch name := path.Join(dir, entry.Name()); {
-		case entry.Name() == ".git":
 		case entry.IsDir():
 			files = append(files, list(fsys, name)...)
 		case entry.Type() == fs.ModeSymlink:

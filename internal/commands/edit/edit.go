@@ -12,8 +12,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/overlay"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
 // Repo is the config repo, as one root reads it.
@@ -242,5 +242,5 @@ func (s *session) with(files []File) fs.FS {
 	for _, file := range files {
 		contents[file.Path] = file.New
 	}
-	return overlay.New(s.repo.FS, contents)
+	return treefs.Overlay(s.repo.FS, contents)
 }

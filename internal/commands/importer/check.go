@@ -12,8 +12,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/overlay"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
 // verdict is what came of rendering drafts.
@@ -170,5 +170,5 @@ func withFiles(repo fs.FS, dir string, files []File) fs.FS {
 	for _, file := range files {
 		contents[file.Path] = file.Text
 	}
-	return overlay.New(repo, contents, dir)
+	return treefs.Overlay(repo, contents, dir)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -188,12 +189,9 @@ func rowsFor(rows [][]string, fields []Field) [][]string {
 
 func (o Origin) row(label string) []string {
 	const longest = 56 // JSON has the whole value
-	value, from := []rune(o.Value.JSON()), "default or parameter"
-	if len(value) > longest {
-		value = slices.Concat(value[:longest/2-1], []rune("…"), value[len(value)-longest/2:])
-	}
+	value, from := text.CutMiddle(o.Value.JSON(), longest), "default or parameter"
 	if o.File != "" {
 		from = fmt.Sprintf("%s:%d", o.File, o.Line)
 	}
-	return []string{diag.Printable(label), diag.Printable(string(value)), diag.Printable(from)}
+	return []string{diag.Printable(label), diag.Printable(value), diag.Printable(from)}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 const maxLoggedBytes = 4 << 10
@@ -76,7 +77,7 @@ func (c *call) answer(r *http.Request) (made *reply, err error) {
 func (c *call) record(status int, made *reply, took time.Duration) {
 	c.metrics.answered(status, took)
 	text := func(key, value string) slog.Attr {
-		return slog.String(key, cut(c.secrets.hide(repourl.Redact(value)), maxLoggedBytes))
+		return slog.String(key, text.CutBytes(c.secrets.hide(repourl.Redact(value)), maxLoggedBytes))
 	}
 	level, outcome := slog.LevelInfo, slog.Int("elements", made.elements)
 	if made.refusal != nil {

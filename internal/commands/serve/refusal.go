@@ -10,6 +10,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/sidecar"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
@@ -27,19 +28,12 @@ func (r *refusal) Error() string { return r.Message }
 
 func refuse(status int, format string, args ...any) *refusal {
 	message := repourl.Redact(strings.TrimSpace(fmt.Sprintf(format, args...)))
-	return &refusal{status: status, Message: cut(message, sidecar.MaxStderrBytes)}
+	return &refusal{status: status, Message: text.CutBytes(message, sidecar.MaxStderrBytes)}
 }
 
 func refuseFindings(status int, findings diag.List) *refusal {
 	message := findings.TextWithin(sidecar.MaxStderrBytes) + "failed: " + findings.Summary()
 	return &refusal{status, message, findings[:min(len(findings), maxListedFindings)].Records()}
-}
-
-func cut(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + " …"
 }
 
 // asRefusal gives every error a status. None of them is 2xx, which Argo CD would take for an empty list.

@@ -1,4 +1,5 @@
-// Package diskfs reads a folder on disk through os.Root, so that no path or symlink leads out of it.
+// Package diskfs reads a folder on disk through os.Root, so that no path or symlink leads out of it, even while
+// it changes. It shows ".git": read it through repofs.
 package diskfs
 
 import (

@@ -5,13 +5,14 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
 // Tree is a commit's files as an fs.FS, byte for byte as committed: no attribute or filter applies.
 // Symlinks are followed only inside it, and a submodule is an empty directory. It is safe for parallel use.
 type Tree struct {
-	*treefs.FS
+	*repofs.FS
 	Commit string
 	// Submodules gives each one's commit, by path.
 	Submodules map[string]string

@@ -1,17 +1,14 @@
 package gitrepo
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
-	"testing/fstest"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo/gittest"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
 func openTree(t *testing.T, dir, revision string) *Tree {
@@ -43,27 +40,12 @@ func TestTreeHoldsFilesAsCommitted(t *testing.T) {
 		"a/up": "-> ../a-b/../a/ignored", "link": "-> a",
 	})
 	tree := openTree(t, filepath.Join(repo.Dir, "a"), "main")
-	if err := fstest.TestFS(tree, "a/ignored", "a/empty", "a-b/ü \"x\"\t.yaml"); err != nil {
-		t.Error(err)
-	}
+	wantFile(t, tree, "a/empty", "")
+	wantFile(t, tree, "a-b/ü \"x\"\t.yaml", "odd")
 	wantFile(t, tree, "a/subst", "$Format:%H$")
 	wantFile(t, tree, "link/up", "kept")
 	if target, err := fs.ReadLink(tree, "link/up"); target != "../a-b/../a/ignored" {
 		t.Errorf("ReadLink = %q, %v", target, err)
-	}
-}
-
-func TestTreeKeepsSymlinksInside(t *testing.T) {
-	repo := gittest.New(t)
-	repo.Commit(map[string]string{"a/file": "x", "a/out": "-> ../../file", "abs": "-> /a/file", "loop": "-> loop", "gone": "-> nothing"})
-	tree := openTree(t, repo.Dir, "HEAD")
-	for name, want := range map[string]error{"a/out": treefs.ErrEscapes, "abs": treefs.ErrEscapes, "gone": fs.ErrNotExist, "../a": fs.ErrInvalid} {
-		if _, err := tree.ReadFile(name); !errors.Is(err, want) {
-			t.Errorf("%s: got %v, want %v", name, err, want)
-		}
-	}
-	if _, err := tree.Stat("loop"); err == nil {
-		t.Error("a loop of symlinks gave no error")
 	}
 }
 

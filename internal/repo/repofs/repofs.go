@@ -1,35 +1,36 @@
-// Package repofs keeps the reads of a chart or kustomization inside the files of its repo.
+// Package repofs is the one reader of a repo's files, be they on disk, in a git tree or in an archive.
 package repofs
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 )
 
-// ErrOutside is the cause when a path or a symlink leaves the repo.
-var ErrOutside = errors.New("leads outside the repo's files")
-
-const maxLinks = 40
-
-// FS is the files of a repo or an archive. It hides ".git", where a CI job's token often lies, and
-// resolves symlinks itself so that none leads there or outside. It takes the files not to change.
+// FS hides ".git", where a CI job's token often lies, and resolves symlinks itself so that none leads there or
+// outside. It goes by listings, so that case matters on every system, and takes the files not to change.
+// It is safe for parallel use.
 type FS struct {
-	files   fs.FS
-	local   Local
-	modes   once.Map[string, fs.FileMode]
-	digests once.Map[digestKey, string]
+	files    fs.FS
+	local    Local
+	listings sync.Map // real path of a folder → []Entry
+	digests  once.Map[digestKey, string]
 }
 
-// New wraps files, which must implement fs.ReadLinkFS if it can hold symlinks.
-func New(files fs.FS) *FS { return &FS{files: files} }
+// New wraps files, which must implement fs.ReadLinkFS if it can hold symlinks. It is never asked to follow one.
+func New(files fs.FS) *FS {
+	if confined, already := files.(*FS); already {
+		return confined
+	}
+	return &FS{files: files}
+}
 
 // Local is what a working tree has that Argo CD's checkout will not, by path.
 type Local struct{ Ignored, CRLF map[string]bool }
@@ -37,81 +38,65 @@ type Local struct{ Ignored, CRLF map[string]bool }
 // NewWithout wraps a working tree, and shows it as Argo CD will get it.
 func NewWithout(files fs.FS, local Local) *FS { return &FS{files: files, local: local} }
 
-// Join resolves a name written in dir. One that starts with a slash is from the repo's root.
-func Join(dir, name string) (string, error) {
-	if strings.HasPrefix(name, "/") {
-		dir = "."
-	}
-	joined := path.Join(dir, strings.TrimLeft(name, "/"))
-	if !fs.ValidPath(joined) {
-		return "", fmt.Errorf("%s %w", name, ErrOutside)
-	}
-	return joined, nil
+// Entry is a name in a folder.
+type Entry struct {
+	Name string
+	Type fs.FileMode
 }
 
-// RealPath returns the name with its symlinks resolved, and the type of what is there.
-func (f *FS) RealPath(name string) (string, fs.FileMode, error) {
-	fail := func(err error) (string, fs.FileMode, error) {
-		return "", 0, &fs.PathError{Op: "open", Path: name, Err: err}
+// Find looks a name up in a folder's entries.
+func Find(entries []Entry, name string) (Entry, bool) {
+	i, found := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
+	if !found {
+		return Entry{}, false
 	}
-	at, mode, links := ".", fs.ModeDir, 0
-	for elements := strings.Split(name, "/"); len(elements) > 0; {
-		next := path.Join(at, elements[0])
-		if next == ".." || isGit(elements[0]) {
-			return fail(ErrOutside)
-		}
-		elements = elements[1:]
-		nextMode, err := f.mode(next)
-		if !mode.IsDir() || errors.Is(err, fs.ErrNotExist) {
-			return fail(fs.ErrNotExist)
-		} else if err != nil {
-			return "", 0, err
-		}
-		if nextMode&fs.ModeSymlink == 0 {
-			at, mode = next, nextMode
-			continue
-		}
-		target, err := fs.ReadLink(f.files, next)
-		switch links++; {
-		case err != nil:
-			return "", 0, err
-		case links > maxLinks:
-			return fail(errors.New("too many levels of symbolic links"))
-		case path.IsAbs(target) || filepath.IsAbs(target):
-			return fail(ErrOutside)
-		}
-		elements = append(strings.Split(filepath.ToSlash(target), "/"), elements...)
-	}
-	return at, mode, nil
+	return entries[i], true
 }
 
-// isGit also knows the other names that macOS and Windows take for ".git".
-func isGit(element string) bool {
-	return strings.EqualFold(strings.TrimRight(element, ". "), ".git") || strings.EqualFold(element, "git~1")
+// Entries lists a folder, sorted by name. Each is read once, so the caller must not change the list.
+func (f *FS) Entries(dir string) ([]Entry, error) {
+	if listed, found := f.listings.Load(dir); found {
+		return listed.([]Entry), nil
+	}
+	resolved, err := f.readable(dir)
+	if err != nil {
+		return nil, err
+	}
+	return f.list(resolved)
 }
 
-func (f *FS) mode(name string) (fs.FileMode, error) {
-	return f.modes.Do(name, func() (fs.FileMode, error) {
-		if f.local.Ignored[name] {
-			return 0, fs.ErrNotExist
-		}
-		info, err := fs.Lstat(f.files, name)
-		if err != nil {
-			return 0, err
-		}
-		return info.Mode().Type(), nil
-	})
+func (f *FS) list(resolved string) ([]Entry, error) {
+	if listed, found := f.listings.Load(resolved); found {
+		return listed.([]Entry), nil
+	}
+	read, err := f.readDir(resolved)
+	if err != nil {
+		return nil, err
+	}
+	entries := make([]Entry, len(read))
+	for i, entry := range read {
+		entries[i] = Entry{entry.Name(), entry.Type()}
+	}
+	f.listings.Store(resolved, entries)
+	return entries, nil
+}
+
+func (f *FS) readDir(resolved string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(f.files, resolved)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		return IsGit(entry.Name()) || len(f.local.Ignored) > 0 && f.local.Ignored[path.Join(resolved, entry.Name())]
+	}), err
 }
 
 // IsDir reports whether name is a directory or a symlink to one.
 func (f *FS) IsDir(name string) bool {
-	_, mode, err := f.RealPath(name)
+	_, mode, err := f.resolve(name)
 	return err == nil && mode.IsDir()
 }
 
 // IsFile reports whether name is a regular file or a symlink to one.
 func (f *FS) IsFile(name string) bool {
-	_, mode, err := f.RealPath(name)
+	_, mode, err := f.resolve(name)
 	return err == nil && mode.IsRegular()
 }
 
@@ -124,13 +109,17 @@ func (f *FS) readable(name string) (string, error) {
 	return resolved, err
 }
 
-// Open implements fs.FS.
+// Open implements fs.FS, for files. A folder is listed with ReadDir.
 func (f *FS) Open(name string) (fs.File, error) {
 	resolved, err := f.readable(name)
 	if err != nil {
 		return nil, err
 	}
-	return f.files.Open(resolved)
+	file, err := f.files.Open(resolved)
+	if err != nil {
+		return nil, err
+	}
+	return struct{ fs.File }{file}, nil // without a ReadDir method, which would show ".git"
 }
 
 // ReadFile implements fs.ReadFileFS.
@@ -152,18 +141,52 @@ func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := fs.ReadDir(f.files, resolved)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		return isGit(entry.Name()) || f.local.Ignored[path.Join(resolved, entry.Name())]
-	}), err
+	return f.readDir(resolved)
+}
+
+// Stat implements fs.StatFS.
+func (f *FS) Stat(name string) (fs.FileInfo, error) {
+	resolved, _, err := f.RealPath(name)
+	if err != nil {
+		return nil, err
+	}
+	return fs.Lstat(f.files, resolved)
+}
+
+// Lstat implements fs.ReadLinkFS.
+func (f *FS) Lstat(name string) (fs.FileInfo, error) {
+	unfollowed, err := f.unfollowed(name)
+	if err != nil {
+		return nil, err
+	}
+	return fs.Lstat(f.files, unfollowed)
+}
+
+// ReadLink implements fs.ReadLinkFS.
+func (f *FS) ReadLink(name string) (string, error) {
+	unfollowed, err := f.unfollowed(name)
+	if err != nil {
+		return "", err
+	}
+	return fs.ReadLink(f.files, unfollowed)
+}
+
+// unfollowed is RealPath for all but the last element.
+func (f *FS) unfollowed(name string) (string, error) {
+	dir, _, err := f.RealPath(path.Dir(name))
+	if err != nil || name == "." {
+		return dir, err
+	}
+	entries, err := f.list(dir)
+	if _, found := Find(entries, path.Base(name)); !found {
+		return "", &fs.PathError{Op: "lstat", Path: name, Err: cmp.Or(Cause(err), fs.ErrNotExist)}
+	}
+	return path.Join(dir, path.Base(name)), nil
 }
 
 // IsAbsentSubmodule reports whether dir looks like a git submodule that is not checked out.
 // Git tracks no other empty directory.
 func (f *FS) IsAbsentSubmodule(dir string) bool {
-	if !f.IsFile(".gitmodules") {
-		return false
-	}
-	entries, err := f.ReadDir(dir)
-	return err == nil && len(entries) == 0
+	entries, err := f.Entries(dir)
+	return err == nil && len(entries) == 0 && f.IsFile(".gitmodules")
 }

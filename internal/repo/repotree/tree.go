@@ -1,4 +1,4 @@
-// Package repotree reads the config repo: each folder is listed once, and nothing above what arrived is touched.
+// Package repotree is the config repo as the core sees it: perhaps only a subtree, with nothing above it touched.
 package repotree
 
 import (
@@ -8,26 +8,22 @@ import (
 	"io"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
-	"sync"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
 // Tree is a view of a repo, safe for parallel use. Paths are from the repo's root, which is ".".
 type Tree struct {
-	fsys     fs.FS
-	subtree  string
-	listings sync.Map // folder → []Entry
+	files   *repofs.FS
+	subtree string
 }
 
 // Entry is a name in a folder.
-type Entry struct {
-	Name string
-	Type fs.FileMode
-}
+type Entry = repofs.Entry
 
 // New makes a Tree. The root of fsys stands for subtree, which is "." when the whole repo is there.
-func New(fsys fs.FS, subtree string) *Tree { return &Tree{fsys: fsys, subtree: path.Clean(subtree)} }
+func New(fsys fs.FS, subtree string) *Tree { return &Tree{repofs.New(fsys), path.Clean(subtree)} }
 
 // Within reports whether name is dir or lies below it.
 func Within(name, dir string) bool {
@@ -48,12 +44,8 @@ func Relative(name, dir string) string {
 // Locate turns a path that a user wrote, from dir or with "/" from the repo's root, into one from the root.
 // It reports false if the path leaves the repo or enters .git.
 func Locate(dir, written string) (string, bool) {
-	if strings.HasPrefix(written, "/") {
-		dir = "."
-	}
-	name := path.Join(dir, written)
-	inGit := strings.Contains(name, ".git") && slices.Contains(strings.Split(name, "/"), ".git")
-	return name, !Within(name, "..") && !inGit
+	name, err := repofs.Join(dir, written)
+	return name, err == nil
 }
 
 // Sees reports whether a path lies in what arrived.
@@ -61,27 +53,8 @@ func (t *Tree) Sees(name string) bool { return Within(name, t.subtree) }
 
 // Entries lists a folder, sorted by name.
 func (t *Tree) Entries(dir string) ([]Entry, error) {
-	if listed, found := t.listings.Load(dir); found {
-		return listed.([]Entry), nil
-	}
-	read, err := fs.ReadDir(t.fsys, Relative(dir, t.subtree))
-	if err != nil {
-		return nil, cause(err)
-	}
-	entries := make([]Entry, len(read))
-	for i, entry := range read {
-		entries[i] = Entry{entry.Name(), entry.Type()}
-	}
-	t.listings.Store(dir, entries)
-	return entries, nil
-}
-
-// cause drops the path from an error: findings carry their own, and this one may be from the subtree.
-func cause(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
+	entries, err := t.files.Entries(Relative(dir, t.subtree))
+	return entries, repofs.Cause(err)
 }
 
 // Presence is what stands at a path.
@@ -96,7 +69,7 @@ const (
 	Special
 )
 
-// Look says what stands at a path, following symlinks. It goes by listings, so that case matters on every system.
+// Look says what stands at a path, following symlinks.
 func (t *Tree) Look(name string) (Presence, error) {
 	if !t.Sees(name) {
 		return Unseen, nil
@@ -110,11 +83,9 @@ func (t *Tree) Look(name string) (Presence, error) {
 	}
 	mode := entry.Type
 	if mode&fs.ModeSymlink != 0 {
-		info, err := fs.Stat(t.fsys, Relative(name, t.subtree))
-		if err != nil {
-			return Absent, fmt.Errorf("it is a symlink that leaves the repo or leads nowhere: %w", cause(err))
+		if _, mode, err = t.files.RealPath(Relative(name, t.subtree)); err != nil {
+			return Absent, badLink(err)
 		}
-		mode = info.Mode()
 	}
 	switch {
 	case mode.IsDir():
@@ -125,22 +96,23 @@ func (t *Tree) Look(name string) (Presence, error) {
 	return Special, nil
 }
 
+func badLink(err error) error {
+	return fmt.Errorf("it is a symlink that leaves the repo or leads nowhere: %w", repofs.Cause(err))
+}
+
 func (t *Tree) entry(name string) (Entry, bool, error) {
 	dir, base := ".", name
 	if slash := strings.LastIndexByte(name, '/'); slash >= 0 {
 		dir, base = name[:slash], name[slash+1:]
 	}
-	if _, listed := t.listings.Load(dir); !listed {
+	entries, err := t.Entries(dir)
+	if err != nil {
 		if parent, err := t.Look(dir); parent != Folder {
 			return Entry{}, false, err
 		}
 	}
-	entries, err := t.Entries(dir)
-	i, found := slices.BinarySearchFunc(entries, base, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
-	if !found {
-		return Entry{}, false, err
-	}
-	return entries[i], true, nil
+	entry, found := repofs.Find(entries, base)
+	return entry, found, err
 }
 
 // ErrTooLarge is the error of Read for a file over its limit.
@@ -156,9 +128,9 @@ func (t *Tree) Read(name string, limit int64) ([]byte, error) {
 	case presence != File:
 		return nil, errors.New("it is not a regular file")
 	}
-	file, err := t.fsys.Open(Relative(name, t.subtree))
+	file, err := t.files.Open(Relative(name, t.subtree))
 	if err != nil {
-		return nil, cause(err)
+		return nil, repofs.Cause(err)
 	}
 	defer file.Close()
 	const typicalBytes = 2048 // so that most files take one read
@@ -167,38 +139,22 @@ func (t *Tree) Read(name string, limit int64) ([]byte, error) {
 	if size > limit {
 		return nil, ErrTooLarge
 	}
-	return data.Bytes(), cause(err)
+	return data.Bytes(), repofs.Cause(err)
 }
 
-// Target is the path that name leads to once its symlinks are followed.
+// Target is the path that name leads to once its symlinks are followed. Nothing need be there.
 func (t *Tree) Target(name string) (string, error) {
-	const maxLinks = 40
-	at, rest := ".", strings.Split(name, "/")
-	for links := 0; len(rest) > 0; {
-		next := path.Join(at, rest[0])
-		rest = rest[1:]
-		if !t.isLink(next) {
-			at = next
-			continue
-		}
-		target, err := fs.ReadLink(t.fsys, Relative(next, t.subtree))
-		if err != nil {
-			return "", cause(err)
-		}
-		if links++; links > maxLinks || path.IsAbs(target) {
-			return "", errors.New("it is a symlink that leaves the repo or leads nowhere")
-		}
-		rest = append(strings.Split(target, "/"), rest...)
+	if !t.Sees(name) || Within(name, "..") {
+		return name, nil
 	}
-	return at, nil
-}
-
-func (t *Tree) isLink(name string) bool {
-	if !t.Sees(name) || name == t.subtree || Within(name, "..") {
-		return false
+	resolved, _, err := t.files.RealPath(Relative(name, t.subtree))
+	switch {
+	case resolved != "":
+		return path.Join(t.subtree, resolved), nil
+	case errors.Is(err, fs.ErrPermission):
+		return "", repofs.Cause(err)
 	}
-	entry, _, _ := t.entry(name) // whoever reads the path reports a folder that cannot be listed
-	return entry.Type&fs.ModeSymlink != 0
+	return "", badLink(err)
 }
 
 // Overlap reports whether one of two paths is the other, or lies under it.

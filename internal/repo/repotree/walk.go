@@ -29,7 +29,7 @@ func (t *Tree) Walk(dir string) []Listing {
 		start = len(all)
 		for _, listing := range level {
 			for _, entry := range listing.Entries {
-				if entry.Type.IsDir() && entry.Name != ".git" {
+				if entry.Type.IsDir() {
 					all = append(all, Listing{Dir: path.Join(listing.Dir, entry.Name)})
 				}
 			}
@@ -46,14 +46,16 @@ func (t *Tree) Folders(base, pattern string) ([]string, error) {
 	case presence != Folder:
 		return nil, err
 	}
-	below, err := fs.Sub(t.fsys, Relative(base, t.subtree))
+	below, err := fs.Sub(t.files, Relative(base, t.subtree))
 	if err != nil {
 		return nil, err
 	}
 	var folders []string
 	err = doublestar.GlobWalk(below, pattern, func(name string, entry fs.DirEntry) error {
-		if entry.IsDir() && !strings.Contains("/"+name, "/.") && !t.isLink(path.Join(base, name)) {
-			folders = append(folders, path.Join(base, name))
+		folder := path.Join(base, name)
+		listed, _, _ := t.entry(folder) // for a name without a wildcard, entry is what a symlink leads to
+		if entry.IsDir() && !strings.Contains("/"+name, "/.") && listed.Type != fs.ModeSymlink {
+			folders = append(folders, folder)
 		}
 		return nil
 	}, doublestar.WithFailOnIOErrors(), doublestar.WithNoFollow())

@@ -1,169 +1,129 @@
-// Package treefs makes a read-only fs.FS from a list of files, such as a git tree or an archive.
-// Like an os.Root, it follows symlinks only as long as they stay inside.
+// Package treefs makes a repo's files from a list, such as a git tree or an archive.
 package treefs
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
-
-// ErrEscapes is the cause when a symlink leads out of the tree.
-var ErrEscapes = errors.New("path escapes from parent")
-
-const maxLinks = 40
 
 // File is one entry. Its parent directories need none of their own.
 type File struct {
 	Path string
 	Mode fs.FileMode
-	// Read returns a new copy of the content, or of a symlink's target.
+	// Read returns a new copy of the content, or of a symlink's target. It must be safe for parallel use.
 	Read func() ([]byte, error)
-}
-
-// FS is safe for parallel use if its files' Read functions are.
-type FS struct {
-	nodes map[string]*node
 }
 
 // New indexes the files. Those with a path that is not valid in an fs.FS are left out, and the first
 // of two with one path wins.
-func New(files []File) *FS {
-	t := &FS{nodes: make(map[string]*node, len(files)+1)}
-	t.nodes["."] = &node{name: ".", mode: fs.ModeDir | 0o755}
+func New(files []File) *repofs.FS { return repofs.New(newIndex(files)) }
+
+// index finds files by their real paths. Symlinks are for repofs to follow.
+type index map[string]*node
+
+func newIndex(files []File) index {
+	nodes := make(index, len(files)+1)
+	nodes["."] = &node{file: File{Path: ".", Mode: fs.ModeDir | 0o755}}
 	for _, file := range files {
 		if fs.ValidPath(file.Path) {
-			t.add(file)
+			nodes.add(file)
 		}
 	}
-	for _, n := range t.nodes {
-		slices.SortFunc(n.children, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	}
-	return t
+	return nodes
 }
 
-func (t *FS) add(file File) *node {
-	if n, ok := t.nodes[file.Path]; ok {
-		return n
+func (x index) add(file File) *node {
+	if x[file.Path] == nil {
+		parent := x.add(File{Path: path.Dir(file.Path), Mode: fs.ModeDir | 0o755})
+		x[file.Path] = &node{file: file}
+		parent.children = append(parent.children, x[file.Path])
 	}
-	parent := t.add(File{Path: path.Dir(file.Path), Mode: fs.ModeDir | 0o755})
-	n := &node{name: path.Base(file.Path), mode: file.Mode, read: file.Read}
-	parent.children = append(parent.children, n)
-	t.nodes[file.Path] = n
-	return n
+	return x[file.Path]
 }
 
-// find returns the node at name, through any symlinks but, unless follow is set, the last element.
-func (t *FS) find(op, name string, follow bool) (*node, error) {
-	if !fs.ValidPath(name) {
-		return nil, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
+func (x index) Lstat(name string) (fs.FileInfo, error) {
+	if x[name] == nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	if n, ok := t.nodes[name]; ok && (!follow || !n.isLink()) {
-		return n, nil
-	}
-	n, err := t.walk(strings.Split(name, "/"), follow)
-	if err != nil {
-		return nil, &fs.PathError{Op: op, Path: name, Err: err}
-	}
-	return n, nil
+	return x[name], nil
 }
 
-func (t *FS) walk(elements []string, follow bool) (*node, error) {
-	at, links := ".", 0
-	for len(elements) > 0 {
-		next := path.Join(at, elements[0])
-		elements = elements[1:]
-		n, ok := t.nodes[next]
-		switch {
-		case next == "..":
-			return nil, ErrEscapes
-		case !ok || !t.nodes[at].IsDir():
-			return nil, fs.ErrNotExist
-		case !n.isLink() || len(elements) == 0 && !follow:
-			at = next
-			continue
-		}
-		if links++; links > maxLinks {
-			return nil, errors.New("too many levels of symbolic links")
-		}
-		target, err := n.read()
-		if err != nil {
-			return nil, err
-		}
-		if path.IsAbs(string(target)) {
-			return nil, ErrEscapes
-		}
-		elements = append(strings.Split(string(target), "/"), elements...)
-	}
-	return t.nodes[at], nil
-}
-
-// Open implements fs.FS.
-func (t *FS) Open(name string) (fs.File, error) {
-	n, err := t.find("open", name, true)
-	if err != nil {
+func (x index) ReadFile(name string) ([]byte, error) {
+	if _, err := x.Lstat(name); err != nil {
 		return nil, err
 	}
-	if n.IsDir() {
-		return &openDir{info: info{n, path.Base(name)}, unread: n.children}, nil
-	}
-	data, err := t.ReadFile(name)
-	if err != nil {
-		return nil, err
-	}
-	return newOpenFile(info{n, path.Base(name)}, data), nil
-}
-
-// ReadFile implements fs.ReadFileFS.
-func (t *FS) ReadFile(name string) ([]byte, error) {
-	n, err := t.find("open", name, true)
-	if err != nil {
-		return nil, err
-	}
-	data, err := n.content()
+	data, err := x[name].content()
 	if err != nil {
 		return nil, &fs.PathError{Op: "read", Path: name, Err: err}
 	}
 	return data, nil
 }
 
-// ReadDir implements fs.ReadDirFS.
-func (t *FS) ReadDir(name string) ([]fs.DirEntry, error) {
-	n, err := t.find("open", name, true)
-	if err != nil {
-		return nil, err
-	}
-	if !n.IsDir() {
-		return nil, &fs.PathError{Op: "readdir", Path: name, Err: errors.New("not a directory")}
-	}
-	return slices.Clone(n.children), nil
-}
-
-// Stat implements fs.StatFS.
-func (t *FS) Stat(name string) (fs.FileInfo, error) { return t.stat("stat", name, true) }
-
-// Lstat implements fs.ReadLinkFS.
-func (t *FS) Lstat(name string) (fs.FileInfo, error) { return t.stat("lstat", name, false) }
-
-func (t *FS) stat(op, name string, follow bool) (fs.FileInfo, error) {
-	n, err := t.find(op, name, follow)
-	if err != nil {
-		return nil, err
-	}
-	return info{n, path.Base(name)}, nil
-}
-
-// ReadLink implements fs.ReadLinkFS.
-func (t *FS) ReadLink(name string) (string, error) {
-	n, err := t.find("readlink", name, false)
-	if err != nil {
-		return "", err
-	}
-	if !n.isLink() {
+func (x index) ReadLink(name string) (string, error) {
+	if x[name] != nil && x[name].Type() != fs.ModeSymlink {
 		return "", &fs.PathError{Op: "readlink", Path: name, Err: fs.ErrInvalid}
 	}
-	target, err := n.read()
+	target, err := x.ReadFile(name)
 	return string(target), err
 }
+
+func (x index) Open(name string) (fs.File, error) {
+	data, err := x.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return openFile{bytes.NewReader(data), x[name]}, nil
+}
+
+func (x index) ReadDir(name string) ([]fs.DirEntry, error) {
+	if info, err := x.Lstat(name); err != nil {
+		return nil, err
+	} else if !info.IsDir() {
+		return nil, &fs.PathError{Op: "readdir", Path: name, Err: errors.New("not a directory")}
+	}
+	return slices.SortedFunc(slices.Values(x[name].children), byName), nil
+}
+
+func byName(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) }
+
+// node is a file, symlink or directory, and its own fs.DirEntry and fs.FileInfo.
+type node struct {
+	file     File
+	children []fs.DirEntry
+}
+
+func (n *node) Name() string               { return path.Base(n.file.Path) }
+func (n *node) IsDir() bool                { return n.file.Mode.IsDir() }
+func (n *node) Mode() fs.FileMode          { return n.file.Mode }
+func (n *node) Type() fs.FileMode          { return n.file.Mode.Type() }
+func (n *node) Info() (fs.FileInfo, error) { return n, nil }
+func (n *node) ModTime() time.Time         { return time.Time{} }
+func (n *node) Sys() any                   { return nil }
+
+// Size has to read the file. A failure shows when the file is opened.
+func (n *node) Size() int64 {
+	data, _ := n.content()
+	return int64(len(data))
+}
+
+func (n *node) content() ([]byte, error) {
+	if n.IsDir() {
+		return nil, errors.New("is a directory")
+	}
+	return n.file.Read()
+}
+
+type openFile struct {
+	*bytes.Reader
+	node *node
+}
+
+func (f openFile) Stat() (fs.FileInfo, error) { return f.node, nil }
+func (f openFile) Close() error               { return nil }
