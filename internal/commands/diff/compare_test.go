@@ -217,6 +217,18 @@ func TestTextFoldsClustersAndLeadsWithDeletions(t *testing.T) {
 	}
 }
 
+func TestTheHeadlineIsTheChartsWhenAnotherSourceHasBothRefAndPath(t *testing.T) {
+	app := func(version string) files {
+		return files{appFile: `{"clusters": {"prod": {"enabled": true}}, "sources": [
+			{"repoURL": "https://git.example.com/extra.git", "targetRevision": "main", "ref": "extra", "path": "manifests"},
+			{"repoURL": "https://charts.example.com", "chart": "events", "targetRevision": "` + version + `"}]}`}
+	}
+	change := compareFiles(t, app("1.0.0"), app("2.0.0")).Changes()[0]
+	if change.Headline() != "1.0.0 → 2.0.0" || len(change.Details()) > 0 {
+		t.Errorf("got %q and %q", change.Headline(), change.Details())
+	}
+}
+
 func TestChangedKeys(t *testing.T) {
 	if keys, err := ChangedKeys([]byte("a script"), []byte("a  script")); err == nil {
 		t.Errorf("plain text, as in a file parameter, has the keys %q", keys)

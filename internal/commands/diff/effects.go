@@ -108,7 +108,7 @@ func syncChanged(before, after *object) []Effect {
 		return []Effect{warning("paused", "it is paused, so nothing is applied until it is resumed or synced by hand")}
 	case is:
 		return []Effect{warning("paused", "the workloads run on as they are; Argo CD no longer syncs them by itself")}
-	case was && after.doc.Get("spec", "syncPolicy", "automated") != nil:
+	case was && after.doc.Spec().SyncPolicy().Automated() != nil:
 		return []Effect{warning("resumed", "Argo CD applies all that has changed since the pause")}
 	case after.prunes() && !before.prunes():
 		return []Effect{warning("prune-enabled", "from now on Argo CD deletes objects of this Application that are not in git")}

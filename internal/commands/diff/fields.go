@@ -13,6 +13,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
@@ -31,10 +32,10 @@ func fieldsOf(before, after *object) []Field {
 	case before != nil && after != nil && latest.Placement != nil:
 		fields = compareNodes("", before.settings(after), after.settings(before))
 		if len(fields) == 0 { // only the shape differs, such as a values source that is now spelt otherwise
-			fields = compareNodes("", before.doc, after.doc)
+			fields = compareNodes("", before.doc.Node(), after.doc.Node())
 		}
 	case before != nil && after != nil:
-		fields = compareNodes("", before.doc, after.doc)
+		fields = compareNodes("", before.doc.Node(), after.doc.Node())
 	case latest.Placement != nil && !latest.Placement.IsEnvironment:
 		fields = compareNodes(revisionField, before.revision(), after.revision())
 	}
@@ -50,68 +51,77 @@ func (o *object) revision() *jsondoc.Node {
 	if o == nil {
 		return nil
 	}
-	return o.mainSource().Get("targetRevision")
+	return o.main.TargetRevision()
 }
 
 // settings is an Application in the words of an app file. What merely follows from another difference is left out.
 func (o *object) settings(other *object) *jsondoc.Node {
-	p, metadata := o.Placement, o.doc.Get("metadata")
-	settings := o.doc.Get("spec").With("source", nil).With("sources", nil)
+	p, spec := o.Placement, o.doc.Spec()
+	syncPolicy, annotations := spec.SyncPolicy(), o.doc.Metadata().Annotations().With(names.FileAnnotation, nil)
+	settings := spec.WithSource(nil).WithSources(nil).Node()
 	if p.Paused != other.Placement.Paused {
-		settings = settings.With("syncPolicy", settings.Get("syncPolicy").With("automated", nil)).With("paused", jsondoc.NewBool(p.Paused))
+		syncPolicy, settings = syncPolicy.WithAutomated(nil), settings.With("paused", jsondoc.NewBool(p.Paused))
 	}
-	annotations := metadata.Get("annotations").With(names.FileAnnotation, nil)
-	if p.OnRemove != other.Placement.OnRemove && annotations.Get(names.SyncOptionsAnnotation).Str() == "Prune=confirm,Delete=confirm" {
+	onlyConfirms := annotations.Get(names.SyncOptionsAnnotation).Str() == "Prune=confirm,Delete=confirm"
+	if p.OnRemove != other.Placement.OnRemove && onlyConfirms {
 		annotations = annotations.With(names.SyncOptionsAnnotation, nil)
 	}
-	for key, text := range map[string]string{
+	for key, value := range map[string]string{
 		"applicationName": o.Name, "zone": o.Zone, "file": p.File, "onRemove": p.OnRemove, "valuesRevision": p.ValuesRevision,
 	} {
-		if text != "" {
-			settings = settings.With(key, jsondoc.NewString(text))
+		if value != "" {
+			settings = settings.With(key, jsondoc.NewString(value))
 		}
 	}
+	labels := o.doc.Metadata().Labels().With(names.AppLabel, nil).With(names.ClusterLabel, nil)
+	// Each side has these objects, so that an empty one is no difference.
+	for key, value := range map[string]*jsondoc.Node{"syncPolicy": syncPolicy.Node(), "labels": labels, "annotations": annotations} {
+		settings = settings.With(key, value.Or(jsondoc.NewObject()))
+	}
+	return o.withSources(settings, other)
+}
+
+func (o *object) withSources(settings *jsondoc.Node, other *object) *jsondoc.Node {
 	for i, source := range o.sources {
-		if source = readable(source); i == 0 {
-			settings = settings.With("source", o.withoutDerivedValues(source, other).With("targetRevision", nil)).With(revisionField, o.revision())
+		if source == o.main {
+			settings = settings.With("source", readable(o.withoutDerivedValues(other).WithTargetRevision(nil)))
 		} else {
-			settings = settings.With(fmt.Sprintf("sources[%d]", i), source)
+			settings = settings.With(fmt.Sprintf("sources[%d]", i), readable(source))
 		}
 	}
 	if len(o.refs) > 0 && len(other.refs) > 0 {
-		settings = settings.With("refs", jsondoc.NewArray(o.refs...).Map(func(_ string, ref *jsondoc.Node) *jsondoc.Node {
-			if len(o.refs) == 1 && ref.Get("targetRevision").Str() == p.ValuesRevision {
-				return ref.With("targetRevision", nil)
+		settings = settings.With("refs", jsondoc.NewList(o.refs...).Map(func(ref *argo.Source) *argo.Source {
+			if len(o.refs) == 1 && ref.TargetRevision().Str() == o.Placement.ValuesRevision {
+				return ref.WithTargetRevision(nil)
 			}
 			return ref
-		}))
+		}).Node())
 	}
-	// Each side has these objects, so that an empty one is no difference.
-	settings = settings.With("syncPolicy", settings.Get("syncPolicy").Or(jsondoc.NewObject()))
-	labels := metadata.Get("labels").With(names.AppLabel, nil).With(names.ClusterLabel, nil)
-	return settings.With("labels", labels.Or(jsondoc.NewObject())).With("annotations", annotations.Or(jsondoc.NewObject()))
+	return settings.With(revisionField, o.revision())
 }
 
-// withoutDerivedValues undoes the listing of every possible values file, which comes with a revision that cannot be seen.
-func (o *object) withoutDerivedValues(source *jsondoc.Node, other *object) *jsondoc.Node {
+// withoutDerivedValues is the main source without the listing of every possible values file.
+func (o *object) withoutDerivedValues(other *object) *argo.Source {
 	files := o.valueFiles()
 	if o.skipsMissingValues() && !other.skipsMissingValues() {
 		files = without(files, without(files, other.valueFiles()))
 	}
-	return source.With("helm", source.Get("helm").With("ignoreMissingValueFiles", nil).With("valueFiles", jsondoc.NewStrings(files...)))
+	return o.main.WithHelm(o.main.Helm().WithIgnoreMissingValueFiles(nil).WithValueFiles(jsondoc.NewStrings(files...)))
 }
 
 // readable parses the documents that a source holds as text, so that a difference has a key.
-func readable(source *jsondoc.Node) *jsondoc.Node {
-	if values, err := parseYAML([]byte(source.Get("helm", "values").Str())); err == nil && values.Is(jsondoc.Object) {
-		source = source.With("helm", source.Get("helm").With("values", values))
+func readable(source *argo.Source) *jsondoc.Node {
+	if values, err := parseYAML([]byte(source.Helm().Values().Str())); err == nil && values.Is(jsondoc.Object) {
+		source = source.WithHelm(source.Helm().WithValues(values))
 	}
-	for _, text := range ownParameter(source, names.ManifestsParameter).Get("array").Strings() {
-		if manifest, err := jsondoc.FromJSON([]byte(text)); err == nil {
-			source = source.With("plugin", nil).With(manifest.Get("kind").Str(), manifest.With("kind", nil).With("apiVersion", nil))
+	parsed := source.Node()
+	for _, encoded := range ownParameter(source, names.ManifestsParameter).Array().Strings() {
+		if manifest, err := argo.Parse([]byte(encoded)); err == nil { // every kind has these two keys
+			content := manifest.WithKindName(nil).WithAPIVersion(nil)
+			parsed = parsed.With("plugin", nil).With(manifest.KindName().Str(), content.Node())
 		}
 	}
-	return source
+	return parsed
 }
 
 func parseYAML(text []byte) (*jsondoc.Node, error) {
@@ -177,7 +187,7 @@ func children(name string, node *jsondoc.Node) map[string]*jsondoc.Node {
 		member := node.Members[i]
 		key := strings.TrimPrefix(name+"."+member.Key, ".")
 		if node.Is(jsondoc.Array) {
-			key = name + "[" + cmp.Or(member.Value.Get("name").Str(), strconv.Itoa(i)) + "]"
+			key = name + "[" + cmp.Or((*argo.Metadata)(member.Value).Name().Str(), strconv.Itoa(i)) + "]"
 		}
 		for found[key] != nil {
 			key += "'"

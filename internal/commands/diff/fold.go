@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 // group is one app's changes on the clusters where they are alike. The first stands for all.
@@ -72,7 +74,7 @@ func (g *group) Clusters() []string {
 
 func (g *group) title(limit int) string {
 	if clusters := g.Clusters(); len(clusters) > 0 {
-		return g.Subject() + " on " + Some(clusters, limit)
+		return g.Subject() + " on " + text.Some(clusters, limit)
 	}
 	return g.Subject()
 }

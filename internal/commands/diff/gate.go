@@ -1,5 +1,7 @@
 package diff
 
+import "github.com/argocd-fanout/argocd-fanout/internal/base/text"
+
 // Meets says why the report meets a level of --fail-on, and is "" if it does not.
 // Each of "delete", "remove" and "change" includes those before it.
 func (r *Report) Meets(level string) string {
@@ -21,7 +23,7 @@ func (r *Report) Meets(level string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return "met by " + Some(names, maxNamed)
+	return "met by " + text.Some(names, maxNamed)
 }
 
 // prunesUnseen reports whether Argo CD will prune against objects that could not be compared.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 var (
@@ -114,11 +115,11 @@ func (c cell) Text() string {
 	case c.Failed():
 		return "fails"
 	case c.Action == Unchanged:
-		return cmp.Or(shorten(c.After.Placement.ChartRevision, 16), "in place")
+		return cmp.Or(text.Cut(c.After.Placement.ChartRevision, 16), "in place")
 	case c.Action == Removed || c.Action == Renamed:
 		return string(c.Action)
 	case c.Headline() != "":
-		return shorten(c.Headline(), 36)
+		return text.Cut(c.Headline(), 36)
 	case c.changesOnlyValues():
 		return "values"
 	}

@@ -51,7 +51,7 @@ func (g *group) markdownRow() string {
 	add := func(format string, texts ...string) {
 		for _, item := range texts {
 			if item != "" {
-				lines = append(lines, fmt.Sprintf(format, text.EscapeMarkdown(strings.TrimSpace(shorten(item, 600)))))
+				lines = append(lines, fmt.Sprintf(format, text.EscapeMarkdown(strings.TrimSpace(text.Cut(item, 600)))))
 			}
 		}
 	}
@@ -62,7 +62,8 @@ func (g *group) markdownRow() string {
 	}
 	add("❌ **%s**", g.Workloads.Problems()...)
 	add("%s", g.Workloads.Tally())
-	return fmt.Sprintf("| %s | %s | %s | %s |\n", g.Action, text.EscapeMarkdown(g.Subject()), text.EscapeMarkdown(Some(g.Clusters(), maxNamed)), strings.Join(lines, "<br>"))
+	subject, clusters := text.EscapeMarkdown(g.Subject()), text.EscapeMarkdown(text.Some(g.Clusters(), maxNamed))
+	return fmt.Sprintf("| %s | %s | %s | %s |\n", g.Action, subject, clusters, strings.Join(lines, "<br>"))
 }
 
 // markdownDiffs shortens every object's diff before it drops any, so that one large CRD cannot crowd out the rest.
@@ -116,7 +117,7 @@ func (r Resource) markdownSection(maxLines int) string {
 	out.WriteString(diag.Printable(fmt.Sprintf("# %s: %s", r.Title(), r.Verdict())) + "\n")
 	for _, line := range lines[:min(maxLines, len(lines))] {
 		if line = strings.TrimSuffix(line, "\n"); maxLines != math.MaxInt {
-			line = shorten(line, 300)
+			line = text.Cut(line, 300)
 		}
 		out.WriteString(diag.Printable(line) + "\n")
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
@@ -15,48 +16,44 @@ import (
 // object reads the finished JSON and not the files, since Argo CD acts on that, whatever a patch did to it.
 type object struct {
 	*expand.Object
-	doc *jsondoc.Node
+	// doc is an Application, or an object of the fleet, of which only the metadata is read.
+	doc *argo.Application
 	// sources render something, and refs only lend their files. Those inside our plugin's parameter are unwrapped.
-	sources, refs []*jsondoc.Node
+	sources, refs []*argo.Source
+	main          *argo.Source
 }
 
 func view(o *expand.Object) *object {
 	if o == nil {
 		return nil
 	}
-	doc, _ := jsondoc.FromJSON(o.JSON) // the run has just encoded it
+	doc, _ := argo.Parse(o.JSON) // the run has just encoded it
 	v := &object{Object: o, doc: doc}
-	sources := doc.Get("spec", "sources").Items()
-	if single := doc.Get("spec", "source"); len(sources) == 0 && single != nil {
-		sources = append(sources, single)
-		if wrapped, err := jsondoc.FromJSON([]byte(ownParameter(single, names.SourcesParameter).Get("string").Str())); err == nil {
-			sources = wrapped.Items()
+	sources := doc.Spec().AllSources()
+	if len(sources) == 1 {
+		if wrapped := ownParameter(sources[0], names.SourcesParameter).String(); wrapped != nil {
+			list, _ := jsondoc.FromJSON([]byte(wrapped.Str())) // the plugin refuses what is no JSON
+			sources = (*jsondoc.List[*argo.Source])(list).Items()
 		}
 	}
 	for _, source := range sources {
-		if source.Get("ref") != nil && source.Get("path") == nil && source.Get("chart") == nil {
+		if source.IsRefOnly() {
 			v.refs = append(v.refs, source)
 		} else {
 			v.sources = append(v.sources, source)
 		}
 	}
+	v.main = argo.MainSource(sources)
 	return v
 }
 
-func ownParameter(source *jsondoc.Node, name string) *jsondoc.Node {
-	for _, parameter := range source.Get("plugin", "parameters").All() {
-		if parameter.Get("name").Str() == name && source.Get("plugin", "name").Str() == names.Plugin {
+func ownParameter(source *argo.Source, name string) *argo.PluginParameter {
+	for _, parameter := range source.Plugin().Parameters().All() {
+		if parameter.Name().Str() == name && source.Plugin().Name().Str() == names.Plugin {
 			return parameter
 		}
 	}
 	return nil
-}
-
-func (o *object) mainSource() *jsondoc.Node {
-	if len(o.sources) == 0 {
-		return nil
-	}
-	return o.sources[0]
 }
 
 // owner tells apart the Applications of one file on one cluster.
@@ -69,12 +66,11 @@ func (o *object) owner() string {
 
 // origin is the chart or folder that is deployed, in a form that survives a move of the app's own folder.
 func (o *object) origin() string {
-	source := o.mainSource()
-	folder := path.Clean(source.Get("path").Str())
+	folder := path.Clean(o.main.Path().Str())
 	if inside, found := strings.CutPrefix(folder+"/", path.Dir(o.Placement.File)+"/"); found {
 		folder = "./" + inside
 	}
-	return repourl.Key(source.Get("repoURL").Str()) + " " + source.Get("chart").Str() + " " + folder
+	return repourl.Key(o.main.RepoURL().Str()) + " " + o.main.Chart().Str() + " " + folder
 }
 
 // anonymous is the Application without its app's name, which a namespace or a project may repeat.
@@ -83,20 +79,20 @@ func (o *object) anonymous() string {
 	if o.Placement.IsEnvironment || strings.Contains(o.origin(), " ./") {
 		return string(o.JSON)
 	}
-	spec := o.doc.Get("spec").With("source", nil).With("sources", nil)
-	return o.Zone + o.owner() + o.Placement.OnRemove + o.origin() + strings.ReplaceAll(spec.JSON(), o.Placement.App, "")
+	spec := strings.ReplaceAll(o.doc.Spec().WithSource(nil).WithSources(nil).Node().JSON(), o.Placement.App, "")
+	return o.Zone + o.owner() + o.Placement.OnRemove + o.origin() + spec
 }
 
 // place is where an Application deploys.
 type place struct{ cluster, namespace string }
 
 func (o *object) place() place {
-	destination := o.doc.Get("spec", "destination")
-	cluster := cmp.Or(destination.Get("name").Str(), strings.TrimSuffix(destination.Get("server").Str(), "/"))
+	destination := o.doc.Spec().Destination()
+	cluster := cmp.Or(destination.Name().Str(), strings.TrimSuffix(destination.Server().Str(), "/"))
 	if cluster == names.InClusterServer {
 		cluster = names.InCluster
 	}
-	return place{cluster, destination.Get("namespace").Str()}
+	return place{cluster, destination.Namespace().Str()}
 }
 
 // zonedPlace tells one zone's in-cluster from another's.
@@ -105,14 +101,14 @@ func (o *object) zonedPlace() place {
 	return place{o.Zone + "/" + p.cluster, p.namespace}
 }
 
-func (o *object) prunes() bool { return o.doc.Get("spec", "syncPolicy", "automated", "prune").IsTrue() }
+func (o *object) prunes() bool { return o.doc.Spec().SyncPolicy().Automated().Prune().IsTrue() }
 
 func (o *object) cascades() bool {
-	return slices.Contains(o.doc.Get("metadata", "finalizers").Strings(), names.CascadeFinalizer)
+	return slices.Contains(o.doc.Metadata().Finalizers().Strings(), names.CascadeFinalizer)
 }
 
 func (o *object) hasSyncOption(option string) bool {
-	return HasSyncOption(o.doc.Get("metadata", "annotations", names.SyncOptionsAnnotation).Str(), option)
+	return HasSyncOption(o.doc.Metadata().Annotations().Get(names.SyncOptionsAnnotation).Str(), option)
 }
 
 // HasSyncOption reports whether the value of Argo CD's sync-options annotation holds an option.
@@ -122,7 +118,7 @@ func HasSyncOption(annotation, option string) bool {
 
 // sparedBy notes an option of the Application's own syncPolicy that only a recent Argo CD honours.
 func (o *object) sparedBy(option string) string {
-	if slices.Contains(o.doc.Get("spec", "syncPolicy", "syncOptions").Strings(), option) {
+	if slices.Contains(o.doc.Spec().SyncPolicy().SyncOptions().Strings(), option) {
 		return ", unless Argo CD is new enough to honour the sync option " + option + ", as 3.4 does"
 	}
 	return ""
@@ -144,13 +140,13 @@ func (c *Change) LeavesCluster() bool {
 }
 
 func leavesCluster(before, after *object) bool {
-	byName := func(o *object) bool { return o.doc.Get("spec", "destination", "name").Str() != "" }
+	byName := func(o *object) bool { return o.doc.Spec().Destination().Name().Str() != "" }
 	return before.place().cluster != after.place().cluster && byName(before) == byName(after)
 }
 
 // valueFiles lists the main source's, from the repo's root where they are written so.
 func (o *object) valueFiles() []string {
-	files := o.mainSource().Get("helm", "valueFiles").Strings()
+	files := o.main.Helm().ValueFiles().Strings()
 	for i, file := range files {
 		files[i] = strings.TrimPrefix(strings.TrimPrefix(file, "$values/"), "/")
 	}
@@ -158,5 +154,5 @@ func (o *object) valueFiles() []string {
 }
 
 func (o *object) skipsMissingValues() bool {
-	return o.mainSource().Get("helm", "ignoreMissingValueFiles").IsTrue()
+	return o.main.Helm().IgnoreMissingValueFiles().IsTrue()
 }

@@ -1,5 +1,7 @@
 package diff
 
+import "github.com/argocd-fanout/argocd-fanout/internal/base/text"
+
 // NamespaceDeleted is the code of the effect that an environment takes its namespace with it.
 const NamespaceDeleted = "namespace-deleted"
 
@@ -55,7 +57,8 @@ func (r *Report) nameNeighbours(owner *Change, namespace place) {
 		}
 	}
 	if len(users) > 0 {
-		owner.Effects = append(owner.Effects, deletion(NamespaceDeleted, "the namespace %s is DELETED with all in it; still deploying there: %s", namespace.namespace, Some(users, maxNamed)))
+		owner.Effects = append(owner.Effects, deletion(NamespaceDeleted,
+			"the namespace %s is DELETED with all in it; still deploying there: %s", namespace.namespace, text.Some(users, maxNamed)))
 	}
 }
 
@@ -81,8 +84,9 @@ func (c *comparison) applicationRemoved(before *object) Effect {
 
 func (c *comparison) namespaceDeleted(environment *object) Effect {
 	effect := deletion(NamespaceDeleted, "the namespace %s is DELETED with all in it (the fleet's onRemove: delete)", environment.place().namespace)
-	if users := c.applicationsWhere(func(o *object) bool { return !o.Placement.IsEnvironment && o.zonedPlace() == environment.zonedPlace() }); len(users) > 0 {
-		effect.Message += "; still deploying there: " + Some(users, maxNamed)
+	deploysThere := func(o *object) bool { return !o.Placement.IsEnvironment && o.zonedPlace() == environment.zonedPlace() }
+	if users := c.applicationsWhere(deploysThere); len(users) > 0 {
+		effect.Message += "; still deploying there: " + text.Some(users, maxNamed)
 	}
 	return effect
 }
@@ -109,9 +113,9 @@ func (c *comparison) fleetObjectRemoved(before *object) []Effect {
 	}
 	effect := deletion("project-deleted", "the project is DELETED once no Application uses it (the fleet's onRemove: delete)")
 	if users := c.applicationsWhere(func(o *object) bool {
-		return o.Zone == before.Zone && o.doc.Get("spec", "project").Str() == before.Name
+		return o.Zone == before.Zone && o.doc.Spec().Project().Str() == before.Name
 	}); len(users) > 0 {
-		effect.Message += "; still using it: " + Some(users, maxNamed)
+		effect.Message += "; still using it: " + text.Some(users, maxNamed)
 	}
 	return []Effect{effect}
 }

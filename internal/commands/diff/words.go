@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 // How many names of a list are spelt out, and how many of a change's fields and files.
@@ -14,14 +15,6 @@ const (
 	maxNamed   = 8
 	maxDetails = 12
 )
-
-// Some joins the first few items, and counts the rest.
-func Some(items []string, limit int) string {
-	if len(items) <= limit+1 {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
-}
 
 // Sign is the mark of an action in a list of changes.
 func (a Action) Sign() string {
@@ -57,22 +50,15 @@ func (f Field) move() string {
 	return cmp.Or(brief(f.From), "(none)") + " → " + cmp.Or(brief(f.To), "(none)")
 }
 
-func brief(text string) string { return shorten(text, 120) }
-
-func shorten(text string, longest int) string {
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
-}
+func brief(value string) string { return text.Cut(value, 120) }
 
 func (f Field) String() string {
 	var parts []string
 	if len(f.Adds) > 0 {
-		parts = append(parts, "adds "+Some(f.Adds, maxNamed))
+		parts = append(parts, "adds "+text.Some(f.Adds, maxNamed))
 	}
 	if len(f.Drops) > 0 {
-		parts = append(parts, "drops "+Some(f.Drops, maxNamed))
+		parts = append(parts, "drops "+text.Some(f.Drops, maxNamed))
 	}
 	if f.Hidden {
 		parts = append(parts, "changed")
@@ -82,7 +68,7 @@ func (f Field) String() string {
 
 func (f File) String() string {
 	if len(f.Keys) > 0 {
-		return fmt.Sprintf("%s %s: %s", f.Path, f.Action, Some(f.Keys, maxNamed))
+		return fmt.Sprintf("%s %s: %s", f.Path, f.Action, text.Some(f.Keys, maxNamed))
 	}
 	return fmt.Sprintf("%s %s", f.Path, f.Action)
 }

@@ -35,7 +35,7 @@ func (c *Comparison) AddFiles(touched []string) {
 	f := &fileFinder{base: repofs.New(c.base.Files), head: repofs.New(c.head.Files), touched: touched,
 		values: map[string]bool{}, compared: map[candidate]diff.File{}, folders: map[workload.Input]*folder{}}
 	for _, s := range c.subjects {
-		for _, input := range slices.Concat(s.before.allInputs(), s.after.allInputs()) {
+		for _, input := range s.inputs() {
 			f.values[input.Path] = f.values[input.Path] || input.IsValues || input.IsParameter
 		}
 	}
@@ -52,21 +52,23 @@ func (c *Comparison) AddFiles(touched []string) {
 
 // Reads reports whether an Application reads anything in a folder, on either side.
 func (c *Comparison) Reads(dir string) bool {
-	return slices.ContainsFunc(c.subjects, func(s *subject) bool {
-		return slices.ContainsFunc(slices.Concat(s.before.allInputs(), s.after.allInputs()), func(i workload.Input) bool { return repotree.Overlap(i.Path, dir) })
-	})
+	overlaps := func(input workload.Input) bool { return repotree.Overlap(input.Path, dir) }
+	return slices.ContainsFunc(c.subjects, func(s *subject) bool { return slices.ContainsFunc(s.inputs(), overlaps) })
 }
 
-func (s *side) allInputs() []workload.Input {
-	if s == nil {
-		return nil
+// inputs are those of both sides.
+func (s *subject) inputs() (all []workload.Input) {
+	for _, side := range []*side{s.before, s.after} {
+		if side != nil {
+			all = append(all, side.inputs...)
+		}
 	}
-	return s.inputs
+	return all
 }
 
 func (f *fileFinder) filesOf(s *subject) []diff.File {
 	found := map[string]diff.File{}
-	for _, input := range slices.Concat(s.before.inputs, s.after.inputs) {
+	for _, input := range s.inputs() {
 		inBase, inHead := slices.Contains(s.before.inputs, input), slices.Contains(s.after.inputs, input)
 		if inBase && inHead {
 			continue

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/kustomize"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
@@ -45,7 +45,7 @@ func (f *fileFinder) survey(into *folder, files *repofs.FS, name string, deep bo
 			}
 		}
 	}
-	if !mode.IsDir() && (isTemplate(name) || kustomize.IsKustomization(path.Base(name))) {
+	if !mode.IsDir() && (isTemplate(name) || argo.IsKustomization(path.Base(name))) {
 		text, _ := fs.ReadFile(files, name)
 		into.readers = append(into.readers, text...)
 	} else if mode.IsDir() && (deep || above == nil) {

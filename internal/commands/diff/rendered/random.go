@@ -19,10 +19,10 @@ const (
 // samples is a value as two renders of one side gave it. What differs between them is random.
 type samples[T comparable] [2]T
 
-// settler takes the randomness out of two sides, so that they differ only where the change made them.
-type settler struct{ count int }
+// masker marks the randomness in two sides, so that they differ only where the change made them.
+type masker struct{ count int }
 
-func (s *settler) value(before, after samples[any]) (old, current any) {
+func (s *masker) value(before, after samples[any]) (old, current any) {
 	if b, a, ok := both[map[string]any](before, after); ok && sameKeys(b) && sameKeys(a) {
 		return s.object(b, a)
 	}
@@ -70,11 +70,11 @@ func steady(value samples[any]) any {
 		text, _ := steadyText(texts)
 		return text
 	}
-	marked, _ := new(settler).value(value, value)
+	marked, _ := new(masker).value(value, value)
 	return marked
 }
 
-func (s *settler) object(before, after [2]map[string]any) (old, current map[string]any) {
+func (s *masker) object(before, after [2]map[string]any) (old, current map[string]any) {
 	old, current = map[string]any{}, map[string]any{}
 	at := func(side [2]map[string]any, key string) samples[any] { return samples[any]{side[0][key], side[1][key]} }
 	for key := range before[0] {
@@ -92,7 +92,7 @@ func (s *settler) object(before, after [2]map[string]any) (old, current map[stri
 	return old, current
 }
 
-func (s *settler) list(before, after [2][]any) (old, current []any) {
+func (s *masker) list(before, after [2][]any) (old, current []any) {
 	old, current = make([]any, len(before[0])), make([]any, len(after[0]))
 	at := func(side [2][]any, i int) samples[any] { return samples[any]{side[0][i], side[1][i]} }
 	for i := range max(len(old), len(current)) {
@@ -108,7 +108,7 @@ func (s *settler) list(before, after [2][]any) (old, current []any) {
 	return old, current
 }
 
-func (s *settler) text(before, after samples[string]) (old, current string) {
+func (s *masker) text(before, after samples[string]) (old, current string) {
 	if before[0] == before[1] && after[0] == after[1] {
 		return before[0], after[0]
 	}
@@ -122,7 +122,7 @@ func (s *settler) text(before, after samples[string]) (old, current string) {
 	bothRandom := before[0] != before[1] && after[0] != after[1]
 	covered := bothRandom && (matches(oldPattern, after[0]) || matches(currentPattern, before[0]))
 	switch {
-	case overlap(before, after) || covered && !differBesideRandom(before, after):
+	case overlap(before, after) || covered && !hideAChange(before, after):
 		return old, old
 	case old == current:
 		return old, strings.Replace(current, randomMark, changedRandomMark, 1)

@@ -4,9 +4,6 @@ package rendered
 import (
 	"context"
 	"io/fs"
-	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
@@ -88,31 +85,19 @@ func (c *Comparison) AddWorkloads(ctx context.Context, jobs int, progress func(d
 			s.Workloads = &diff.Workloads{Resources: []diff.Resource{}}
 		}
 	}
-	var (
-		group errgroup.Group
-		mu    sync.Mutex
-		done  int
-	)
-	group.SetLimit(jobs)
 	progress(0, len(pending))
-	for _, s := range pending {
-		group.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			if s.Workloads = s.compareWorkloads(ctx); len(s.Workloads.Resources) > 0 || s.Workloads.Error+s.Workloads.BaseError != "" {
-				s.markChanged()
-			}
-			mu.Lock()
-			defer mu.Unlock()
-			done++
-			progress(done, len(pending))
+	compare := func(ctx context.Context, i int) *diff.Workloads { return pending[i].compareWorkloads(ctx) }
+	for i, w := range parallel.Ordered(ctx, len(pending), jobs, compare) {
+		if ctx.Err() != nil {
 			return ctx.Err()
-		})
+		}
+		if pending[i].Workloads = w; len(w.Resources) > 0 || w.Error+w.BaseError != "" {
+			pending[i].markChanged()
+		}
+		progress(i+1, len(pending))
 	}
-	err := group.Wait()
 	c.report.DeleteWithNamespaces()
-	return err
+	return nil
 }
 
 func (s *side) render(ctx context.Context) workload.Result {

@@ -102,7 +102,7 @@ func TestSeededRandomTextIsNoChange(t *testing.T) {
 						renders[i] = base64.StdEncoding.EncodeToString([]byte(renders[i]))
 					}
 				}
-				if old, current := new(settler).text(samples[string](renders[:2]), samples[string](renders[2:])); old != current {
+				if old, current := new(masker).text(samples[string](renders[:2]), samples[string](renders[2:])); old != current {
 					t.Fatalf("%q gives %q and %q", renders, old, current)
 				}
 			}
@@ -118,7 +118,7 @@ func TestAClockThatTicksBetweenRendersIsNoChange(t *testing.T) {
 			renders[i] = fmt.Sprintf("at 10:%02d:%02d", second/60, second%60)
 			second += ticks >> i & 1
 		}
-		if old, current := new(settler).text(samples[string]{renders[0], renders[2]}, samples[string]{renders[1], renders[3]}); old != current {
+		if old, current := new(masker).text(samples[string]{renders[0], renders[2]}, samples[string]{renders[1], renders[3]}); old != current {
 			t.Errorf("%q gives %q and %q", renders, old, current)
 		}
 	}

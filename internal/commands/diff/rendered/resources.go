@@ -85,7 +85,7 @@ func isSameObject(before, after *object) bool {
 	if before.scope() != after.scope() {
 		return false
 	}
-	old, current := new(settler).text(before.names(), after.names())
+	old, current := new(masker).text(before.names(), after.names())
 	return old == current
 }
 
@@ -97,7 +97,7 @@ func (o *object) samples() samples[any] {
 }
 
 func (s *subject) addResource(w *diff.Workloads, before, after *object) error {
-	var random settler
+	var random masker
 	old, current := random.value(before.samples(), after.samples())
 	if before != nil && after != nil {
 		w.Random += random.count

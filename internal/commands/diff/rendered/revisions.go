@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 )
 
@@ -22,7 +23,7 @@ func (c *Comparison) noteOtherRevisions(f *fileFinder) {
 		if files, readers := c.editsReadAt(revision, followers[revision], f); len(files) > 0 {
 			const named = 3
 			c.report.Notices = append(c.report.Notices, fmt.Sprintf("an edit to %s is read at %s by %s, and has no effect there until %[2]s has it; --revision %[2]s shows that",
-				diff.Some(files, named), revision, diff.Some(readers, named)))
+				text.Some(files, named), revision, text.Some(readers, named)))
 		}
 	}
 }

@@ -8,25 +8,25 @@ import (
 	"unicode/utf8"
 )
 
-// beyondChance is a number of characters in which random texts do not agree: for digits, once in 100 million.
-const beyondChance = 8
+// tooLongForChance is a number of characters in which random texts do not agree: for digits, once in 100 million.
+const tooLongForChance = 8
 
-// differBesideRandom looks for a change that the words of two random texts do not show: inside base64, or within a word.
-func differBesideRandom(before, after samples[string]) bool {
-	old, oldIsEncoded := decodeApp(before)
-	if current, isEncoded := decodeApp(after); oldIsEncoded && isEncoded {
-		old, current := new(settler).text(old, current)
+// hideAChange looks for a change that the words of two random texts do not show: inside base64, or within a word.
+func hideAChange(before, after samples[string]) bool {
+	old, oldIsEncoded := decodeBase64(before)
+	if current, isEncoded := decodeBase64(after); oldIsEncoded && isEncoded {
+		old, current := new(masker).text(old, current)
 		return old != current
 	}
 	if strings.Contains(before[0], pemStart) { // a key starts with its length, which has few outcomes
 		return false
 	}
-	return ownStart(before, after)+ownStart(after, before) >= beyondChance ||
-		ownStart(reversed(before), reversed(after))+ownStart(reversed(after), reversed(before)) >= beyondChance
+	return ownStart(before, after)+ownStart(after, before) >= tooLongForChance ||
+		ownStart(reversed(before), reversed(after))+ownStart(reversed(after), reversed(before)) >= tooLongForChance
 }
 
-// decodeApp gives the texts inside base64. Other bytes have no lines or words to compare.
-func decodeApp(encoded samples[string]) (texts samples[string], ok bool) {
+// decodeBase64 gives the texts inside base64. Other bytes have no lines or words to compare.
+func decodeBase64(encoded samples[string]) (texts samples[string], ok bool) {
 	for i := range encoded {
 		data, err := base64.StdEncoding.DecodeString(encoded[i])
 		texts[i] = string(data)
