@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -65,8 +63,7 @@ func (c *console) writeDiff(report *diff.Report, format string) error {
 	case "json":
 		return diag.WriteIndented(c.stdout, report)
 	case "html":
-		buffered := bufio.NewWriter(c.stdout)
-		return errors.Join(report.WriteHTML(buffered), buffered.Flush())
+		return report.WriteHTML(c.stdout)
 	case "markdown":
 		fmt.Fprint(c.stdout, report.Markdown())
 	default:

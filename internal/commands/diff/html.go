@@ -2,115 +2,60 @@ package diff
 
 import (
 	"cmp"
-	_ "embed" // the page's template and style
+	_ "embed" // the page's templates
 	"fmt"
 	"html/template"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/page"
 )
 
-var (
-	//go:embed page.html
-	pageTemplate string
-	//go:embed page.css
-	pageStyle string
-	//go:embed page.js
-	pageScript string
-)
-
-type page struct {
-	*Report
-	Style    template.CSS
-	Script   template.JS
-	Columns  []column
-	Rows     []*row
-	Sections []*group
-	// Quiet counts the rows in which nothing changes.
-	Quiet int
-}
-
-type column struct{ Name, Stage, Zone string }
-
-type row struct {
-	Name    string
-	Changed bool
-	// Cells has an entry for each column. A cluster can lose one Application of an app and gain another.
-	Cells [][]cell
-}
-
-type cell struct {
-	*Change
-	// Section is the id of the change's part of the page, or "".
-	Section string
-}
+//go:embed page.html
+var pageTemplates string
 
 // WriteHTML writes one page that needs no other file and no network.
 func (r *Report) WriteHTML(w io.Writer) error {
-	parsed, err := template.New("page").Funcs(template.FuncMap{"lines": diffLinesOf, "section": sectionID, "plural": diag.Plural}).Parse(pageTemplate)
-	if err != nil {
-		return err
-	}
-	p := &page{Report: r, Style: template.CSS(pageStyle), Script: template.JS(pageScript), Columns: r.columns(), Sections: r.fold()}
-	p.addRows()
-	return parsed.Execute(w, p)
+	groups := r.fold()
+	return page.Write(w, pageTemplates, template.FuncMap{"lines": diffLinesOf, "section": sectionID}, struct {
+		*Report
+		Grid     *page.Grid
+		Sections []*group
+	}{r, r.grid(groups), groups})
 }
 
 func sectionID(index int) string { return fmt.Sprint("change-", index+1) }
 
-// columns follow the fleet's stages, as those of list do.
-func (r *Report) columns() []column {
-	fleet, byName := r.head.Fleet, map[string]column{}
-	for _, c := range r.All {
-		if c.Cluster != "" {
-			byName[c.Cluster] = column{Name: c.Cluster, Zone: c.Zone}
-		}
-	}
-	columns := slices.SortedFunc(maps.Values(byName), func(a, b column) int {
-		return cmp.Or(cmp.Compare(fleet.StageOf(a.Name), fleet.StageOf(b.Name)), cmp.Compare(a.Name, b.Name))
-	})
-	for i, c := range columns {
-		if stage := fleet.StageOf(c.Name); stage < len(fleet.Stages) && fleet.Stages[stage].Name != c.Name {
-			columns[i].Stage = fleet.Stages[stage].Name
-		}
-	}
-	return columns
-}
-
-func (p *page) addRows() {
-	sections, positions := map[*Change]string{}, map[string]int{}
-	for i, g := range p.Sections {
+func (r *Report) grid(groups []*group) *page.Grid {
+	sections := map[*Change]string{}
+	for i, g := range groups {
 		for _, c := range g.Members {
 			sections[c] = sectionID(i)
 		}
 	}
-	for i, c := range p.Columns {
-		positions[c.Name] = i
-	}
-	for _, c := range p.All {
+	var cells []page.Cell
+	for _, c := range r.All {
 		if c.Cluster == "" {
 			continue
 		}
-		if len(p.Rows) == 0 || p.Rows[len(p.Rows)-1].Name != c.Subject() {
-			p.Rows = append(p.Rows, &row{Name: c.Subject(), Cells: make([][]cell, len(p.Columns))})
+		cell := page.Cell{Row: c.Subject(), Cluster: c.Cluster, Zone: c.Zone, Text: c.inAWord(), Title: c.Name}
+		if cell.Quiet = c.Action == Unchanged; !cell.Quiet {
+			cell.Text, cell.Class, cell.Section = c.Action.Sign()+" "+cell.Text, string(c.Action), sections[c]
 		}
-		last, at := p.Rows[len(p.Rows)-1], positions[c.Cluster]
-		last.Cells[at] = append(last.Cells[at], cell{c, sections[c]})
-		last.Changed = last.Changed || c.Action != Unchanged
-	}
-	for _, r := range p.Rows {
-		if !r.Changed {
-			p.Quiet++
+		if c.Failed() || c.Deletes() {
+			cell.Class = "danger"
 		}
+		if c.Deletes() {
+			cell.Text += ", deletes"
+		}
+		cells = append(cells, cell)
 	}
+	return page.NewGrid(r.head.Fleet, cells, "unchanged app")
 }
 
-// Text says in a word or two what happens in the cell.
-func (c cell) Text() string {
+func (c *Change) inAWord() string {
 	switch {
 	case c.Failed():
 		return "fails"
@@ -137,7 +82,8 @@ type diffLine struct{ Class, Text string }
 func diffLinesOf(diff string) []diffLine {
 	var lines []diffLine
 	for line := range strings.Lines(diff) {
-		lines = append(lines, diffLine{map[byte]string{'+': "ins", '-': "del", '@': "at"}[line[0]], diag.Printable(strings.TrimSuffix(line, "\n"))})
+		class := map[byte]string{'+': "ins", '-': "del", '@': "at"}[line[0]]
+		lines = append(lines, diffLine{class, strings.TrimSuffix(line, "\n")})
 	}
 	return lines
 }
