@@ -18,6 +18,10 @@ func generate() (map[string][]byte, error) {
 	owners := map[string]string{}
 	argo := newFile("argo", owners, "internal/base/jsondoc")
 	argo.view("Application", keys.Application)
+	argo.text.WriteString("\n// sourceKinds gives the JSON type at each place in a source.\n")
+	argo.text.WriteString("var sourceKinds = map[string]jsondoc.Kind{\n")
+	argo.kinds("", keys.Source)
+	argo.text.WriteString("}\n")
 	view := newFile("view", owners, "internal/argo", "internal/base/jsondoc")
 	view.view("Layer", keys.Layer)
 	view.readOnly = true
@@ -80,6 +84,19 @@ func (f *file) view(name string, t *keys.Type) string {
 	}
 	f.text.Write(text.Bytes())
 	return "*" + name
+}
+
+// kinds writes an entry for each value that has one type. "*" stands for any item or member.
+func (f *file) kinds(place string, t *keys.Type) {
+	if t == nil || t.Or != nil {
+		return
+	}
+	name := [...]string{"Null", "Bool", "Number", "String", "Array", "Object"}[t.Kind]
+	fmt.Fprintf(&f.text, "%q: jsondoc.%s,\n", place, name)
+	f.kinds(place+".*", t.Elem)
+	for _, key := range t.Keys {
+		f.kinds(place+"."+key.Name, key.Type)
+	}
 }
 
 const node = "*jsondoc.Node"

@@ -2,17 +2,17 @@ package workload
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"hash"
 	"path"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/directory"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/kustomize"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
@@ -49,17 +49,16 @@ func (s *inputSum) add(files *repofs.FS, input Input) {
 // $ARGOCD_APP_REVISION and random output. A chart or kustomization counts with its whole folder.
 func (r *Renderer) Inputs(app App) (string, []Input) {
 	sum := &inputSum{Hash: sha256.New()}
-	sources := app.Spec.AllSources()
-	spec, _ := json.Marshal(sources) // they were decoded from JSON
-	fmt.Fprintf(sum, "%q %q %q %q %q %t %s", app.Metadata.Name, app.Spec.Project, app.Spec.Destination.Namespace,
-		app.KubeVersion, app.APIVersions, len(app.Spec.Sources) > 0, spec)
-	open := func(source decoded.Source) (*fetch.Tree, error) {
+	spec := app.Spec()
+	fmt.Fprintf(sum, "%q %q %q %q %q %t %s", app.name(), spec.Project().Str(), app.namespace(), app.KubeVersion,
+		app.APIVersions, spec.Sources().Len() > 0, jsondoc.NewList(spec.AllSources()...).Node().JSON())
+	open := func(source *argo.Source) (*fetch.Tree, error) {
 		if r.isConfigTree(source) {
 			return r.tree, nil
 		}
 		return unseen, nil
 	}
-	(&job{Renderer: r, app: app, sources: sources, open: open}).sumInputs(sum)
+	(&job{Renderer: r, app: app, sources: spec.AllSources(), open: open}).sumInputs(sum)
 	return fmt.Sprintf("%x", sum.Sum(nil)), sum.inputs
 }
 
@@ -68,20 +67,20 @@ func (j *job) sumInputs(sum *inputSum) {
 		if source.IsRefOnly() {
 			continue
 		}
-		s := openSource{Source: source, tree: unseen, dir: source.Path}
+		s := openSource{Source: source, tree: unseen, dir: source.Path().Str()}
 		if j.isConfigTree(source) {
 			var err error
 			if s, err = j.prepare(source); err != nil {
 				fmt.Fprint(sum, err)
-				sum.add(j.tree.FS, Input{Path: path.Clean(source.Path), Deep: true})
+				sum.add(j.tree.FS, Input{Path: path.Clean(source.Path().Str()), Deep: true})
 				continue
 			}
 			sumFolders(sum, s)
 		}
-		if s.Helm != nil {
+		if s.Helm() != nil {
 			j.sumValues(sum, s)
 		}
-		if s.Plugin != nil && !j.inPlugin {
+		if s.Plugin() != nil && !j.inPlugin {
 			if inner, err := j.chartJob(s.Source); err == nil {
 				inner.sumInputs(sum)
 			}
@@ -90,29 +89,27 @@ func (j *job) sumInputs(sum *inputSum) {
 }
 
 func sumFolders(sum *inputSum, s openSource) {
-	overridden, _ := json.Marshal(s.Source)
-	fmt.Fprintf(sum, "%s", overridden)
+	fmt.Fprint(sum, s.Node().JSON()) // as overridden
 	folders, deep := []string{s.dir}, true
 	switch {
-	case s.Helm != nil:
+	case s.Helm() != nil:
 		folders = helm.Folders(s.tree.FS, s.dir)
-	case s.Kustomize != nil:
-		folders = kustomize.Folders(s.tree.FS, s.dir, s.Kustomize.Components)
-	case s.Directory != nil:
-		libraries, usesJsonnet := directory.JsonnetFolders(s.tree.FS, s.dir, *s.Directory)
-		folders, deep = append(folders, libraries...), s.Directory.Recurse || usesJsonnet
-	case s.Plugin.Name == names.Plugin:
+	case s.Kustomize() != nil:
+		folders = kustomize.Folders(s.tree.FS, s.dir, s.Kustomize().Components().Strings())
+	case s.Directory() != nil:
+		libraries, usesJsonnet := directory.JsonnetFolders(s.tree.FS, s.dir, s.Directory())
+		folders, deep = append(folders, libraries...), s.Directory().Recurse().IsTrue() || usesJsonnet
+	case s.Plugin().Name().Str() == names.Plugin:
 		folders = nil // its parameters say what it reads
 	}
 	for _, folder := range folders {
-		sum.add(s.tree.FS, Input{Path: folder, Deep: deep, IsChart: s.Helm != nil})
+		sum.add(s.tree.FS, Input{Path: folder, Deep: deep, IsChart: s.Helm() != nil})
 	}
 }
 
 func (j *job) sumValues(sum *inputSum, s openSource) {
-	lenient := *s.Helm
-	lenient.IgnoreMissingValueFiles = true // a glob in an unseen tree matches nothing
-	s.Helm = &lenient
+	// A glob in an unseen tree matches nothing.
+	s.Source = s.WithHelm(s.Helm().WithIgnoreMissingValueFiles(jsondoc.NewBool(true)))
 	files, err := j.valueFiles(s)
 	fmt.Fprint(sum, err)
 	for _, file := range files {
@@ -120,8 +117,8 @@ func (j *job) sumValues(sum *inputSum, s openSource) {
 			sum.add(file.files, Input{Path: file.name, IsValues: true})
 		}
 	}
-	for _, parameter := range lenient.FileParameters {
-		if file, err := j.locate(s, parameter.Path); err == nil && file.files == j.tree.FS {
+	for _, parameter := range s.Helm().FileParameters().All() {
+		if file, err := j.locate(s, parameter.Path().Str()); err == nil && file.files == j.tree.FS {
 			sum.add(file.files, Input{Path: file.name, IsParameter: true})
 		}
 	}

@@ -10,7 +10,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
 const configURL = "https://git.example.com/config.git"
@@ -64,18 +65,27 @@ func rendererFor(t *testing.T, repo files) *Renderer {
 // app takes sources in YAML. They are in the config repo at main unless they say otherwise.
 func app(t *testing.T, sources ...string) App {
 	t.Helper()
-	application := &decoded.Application{Metadata: decoded.Metadata{Name: "web-prod"}}
+	var all []*argo.Source
 	for _, text := range sources {
-		source := decoded.Source{RepoURL: configURL, TargetRevision: "main"}
-		if err := yaml.UnmarshalStrict([]byte(text), &source); err != nil {
+		data, err := yaml.YAMLToJSON([]byte(text))
+		if err != nil {
 			t.Fatal(err)
 		}
-		application.Spec.Sources = append(application.Spec.Sources, source)
+		source, err := jsondoc.FromJSON(data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defaults := jsondoc.NewObject(jsondoc.T("repoURL", configURL), jsondoc.T("targetRevision", "main"))
+		all = append(all, (*argo.Source)(jsondoc.Overlay(defaults, source)))
 	}
-	if len(sources) == 1 {
-		application.Spec = decoded.Spec{Source: &application.Spec.Sources[0]}
+	var spec *argo.Spec
+	if len(all) == 1 {
+		spec = spec.WithSource(all[0])
+	} else {
+		spec = spec.WithSources(jsondoc.NewList(all...))
 	}
-	return App{Application: application}
+	named := (*argo.Application)(jsondoc.NewObject(jsondoc.O("metadata", jsondoc.T("name", "web-prod"))))
+	return App{Application: named.WithSpec(spec)}
 }
 
 // summary is "name=value" for each ConfigMap, or the error.

@@ -2,39 +2,38 @@ package workload
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 )
 
 // ErrMoving is the cause when the side that our plugin reads from git is not a tag or a commit.
 var ErrMoving = errors.New("is not a tag or a commit, so Argo CD would not notice when it moves")
 
-func unsupportedPlugin(plugin *decoded.Plugin) error {
-	return &manifest.Unsupported{What: "the output of the plugin " + cmp.Or(plugin.Name, "that Argo CD discovers")}
+func unsupportedPlugin(plugin *argo.Plugin) error {
+	return &manifest.Unsupported{What: "the output of the plugin " + cmp.Or(plugin.Name().Str(), "that Argo CD discovers")}
 }
 
-func parameter(plugin *decoded.Plugin, name string) (decoded.PluginParameter, bool) {
-	if plugin != nil && plugin.Name == names.Plugin {
-		for _, parameter := range plugin.Parameters {
-			if parameter.Name == name {
-				return parameter, true
-			}
+// parameter finds one that a source gives to our plugin, or nil.
+func parameter(source *argo.Source, name string) *argo.PluginParameter {
+	for _, parameter := range source.Plugin().Parameters().All() {
+		if source.Plugin().Name().Str() == names.Plugin && parameter.Name().Str() == name {
+			return parameter
 		}
 	}
-	return decoded.PluginParameter{}, false
+	return nil
 }
 
 func (j *job) renderPlugin(s openSource) ([]manifest.Resource, error) {
-	if inline, ok := parameter(s.Plugin, names.ManifestsParameter); ok {
-		resources := make([]manifest.Resource, len(inline.Array))
-		for i, text := range inline.Array {
+	if inline := parameter(s.Source, names.ManifestsParameter); inline != nil {
+		resources := make([]manifest.Resource, inline.Array().Len())
+		for i, text := range inline.Array().Strings() {
 			var err error
 			if resources[i], err = manifest.FromJSON([]byte(text)); err != nil {
 				return nil, fmt.Errorf("the plugin parameter manifests: %w", err)
@@ -55,27 +54,28 @@ func (j *job) renderPlugin(s openSource) ([]manifest.Resource, error) {
 
 // chartJob returns the job for the "sources" parameter: a chart and its values at two revisions of the
 // outer source's repo, one of which the outer source follows.
-func (j *job) chartJob(outer decoded.Source) (*job, error) {
-	listed, ok := parameter(outer.Plugin, names.SourcesParameter)
-	if !ok || listed.String == nil {
-		return nil, unsupportedPlugin(outer.Plugin)
+func (j *job) chartJob(outer *argo.Source) (*job, error) {
+	text := parameter(outer, names.SourcesParameter).String()
+	if text == nil {
+		return nil, unsupportedPlugin(outer.Plugin())
 	}
-	var sources []decoded.Source
-	if err := json.Unmarshal([]byte(*listed.String), &sources); err != nil {
+	listed, err := jsondoc.FromJSON([]byte(text.Str()))
+	if err != nil {
 		return nil, fmt.Errorf("the plugin parameter sources: %w", err)
 	}
-	if len(sources) != 2 || sources[0].IsRefOnly() || sources[1].Ref != "values" {
-		return nil, errors.New("the plugin parameter sources must list a chart's source and then one with the ref \"values\"")
+	sources := (*jsondoc.List[*argo.Source])(listed).Items()
+	if len(sources) != 2 || sources[0].IsRefOnly() || sources[1].Ref().Str() != "values" {
+		return nil, errors.New(`the plugin parameter sources must list a chart's source and then one with the ref "values"`)
 	}
 	for _, source := range sources {
-		if source.Chart != "" || source.IsOCI() || !repourl.Same(source.RepoURL, outer.RepoURL) {
-			return nil, fmt.Errorf("the plugin parameter sources may name only the Application's own git repo, not %s", source.RepoURL)
+		if url := source.RepoURL().Str(); !source.IsGit() || !repourl.Same(url, outer.RepoURL().Str()) {
+			return nil, fmt.Errorf("the plugin parameter sources may name only the Application's own git repo, not %s", url)
 		}
 	}
-	open := func(source decoded.Source) (*fetch.Tree, error) {
+	open := func(source *argo.Source) (*fetch.Tree, error) {
 		tree, err := j.open(source)
-		if err == nil && (tree.Moving || tree == j.tree) && cmp.Or(source.TargetRevision, "HEAD") != cmp.Or(outer.TargetRevision, "HEAD") {
-			return nil, fmt.Errorf("%s %w", cmp.Or(source.TargetRevision, "HEAD"), ErrMoving)
+		if err == nil && (tree.Moving || tree == j.tree) && revisionOf(source) != revisionOf(outer) {
+			return nil, fmt.Errorf("%s %w", revisionOf(source), ErrMoving)
 		}
 		return tree, err
 	}
@@ -84,7 +84,7 @@ func (j *job) chartJob(outer decoded.Source) (*job, error) {
 
 func (j *job) prepareChart() (openSource, error) {
 	chart, err := j.prepare(j.sources[0])
-	if err == nil && chart.Helm == nil {
+	if err == nil && chart.Helm() == nil {
 		err = fmt.Errorf("%s is not a Helm chart", chart.dir)
 	}
 	return chart, err
@@ -94,18 +94,15 @@ func (j *job) prepareChart() (openSource, error) {
 // revisions through our plugin: the side that it does not follow is missing or can move, or the chart
 // lacks a dependency. It renders nothing, and has nothing to say of any other Application.
 func (r *Renderer) CheckPinned(app App) error {
-	outer := app.Spec.Source
-	if outer == nil || !repourl.Same(outer.RepoURL, r.config.URL) {
+	outer := app.Spec().Source()
+	if parameter(outer, names.SourcesParameter) == nil || !repourl.Same(outer.RepoURL().Str(), r.config.URL) {
 		return nil
 	}
-	if _, ok := parameter(outer.Plugin, names.SourcesParameter); !ok {
-		return nil
-	}
-	inner, err := (&job{Renderer: r, app: app, open: r.open}).chartJob(*outer)
+	inner, err := (&job{Renderer: r, app: app, open: r.open}).chartJob(outer)
 	if err != nil {
 		return err
 	}
-	if values := inner.sources[1]; values.TargetRevision != outer.TargetRevision {
+	if values := inner.sources[1]; revisionOf(values) != revisionOf(outer) {
 		if _, err := inner.open(values); err != nil {
 			return err
 		}

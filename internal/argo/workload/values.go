@@ -12,35 +12,38 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"sigs.k8s.io/yaml"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
 func (j *job) renderHelm(s openSource) ([]manifest.Resource, error) {
-	options := s.Helm
-	if !slices.Contains([]string{"", "v3", "v4"}, options.Version) {
-		return nil, fmt.Errorf("helm.version is %q, which Argo CD does not support", options.Version)
+	options := s.Helm()
+	if version := options.Version().Str(); !slices.Contains([]string{"", "v3", "v4"}, version) {
+		return nil, fmt.Errorf("helm.version is %q, which Argo CD does not support", version)
 	}
 	values, err := j.values(s)
 	if err != nil {
 		return nil, err
 	}
-	name := j.app.Metadata.Name
+	name := j.app.name()
 	name = name[strings.IndexByte(name, '_')+1:] // the sidecar is told "namespace_name" outside Argo CD's namespace
 	release := helm.Release{
-		Name:        cmp.Or(options.ReleaseName, name),
-		Namespace:   cmp.Or(options.Namespace, j.app.Spec.Destination.Namespace),
-		Values:      values,
-		KubeVersion: cmp.Or(options.KubeVersion, j.app.KubeVersion),
-		APIVersions: j.app.APIVersions,
-		SkipCRDs:    options.SkipCrds, SkipTests: options.SkipTests, SkipSchemaValidation: options.SkipSchemaValidation,
+		Name:                 cmp.Or(options.ReleaseName().Str(), name),
+		Namespace:            cmp.Or(options.Namespace().Str(), j.app.namespace()),
+		Values:               values,
+		KubeVersion:          cmp.Or(options.KubeVersion().Str(), j.app.KubeVersion),
+		APIVersions:          j.app.APIVersions,
+		SkipCRDs:             options.SkipCrds().IsTrue(),
+		SkipTests:            options.SkipTests().IsTrue(),
+		SkipSchemaValidation: options.SkipSchemaValidation().IsTrue(),
 	}
-	if len(options.APIVersions) > 0 {
-		release.APIVersions = options.APIVersions
+	if options.APIVersions().Len() > 0 {
+		release.APIVersions = options.APIVersions().Strings()
 	}
 	return j.session.charts.Render(j.chartAt(s), release)
 }
@@ -57,24 +60,24 @@ func (j *job) values(s openSource) (helm.Values, error) {
 	}
 	for _, file := range files {
 		data, err := j.read(file)
-		if errors.Is(err, fs.ErrNotExist) && s.Helm.IgnoreMissingValueFiles {
+		if errors.Is(err, fs.ErrNotExist) && s.Helm().IgnoreMissingValueFiles().IsTrue() {
 			continue
 		} else if err != nil {
 			return values, fmt.Errorf("values file: %w", err)
 		}
 		values.Files = append(values.Files, helm.File{Name: file.name, Data: data})
 	}
-	inline := helm.File{Name: "helm.values", Data: []byte(s.Helm.Values)}
-	if object := s.Helm.ValuesObject; len(object) > 0 && string(object) != "null" {
+	inline := helm.File{Name: "helm.values", Data: []byte(s.Helm().Values().Str())}
+	if object := s.Helm().ValuesObject(); object != nil {
 		inline.Name = "helm.valuesObject"
-		if inline.Data, err = yaml.JSONToYAML(object); err != nil {
+		if inline.Data, err = yaml.JSONToYAML(object.AppendJSON(nil)); err != nil {
 			return values, fmt.Errorf("%s: %w", inline.Name, err)
 		}
 	}
 	values.Files = append(values.Files, inline)
-	for _, parameter := range s.Helm.Parameters {
-		parameter.Value = j.expand(s, parameter.Value)
-		values.Parameters = append(values.Parameters, parameter)
+	for _, parameter := range s.Helm().Parameters().All() {
+		value := jsondoc.NewString(j.expand(s, parameter.Value().Str()))
+		values.Parameters = append(values.Parameters, parameter.WithValue(value))
 	}
 	values.FileParameters, err = j.fileParameters(s)
 	return values, err
@@ -82,16 +85,16 @@ func (j *job) values(s openSource) (helm.Values, error) {
 
 func (j *job) fileParameters(s openSource) ([]helm.File, error) {
 	var parameters []helm.File
-	for _, parameter := range s.Helm.FileParameters {
-		file, err := j.locate(s, parameter.Path)
+	for _, parameter := range s.Helm().FileParameters().All() {
+		file, err := j.locate(s, parameter.Path().Str())
 		if err != nil {
 			return nil, err
 		}
 		data, err := j.read(file)
 		if err != nil {
-			return nil, fmt.Errorf("the Helm file parameter %s: %w", parameter.Name, err)
+			return nil, fmt.Errorf("the Helm file parameter %s: %w", parameter.Name().Str(), err)
 		}
-		parameters = append(parameters, helm.File{Name: parameter.Name, Data: data})
+		parameters = append(parameters, helm.File{Name: parameter.Name().Str(), Data: data})
 	}
 	return parameters, nil
 }
@@ -113,8 +116,9 @@ func (j *job) read(file location) ([]byte, error) {
 
 // valueFiles lists each file once, with globs expanded. One that is also named in full keeps that place.
 func (j *job) valueFiles(s openSource) ([]location, error) {
-	written := make([]location, len(s.Helm.ValueFiles))
-	for i, name := range s.Helm.ValueFiles {
+	listed := s.Helm().ValueFiles().Strings()
+	written := make([]location, len(listed))
+	for i, name := range listed {
 		var err error
 		if written[i], err = j.locate(s, name); err != nil {
 			return nil, err
@@ -128,7 +132,7 @@ func (j *job) valueFiles(s openSource) ([]location, error) {
 			if matches, err = doublestar.Glob(entry.files, entry.name); err != nil {
 				return nil, fmt.Errorf("values files %s: %w", entry.name, err)
 			}
-			if len(matches) == 0 && !s.Helm.IgnoreMissingValueFiles {
+			if len(matches) == 0 && !s.Helm().IgnoreMissingValueFiles().IsTrue() {
 				return nil, fmt.Errorf("no values file matches %s", entry.name)
 			}
 		}
@@ -145,7 +149,8 @@ func (j *job) valueFiles(s openSource) ([]location, error) {
 // locate resolves a path as written in valueFiles or fileParameters.
 func (j *job) locate(s openSource, written string) (location, error) {
 	tree := s.tree
-	if strings.HasPrefix(written, "$") && len(j.app.Spec.Sources) > 0 || j.inPlugin && strings.HasPrefix(written, "$values/") {
+	hasRefs := j.app.Spec().Sources().Len() > 0
+	if hasRefs && strings.HasPrefix(written, "$") || j.inPlugin && strings.HasPrefix(written, "$values/") {
 		ref, rest, _ := strings.Cut(written[1:], "/")
 		var err error
 		if tree, err = j.openRef(s, ref); err != nil {
@@ -165,12 +170,12 @@ func (j *job) locate(s openSource, written string) (location, error) {
 }
 
 func (j *job) openRef(s openSource, ref string) (*fetch.Tree, error) {
-	i := slices.IndexFunc(j.sources, func(source decoded.Source) bool { return source.Ref == ref })
+	i := slices.IndexFunc(j.sources, func(source *argo.Source) bool { return source.Ref().Str() == ref })
 	if i < 0 || ref == "" {
 		return nil, fmt.Errorf("a path starts with $%s, but no source has that ref", ref)
 	}
 	lender := j.sources[i]
-	if lender.Chart != "" {
+	if lender.Chart().Str() != "" {
 		return nil, fmt.Errorf("the source with the ref %s is a chart, which Argo CD does not allow", ref)
 	}
 	tree, err := j.open(lender)
@@ -178,9 +183,12 @@ func (j *job) openRef(s openSource, ref string) (*fetch.Tree, error) {
 		return nil, err
 	}
 	// To Argo CD, the SSH and HTTPS forms of a URL are two repos.
-	sameRepo := s.Chart == "" && repourl.Same(s.RepoURL, lender.RepoURL) && fetch.IsHTTP(s.RepoURL) == fetch.IsHTTP(lender.RepoURL)
-	if sameRepo && !j.inPlugin && tree.FS != s.tree.FS && tree.Revision != s.tree.Revision && tree != unseen && s.tree != unseen {
-		return nil, fmt.Errorf("the chart is at %s and $%s at %s of one repo, which Argo CD refuses", s.TargetRevision, ref, lender.TargetRevision)
+	own, lent := s.RepoURL().Str(), lender.RepoURL().Str()
+	sameRepo := s.Chart().Str() == "" && repourl.Same(own, lent) && fetch.IsHTTP(own) == fetch.IsHTTP(lent)
+	diverged := tree.FS != s.tree.FS && tree.Revision != s.tree.Revision && tree != unseen && s.tree != unseen
+	if sameRepo && diverged && !j.inPlugin {
+		return nil, fmt.Errorf("the chart is at %s and $%s at %s of one repo, which Argo CD refuses",
+			revisionOf(s.Source), ref, revisionOf(lender))
 	}
 	return tree, nil
 }

@@ -10,7 +10,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
@@ -76,15 +76,19 @@ type Renderer struct {
 
 // Renderer returns a renderer for which config.Files stand for config.URL at config.Revision.
 func (s *Session) Renderer(config ConfigRepo) *Renderer {
-	return &Renderer{session: s, config: config, tree: &fetch.Tree{FS: repofs.NewWithout(config.Files, config.Local), Revision: config.Commit}}
+	tree := &fetch.Tree{FS: repofs.NewWithout(config.Files, config.Local), Revision: config.Commit}
+	return &Renderer{session: s, config: config, tree: tree}
 }
 
 // App is an Application and what is known of its cluster.
 type App struct {
-	*decoded.Application
+	*argo.Application
 	KubeVersion string
 	APIVersions []string
 }
+
+func (a App) name() string      { return a.Metadata().Name().Str() }
+func (a App) namespace() string { return a.Spec().Destination().Namespace().Str() }
 
 // Result is what one Application renders to.
 type Result struct {
@@ -128,7 +132,7 @@ func (r *Renderer) Render(ctx context.Context, app App) Result {
 
 func (r *Renderer) render(app App) Result {
 	var result Result
-	sources := app.Spec.AllSources()
+	sources := app.Spec().AllSources()
 	if len(sources) == 0 {
 		return Result{Err: errors.New("the Application has no source")}
 	}
@@ -145,7 +149,7 @@ func (r *Renderer) render(app App) Result {
 		}
 		result.Resources = append(result.Resources, resources...)
 	}
-	result.dropRepeats(app.Spec.Destination.Namespace)
+	result.dropRepeats(app.namespace())
 	return result
 }
 

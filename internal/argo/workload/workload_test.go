@@ -34,12 +34,17 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		return web.with(files{"c/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{name: db, version: 1.0.0, repository: '" + repository + "'}]}"})
 	}
 	runCases(t, map[string]renderCase{
-		"no folder":      {web, "path: gone", "error: has no folder gone at main"},
-		"no values file": {web, "{path: c, helm: {valueFiles: [gone.yaml]}}", "error: values file: open c/gone.yaml"},
-		"broken values":  {web.with(files{"v.yaml": "a: [\n"}), "{path: c, helm: {valueFiles: [/v.yaml]}}", "error: v.yaml: "},
-		"two types":      {web, "{path: c, helm: {}, directory: {}}", "error: only one of"},
-		"release name":   {web, "{path: c, helm: {releaseName: Not_Valid}}", `error: release name "Not_Valid"`},
-		"schema":         {web.with(files{"c/values.schema.json": `{"required": ["size"]}`}), "path: c", "error: missing property 'size'"},
+		"no folder":       {web, "path: gone", "error: has no folder gone at main"},
+		"no values file":  {web, "{path: c, helm: {valueFiles: [gone.yaml]}}", "error: values file: open c/gone.yaml"},
+		"broken values":   {web.with(files{"v.yaml": "a: [\n"}), "{path: c, helm: {valueFiles: [/v.yaml]}}", "error: v.yaml: "},
+		"two types":       {web, "{path: c, helm: {}, directory: {}}", "error: only one of"},
+		"mistyped option": {web, "{path: c, helm: {skipCrds: 'no'}}", "error: source.helm.skipCrds must be true or false"},
+		"mistyped override": {
+			web.with(files{"c/.argocd-source.yaml": "helm: {parameters: [{name: a, value: 1}]}"}), "path: c",
+			"error: c/.argocd-source.yaml: source.helm.parameters.*.value must be a string",
+		},
+		"release name": {web, "{path: c, helm: {releaseName: Not_Valid}}", `error: release name "Not_Valid"`},
+		"schema":       {web.with(files{"c/values.schema.json": `{"required": ["size"]}`}), "path: c", "error: missing property 'size'"},
 		"old cluster": {
 			web.with(files{"c/Chart.yaml": "{apiVersion: v2, name: web, version: 1.0.0, kubeVersion: '>=1.30'}"}),
 			"{path: c, helm: {kubeVersion: '1.29.1'}}", "error: needs Kubernetes >=1.30",

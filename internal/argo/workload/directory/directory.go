@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
@@ -25,7 +25,7 @@ const skipMarker = "+argocd:skip-file-rendering"
 
 // Render returns the objects in dir. If some of them need Jsonnet or a submodule, it returns the
 // rest together with a *manifest.Unsupported.
-func Render(files *repofs.FS, dir string, options decoded.Directory) ([]manifest.Resource, error) {
+func Render(files *repofs.FS, dir string, options *argo.Directory) ([]manifest.Resource, error) {
 	var resources []manifest.Resource
 	var unsupported []string
 	wanted := selector(options)
@@ -33,7 +33,7 @@ func Render(files *repofs.FS, dir string, options decoded.Directory) ([]manifest
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && name != dir && !options.Recurse:
+		case entry.IsDir() && name != dir && !options.Recurse().IsTrue():
 			return fs.SkipDir
 		case entry.IsDir() && files.IsAbsentSubmodule(name):
 			unsupported = append(unsupported, "the git submodule "+name)
@@ -56,18 +56,16 @@ func Render(files *repofs.FS, dir string, options decoded.Directory) ([]manifest
 }
 
 // JsonnetFolders reports whether dir has Jsonnet, which imports from subfolders and from these libraries.
-func JsonnetFolders(files *repofs.FS, dir string, options decoded.Directory) (libraries []string, used bool) {
-	if options.Jsonnet != nil {
-		for _, library := range options.Jsonnet.Libs {
-			libraries = append(libraries, path.Join(".", library))
-		}
+func JsonnetFolders(files *repofs.FS, dir string, options *argo.Directory) (libraries []string, used bool) {
+	for _, library := range options.Jsonnet().Libs().Strings() {
+		libraries = append(libraries, path.Join(".", library))
 	}
 	entries, _ := files.ReadDir(dir) // rendering reports that
 	return libraries, slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return path.Ext(e.Name()) == ".jsonnet" })
 }
 
-func selector(options decoded.Directory) func(name string) bool {
-	included, excluded := matcher(cmp.Or(options.Include, "*")), matcher(options.Exclude)
+func selector(options *argo.Directory) func(name string) bool {
+	included, excluded := matcher(cmp.Or(options.Include().Str(), "*")), matcher(options.Exclude().Str())
 	return func(name string) bool {
 		return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name)) && included(name) && !excluded(name)
 	}
@@ -122,5 +120,6 @@ func parseJSON(data []byte) ([]manifest.Resource, error) {
 }
 
 func looksLikeManifest(data []byte) bool {
-	return bytes.Contains(data, []byte("apiVersion:")) && bytes.Contains(data, []byte("kind:")) && bytes.Contains(data, []byte("metadata:"))
+	has := func(key string) bool { return bytes.Contains(data, []byte(key)) }
+	return has("apiVersion:") && has("kind:") && has("metadata:")
 }

@@ -20,7 +20,7 @@ import (
 // HTTP scheme. The version may be a range.
 func (s *Store) Chart(repoURL, name, version string, passCredentials bool) (*Tree, error) {
 	repoURL = strings.TrimRight(repoURL, "/")
-	return s.trees.Do(treeKey{"chart", repoURL, name, version}, func() (*Tree, error) {
+	return s.trees.Do(treeKey{fmt.Sprint("chart ", passCredentials), repoURL, name, version}, func() (*Tree, error) {
 		tree, err := s.chart(repoURL, name, cmp.Or(version, "*"), passCredentials)
 		if err != nil {
 			return nil, fmt.Errorf("chart %s %s from %s: %w", name, version, repoURL, err)
@@ -46,7 +46,11 @@ func (s *Store) chart(repoURL, name, version string, passCredentials bool) (*Tre
 		}
 		version = release.Version
 	}
-	files, err := s.archive(fmt.Sprintf("chart %q %q %q", repoURL, name, version), true, func() ([]byte, error) {
+	key := fmt.Sprintf("chart %q %q %q", repoURL, name, version)
+	if passCredentials { // a source without it must not succeed, or fail, for one with it
+		key += " with credentials"
+	}
+	files, err := s.archive(key, true, func() ([]byte, error) {
 		release, err := s.release(repoURL, name, version)
 		if err != nil {
 			return nil, err

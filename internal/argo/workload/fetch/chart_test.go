@@ -150,8 +150,9 @@ func TestPasswordGoesToAnotherHostOnlyIfAsked(t *testing.T) {
 	if err := os.WriteFile(os.Getenv("HELM_REPOSITORY_CONFIG"), []byte(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	store := NewStore(t.Context(), Options{CacheDir: t.TempDir()})
 	for pass, want := range map[bool]string{false: "saw ", true: "saw secret"} {
-		if got := chartFile(t, NewStore(t.Context(), Options{}), url, "1.0.0", pass); got != want {
+		if got := chartFile(t, store, url, "1.0.0", pass); got != want {
 			t.Errorf("passCredentials %t: got %q, want %q", pass, got, want)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"helm.sh/helm/v3/pkg/strvals"
 	"sigs.k8s.io/yaml"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 )
 
 // File is a values file, or the content for a file parameter.
@@ -20,7 +20,7 @@ type File struct {
 // Values are a release's own values, from the weakest to the strongest.
 type Values struct {
 	Files          []File
-	Parameters     []decoded.HelmParameter
+	Parameters     []*argo.HelmParameter
 	FileParameters []File // named by the key that they set
 }
 
@@ -36,11 +36,11 @@ func (v Values) merge() (map[string]any, error) {
 	// Helm applies every --set before any --set-string.
 	for _, forceString := range []bool{false, true} {
 		for _, parameter := range v.Parameters {
-			if parameter.ForceString != forceString {
+			if parameter.ForceString().IsTrue() != forceString {
 				continue
 			}
 			if err := set(merged, parameter); err != nil {
-				return nil, fmt.Errorf("the Helm parameter %s: %w", parameter.Name, err)
+				return nil, fmt.Errorf("the Helm parameter %s: %w", parameter.Name().Str(), err)
 			}
 		}
 	}
@@ -65,9 +65,9 @@ func overlay(base, values map[string]any) {
 	}
 }
 
-func set(values map[string]any, parameter decoded.HelmParameter) error {
-	line := parameter.Name + "=" + escapeCommas(parameter.Value)
-	if parameter.ForceString {
+func set(values map[string]any, parameter *argo.HelmParameter) error {
+	line := parameter.Name().Str() + "=" + escapeCommas(parameter.Value().Str())
+	if parameter.ForceString().IsTrue() {
 		return strvals.ParseIntoString(line, values)
 	}
 	return strvals.ParseInto(line, values)

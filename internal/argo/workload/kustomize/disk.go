@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
@@ -53,7 +54,7 @@ func (d *virtualDisk) locate(name string) (mount, inner string, err error) {
 
 func (d *virtualDisk) resolve(name string) (string, fs.FileMode, error) {
 	name = filepath.ToSlash(name)
-	if _, ok := d.overlay[name]; ok && !IsKustomization(path.Base(name)) {
+	if _, ok := d.overlay[name]; ok && !argo.IsKustomization(path.Base(name)) {
 		return name, 0, nil
 	}
 	mount, inner, err := d.locate(name)
@@ -83,7 +84,7 @@ func (d *virtualDisk) CleanedAbs(name string) (filesys.ConfirmedDir, string, err
 		return filesys.ConfirmedDir(filepath.FromSlash(resolved)), "", nil
 	}
 	// A kustomization that is a symlink keeps its name, by which ReadFile knows to edit it.
-	if name = filepath.ToSlash(name); IsKustomization(path.Base(name)) && strings.HasPrefix(resolved, path.Dir(name)+"/") {
+	if name = filepath.ToSlash(name); argo.IsKustomization(path.Base(name)) && strings.HasPrefix(resolved, path.Dir(name)+"/") {
 		resolved = name
 	}
 	return filesys.ConfirmedDir(filepath.FromSlash(path.Dir(resolved))), path.Base(resolved), nil
@@ -99,7 +100,7 @@ func (d *virtualDisk) ReadFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	data, err := d.mounts[mount].ReadFile(inner)
-	if err != nil || !IsKustomization(path.Base(name)) {
+	if err != nil || !argo.IsKustomization(path.Base(name)) {
 		return data, err
 	}
 	if data, err = d.rewrite(path.Dir(name), data); err != nil {

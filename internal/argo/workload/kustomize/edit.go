@@ -9,26 +9,29 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/pkg/util"
 	"sigs.k8s.io/kustomize/api/types"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
 // edit makes the changes for which Argo CD runs "kustomize edit".
-func edit(k *types.Kustomization, options decoded.Kustomize, files *repofs.FS, dir string) error {
-	k.NamePrefix = cmp.Or(options.NamePrefix, k.NamePrefix)
-	k.NameSuffix = cmp.Or(options.NameSuffix, k.NameSuffix)
-	k.Namespace = cmp.Or(options.Namespace, k.Namespace)
+func edit(k *types.Kustomization, options *argo.Kustomize, files *repofs.FS, dir string) error {
+	k.NamePrefix = cmp.Or(options.NamePrefix().Str(), k.NamePrefix)
+	k.NameSuffix = cmp.Or(options.NameSuffix().Str(), k.NameSuffix)
+	k.Namespace = cmp.Or(options.Namespace().Str(), k.Namespace)
+	force := options.ForceCommonAnnotations().IsTrue()
 	return errors.Join(
-		setImages(k, options.Images),
-		setReplicas(k, options.Replicas),
+		setImages(k, options.Images().Strings()),
+		setReplicas(k, options.Replicas().Items()),
 		addLabels(k, options),
-		addPairs(&k.CommonAnnotations, options.CommonAnnotations, options.ForceCommonAnnotations, "forceCommonAnnotations"),
-		addPatches(k, options.Patches),
+		addPairs(&k.CommonAnnotations, options.CommonAnnotations(), force, "forceCommonAnnotations"),
+		addPatches(k, options.Patches()),
 		addComponents(k, options, files, dir),
 	)
 }
@@ -48,7 +51,8 @@ func setImages(k *types.Kustomization, overrides []string) error {
 			return err
 		}
 		old := written[image.Name]
-		image.NewName, image.NewTag, image.Digest = orKept(image.NewName, old.NewName), orKept(image.NewTag, old.NewTag), orKept(image.Digest, old.Digest)
+		image.NewName = orKept(image.NewName, old.NewName)
+		image.NewTag, image.Digest = orKept(image.NewTag, old.NewTag), orKept(image.Digest, old.Digest)
 		images[image.Name] = image
 	}
 	k.Images = slices.SortedFunc(maps.Values(images), func(a, b types.Image) int { return strings.Compare(a.Name, b.Name) })
@@ -78,46 +82,48 @@ func parseImage(override string) (types.Image, error) {
 	return types.Image{Name: from, NewName: name, NewTag: tag, Digest: digest}, nil
 }
 
-func setReplicas(k *types.Kustomization, replicas []decoded.KustomizeReplica) error {
+func setReplicas(k *types.Kustomization, replicas []*argo.KustomizeReplica) error {
 	for _, replica := range replicas {
-		count, err := replica.Count.Int64()
+		name := replica.Name().Str()
+		count, err := strconv.ParseInt(replica.Count().Str(), 10, 64)
 		if err != nil {
-			return fmt.Errorf("kustomize.replicas: the count of %s is not a whole number", replica.Name)
+			return fmt.Errorf("kustomize.replicas: the count of %s is not a whole number", name)
 		}
-		k.Replicas = slices.DeleteFunc(k.Replicas, func(r types.Replica) bool { return r.Name == replica.Name })
-		k.Replicas = append(k.Replicas, types.Replica{Name: replica.Name, Count: count})
+		k.Replicas = slices.DeleteFunc(k.Replicas, func(r types.Replica) bool { return r.Name == name })
+		k.Replicas = append(k.Replicas, types.Replica{Name: name, Count: count})
 	}
 	return nil
 }
 
-func addLabels(k *types.Kustomization, options decoded.Kustomize) error {
-	if len(options.CommonLabels) == 0 {
+func addLabels(k *types.Kustomization, options *argo.Kustomize) error {
+	if options.CommonLabels().Len() == 0 {
 		return nil
 	}
 	pairs := &k.CommonLabels //nolint:staticcheck // the field that "kustomize edit" writes
-	if options.LabelWithoutSelector {
+	inTemplates := options.LabelIncludeTemplates().IsTrue()
+	if options.LabelWithoutSelector().IsTrue() {
 		i := slices.IndexFunc(k.Labels, func(l types.Label) bool {
-			return !l.IncludeSelectors && l.IncludeTemplates == options.LabelIncludeTemplates
+			return !l.IncludeSelectors && l.IncludeTemplates == inTemplates
 		})
 		if i < 0 {
-			i, k.Labels = len(k.Labels), append(k.Labels, types.Label{IncludeTemplates: options.LabelIncludeTemplates})
+			i, k.Labels = len(k.Labels), append(k.Labels, types.Label{IncludeTemplates: inTemplates})
 		}
 		pairs = &k.Labels[i].Pairs
-	} else if options.LabelIncludeTemplates {
+	} else if inTemplates {
 		return errors.New("kustomize.labelIncludeTemplates needs labelWithoutSelector")
 	}
-	return addPairs(pairs, options.CommonLabels, options.ForceCommonLabels, "forceCommonLabels")
+	return addPairs(pairs, options.CommonLabels(), options.ForceCommonLabels().IsTrue(), "forceCommonLabels")
 }
 
-func addPairs(to *map[string]string, pairs map[string]string, force bool, forceOption string) error {
-	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+func addPairs(to *map[string]string, pairs *jsondoc.Node, force bool, forceOption string) error {
+	for key, pair := range pairs.All() {
 		if _, taken := (*to)[key]; taken && !force {
 			return fmt.Errorf("it already sets %s; set kustomize.%s to replace that", key, forceOption)
 		}
 		if *to == nil {
 			*to = map[string]string{}
 		}
-		value := pairs[key]
+		value := pair.Str()
 		if len(value) >= 2 && value[0] == '"' && value[len(value)-1] == '"' {
 			value = value[1 : len(value)-1]
 		}
@@ -136,20 +142,17 @@ func moveCommonLabels(k *types.Kustomization) {
 	}
 }
 
-func addPatches(k *types.Kustomization, patches []decoded.KustomizePatch) error {
+func addPatches(k *types.Kustomization, patches *jsondoc.List[*argo.KustomizePatch]) error {
 	var converted []types.Patch
-	data, err := json.Marshal(patches)
-	if err == nil {
-		err = json.Unmarshal(data, &converted)
-	}
+	err := json.Unmarshal(patches.Node().Or(jsondoc.NewArray()).AppendJSON(nil), &converted)
 	k.Patches = append(k.Patches, converted...)
 	return err
 }
 
-func addComponents(k *types.Kustomization, options decoded.Kustomize, files *repofs.FS, dir string) error {
-	for _, component := range options.Components {
+func addComponents(k *types.Kustomization, options *argo.Kustomize, files *repofs.FS, dir string) error {
+	for _, component := range options.Components().Strings() {
 		found := findComponents(files, dir, []string{component})
-		if options.IgnoreMissingComponents && !files.IsDir(path.Join(dir, component)) {
+		if options.IgnoreMissingComponents().IsTrue() && !files.IsDir(path.Join(dir, component)) {
 			continue
 		}
 		if len(found) == 0 && !remoteEntry().MatchString(component) {

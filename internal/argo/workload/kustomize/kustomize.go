@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
@@ -23,13 +23,8 @@ import (
 // building is held for each build, since Kustomize keeps its OpenAPI schema and finds its HTTP transport in global variables.
 var building sync.Mutex
 
-// IsKustomization reports whether a file's name makes its folder a kustomization.
-func IsKustomization(name string) bool {
-	return slices.Contains(konfig.RecognizedKustomizationFileNames(), name)
-}
-
 // Render builds the kustomization in dir with a source's options, whose variables are already expanded.
-func Render(store *fetch.Store, files *repofs.FS, dir string, options decoded.Kustomize) ([]manifest.Resource, error) {
+func Render(store *fetch.Store, files *repofs.FS, dir string, options *argo.Kustomize) ([]manifest.Resource, error) {
 	dir, _, err := files.RealPath(dir)
 	if err != nil {
 		return nil, err

@@ -6,8 +6,9 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
@@ -40,7 +41,7 @@ func TestDownloadsDoNotHoldUpOtherBuilds(t *testing.T) {
 		"top/kustomization.yaml":  {Data: []byte("resources: [../base]")},
 		"base/kustomization.yaml": {Data: []byte("resources: ['" + server.URL + "/a.yaml']")},
 	})
-	resources, err := Render(fetch.NewStore(t.Context(), fetch.Options{}), files, "top", decoded.Kustomize{NamePrefix: "p-"})
+	resources, err := Render(fetch.NewStore(t.Context(), fetch.Options{}), files, "top", (*argo.Kustomize)(nil).WithNamePrefix(jsondoc.NewString("p-")))
 	if err != nil || len(resources) != 1 || resources[0].Name() != "p-remote" {
 		t.Errorf("got %v, %v", resources, err)
 	}
