@@ -1,20 +1,18 @@
 package checkout
 
 import (
-	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/yaml"
-	sigsyaml "sigs.k8s.io/yaml"
-
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
@@ -28,6 +26,7 @@ type Root struct {
 	Name, Namespace         string
 	RepoURL, Revision, Path string
 	Parameters              []params.Value
+	source                  *argo.Source // of a root that was read from a file
 }
 
 // Parameter returns a parameter by name, or nil.
@@ -56,32 +55,13 @@ func (c *Checkout) readRoot(file, name string) error {
 	}
 	root, err := pickRoot(data, name)
 	if err == nil {
-		err = root.applyOverrides(c.Files)
+		err = root.readParameters(c.Files)
 	}
 	if err != nil {
 		return fmt.Errorf("--root %s: %w", file, err)
 	}
 	c.Options = root.Options(&c.Findings)
 	return nil
-}
-
-type rootManifest struct {
-	Kind     string
-	Items    []rootManifest
-	Metadata struct{ Name string }
-	Spec     struct {
-		Destination struct{ Namespace string }
-		Source      rootSource
-		Sources     []rootSource
-	}
-}
-
-type rootSource struct {
-	RepoURL, TargetRevision, Path string
-	Plugin                        struct {
-		Name       string
-		Parameters []params.Value
-	}
 }
 
 // pickRoot finds the root Application in a YAML or JSON file. A name is needed if it holds several.
@@ -105,26 +85,20 @@ func pickRoot(data []byte, name string) (*Root, error) {
 	return nil, fmt.Errorf("pick one of its roots with --root-name: %s", strings.Join(all, ", "))
 }
 
-// applyOverrides replaces the root's parameters as Argo CD does, from the .argocd-source files in the root's path.
-func (r *Root) applyOverrides(repo fs.FS) error {
-	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + r.Name + ".yaml"} {
+// readParameters gives the root those of its source, as the override files in its path change them.
+func (r *Root) readParameters(repo fs.FS) error {
+	source := r.source
+	for _, name := range argo.OverrideFiles(r.Name) {
 		name = path.Join(r.Path, name)
 		data, err := repofs.New(repo).ReadFile(name)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		}
-		var override rootSource
 		if err == nil {
-			err = sigsyaml.Unmarshal(data, &override)
+			source, err = source.Overridden(data)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("%s: %w", name, err)
 		}
-		if override.Plugin.Parameters != nil {
-			r.Parameters = override.Plugin.Parameters
-		}
 	}
-	return nil
+	return json.Unmarshal(source.Plugin().Parameters().Node().Or(jsondoc.NewArray()).AppendJSON(nil), &r.Parameters)
 }
 
 func readRoots(data []byte) ([]*Root, error) {
@@ -132,21 +106,26 @@ func readRoots(data []byte) ([]*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	var roots []*Root
-	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text)); ; {
-		var document rootManifest
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return roots, nil
-		} else if err != nil {
+	var objects []manifest.Resource
+	for document, err := range manifest.Stream(text) {
+		if err != nil {
 			return nil, err
 		}
-		for _, m := range append(document.Items, document) {
-			for _, s := range append(m.Spec.Sources, m.Spec.Source) {
-				if m.Kind == "Application" && s.Plugin.Name == names.Plugin {
-					roots = append(roots, &Root{Name: m.Metadata.Name, Namespace: m.Spec.Destination.Namespace,
-						RepoURL: s.RepoURL, Revision: s.TargetRevision, Path: s.Path, Parameters: s.Plugin.Parameters})
-				}
+		object, _ := manifest.FromJSON(document) // what is no object is no root
+		objects = append(objects, object)
+	}
+	objects, err = manifest.Flatten(objects)
+	var roots []*Root
+	for _, object := range objects {
+		app := (*argo.Application)(object.Node())
+		for _, s := range app.Spec().AllSources() {
+			if object.Kind() == "Application" && s.Plugin().Name().Str() == names.Plugin {
+				roots = append(roots, &Root{
+					Name: object.Name(), Namespace: app.Spec().Destination().Namespace().Str(), source: s,
+					RepoURL: s.RepoURL().Str(), Revision: s.TargetRevision().Str(), Path: s.Path().Str(),
+				})
 			}
 		}
 	}
+	return roots, err
 }

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
@@ -114,21 +114,21 @@ func setOf(names []string) map[string]bool {
 	return set
 }
 
-// Applications picks the Applications from the objects, and decodes each.
+// Applications picks the Applications from the objects, and gives each as a renderer takes it.
 func Applications(objects []expand.Object) (applications []expand.Object, apps []workload.App, err error) {
 	for _, object := range objects {
-		if object.Placement == nil {
-			continue
+		if object.Placement != nil {
+			applications, apps = append(applications, object), append(apps, WorkloadApp(object))
 		}
-		application, err := decoded.Decode(object.JSON)
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", object.Name, err)
-		}
-		applications = append(applications, object)
-		p := object.Placement
-		apps = append(apps, workload.App{Application: application, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions})
 	}
 	return applications, apps, nil
+}
+
+// WorkloadApp joins an Application with what is known of its cluster.
+func WorkloadApp(object expand.Object) workload.App {
+	application, _ := argo.Parse(object.JSON) // the core wrote it
+	p := object.Placement
+	return workload.App{Application: application, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions}
 }
 
 // AddRenderFindings records what went wrong in rendering an Application.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
@@ -60,7 +61,10 @@ func (r Resource) child(key string) Resource {
 }
 
 // YAML encodes the object with sorted keys, so that equal objects give equal bytes.
-func (r Resource) YAML() ([]byte, error) { return yamlout.Marshal(toNode(map[string]any(r))) }
+func (r Resource) YAML() ([]byte, error) { return yamlout.Marshal(r.Node()) }
+
+// Node gives the object as a tree, for a view.
+func (r Resource) Node() *jsondoc.Node { return toNode(map[string]any(r)) }
 
 func toNode(value any) *jsondoc.Node {
 	switch value := value.(type) {
@@ -87,27 +91,36 @@ func toNode(value any) *jsondoc.Node {
 	return &jsondoc.Node{Kind: jsondoc.Number, Text: fmt.Sprint(value)}
 }
 
-// Parse reads a stream of YAML documents or JSON objects and skips the empty ones.
-// With an error it also returns the objects before it.
+// Stream yields the JSON of each YAML document or JSON value in data that is not empty. It ends at an error.
+func Stream(data []byte) iter.Seq2[[]byte, error] {
+	return func(yield func([]byte, error) bool) {
+		for decoder := kyaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096); ; {
+			var document json.RawMessage
+			err := decoder.Decode(&document)
+			if err == nil && (len(document) == 0 || string(document) == "null") {
+				continue
+			}
+			if errors.Is(err, io.EOF) || !yield(document, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Parse reads the objects of a Stream. With an error it also returns those before it.
 func Parse(data []byte) ([]Resource, error) {
 	var resources []Resource
-	decoder := kyaml.NewYAMLOrJSONDecoder(bytes.NewReader(data), 4096)
-	for {
-		var document json.RawMessage
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			return resources, nil
-		} else if err != nil {
-			return resources, err
+	for document, err := range Stream(data) {
+		var resource Resource
+		if err == nil {
+			resource, err = FromJSON(document)
 		}
-		if len(document) == 0 || string(document) == "null" {
-			continue
-		}
-		resource, err := FromJSON(document)
 		if err != nil {
 			return resources, err
 		}
 		resources = append(resources, resource)
 	}
+	return resources, nil
 }
 
 // FromJSON reads one object.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"runtime"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
@@ -128,6 +130,18 @@ func (r *Renderer) Render(ctx context.Context, app App) Result {
 	case <-ctx.Done():
 		return Result{Err: ctx.Err()}
 	}
+}
+
+// RenderAll renders in parallel and yields each Application's index and result, in order.
+func (r *Renderer) RenderAll(ctx context.Context, apps []App) iter.Seq2[int, Result] {
+	return RenderAllAs(ctx, r, apps, func(result Result) Result { return result })
+}
+
+// RenderAllAs is RenderAll with a last step, such as encoding, that also runs in parallel.
+func RenderAllAs[T any](ctx context.Context, r *Renderer, apps []App, finish func(Result) T) iter.Seq2[int, T] {
+	return parallel.Ordered(ctx, len(apps), r.session.options.Jobs, func(ctx context.Context, i int) T {
+		return finish(r.Render(ctx, apps[i]))
+	})
 }
 
 func (r *Renderer) render(app App) Result {

@@ -10,11 +10,12 @@ import (
 	"os"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
@@ -57,19 +58,19 @@ func (c *Call) writeChart(ctx context.Context, out io.Writer) error {
 
 // chartApp rebuilds the Application that Argo CD is asking about.
 func (c *Call) chartApp() workload.App {
-	sources := decoded.PluginParameter{Name: names.SourcesParameter, String: c.Parameter(names.SourcesParameter).String}
+	parameters, _ := json.Marshal(c.Parameters) // they were decoded from JSON
+	listed, _ := jsondoc.FromJSON(parameters)
+	application := jsondoc.NewObject(
+		jsondoc.O("metadata", jsondoc.T("name", c.Name)),
+		jsondoc.O("spec",
+			jsondoc.T("project", os.Getenv("ARGOCD_APP_PROJECT_NAME")),
+			jsondoc.O("destination", jsondoc.T("namespace", c.Namespace)),
+			jsondoc.O("source", jsondoc.T("repoURL", c.RepoURL), jsondoc.T("targetRevision", c.Revision),
+				jsondoc.T("path", "."), jsondoc.O("plugin", jsondoc.T("name", names.Plugin), jsondoc.M("parameters", listed))),
+		),
+	)
 	return workload.App{
-		Application: &decoded.Application{
-			Metadata: decoded.Metadata{Name: c.Name},
-			Spec: decoded.Spec{
-				Project:     os.Getenv("ARGOCD_APP_PROJECT_NAME"),
-				Destination: decoded.Destination{Namespace: c.Namespace},
-				Source: &decoded.Source{
-					RepoURL: c.RepoURL, TargetRevision: c.Revision, Path: ".",
-					Plugin: &decoded.Plugin{Name: names.Plugin, Parameters: []decoded.PluginParameter{sources}},
-				},
-			},
-		},
+		Application: (*argo.Application)(application),
 		KubeVersion: os.Getenv("KUBE_VERSION"),
 		APIVersions: strings.FieldsFunc(os.Getenv("KUBE_API_VERSIONS"), func(r rune) bool { return r == ',' }),
 	}

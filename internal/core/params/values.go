@@ -6,13 +6,17 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 // Value is a parameter as a root Application holds it. One of the three forms is set.
-type Value = decoded.PluginParameter
+type Value struct {
+	Name   string            `json:"name"`
+	String *string           `json:"string,omitzero"`
+	Array  []string          `json:"array,omitzero"`
+	Map    map[string]string `json:"map,omitzero"`
+}
 
 // Apply sets options from parameters. Each one given replaces what was there, except that vars merge.
 func Apply(values []Value, opts *expand.Options, findings *diag.List) {

@@ -5,9 +5,9 @@ import (
 	"context"
 	"io/fs"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/decoded"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -31,7 +31,6 @@ type side struct {
 	renderer    *workload.Renderer
 	fingerprint string
 	inputs      []workload.Input
-	err         error
 }
 
 // New reads each Application's inputs on both sides. It fetches and renders nothing.
@@ -56,11 +55,7 @@ func readSide(renderer *workload.Renderer, object *expand.Object) *side {
 	if object == nil {
 		return nil
 	}
-	application, err := decoded.Decode(object.JSON)
-	if err != nil { // a patch has given a field the wrong type
-		return &side{err: err, fingerprint: err.Error()}
-	}
-	app := workload.App{Application: application, KubeVersion: object.Placement.KubeVersion, APIVersions: object.Placement.APIVersions}
+	app := checkout.WorkloadApp(*object)
 	fingerprint, inputs := renderer.Inputs(app)
 	return &side{app: app, renderer: renderer, fingerprint: fingerprint, inputs: inputs}
 }
@@ -101,11 +96,8 @@ func (c *Comparison) AddWorkloads(ctx context.Context, jobs int, progress func(d
 }
 
 func (s *side) render(ctx context.Context) workload.Result {
-	switch {
-	case s == nil:
+	if s == nil {
 		return workload.Result{}
-	case s.err != nil:
-		return workload.Result{Err: s.err}
 	}
 	return s.renderer.Render(ctx, s.app)
 }

@@ -29,12 +29,12 @@ func (c *Comparison) noteOtherRevisions(f *fileFinder) {
 }
 
 func (s *subject) revisions() []string {
-	if s.before == nil || s.after == nil || s.after.err != nil {
+	if s.before == nil || s.after == nil {
 		return nil
 	}
 	revisions := []string{s.After.Placement.ChartRevision, s.After.Placement.ValuesRevision}
-	for _, source := range s.after.app.Spec.AllSources() {
-		revisions = append(revisions, cmp.Or(source.TargetRevision, "HEAD"))
+	for _, source := range s.after.app.Spec().AllSources() {
+		revisions = append(revisions, cmp.Or(source.TargetRevision().Str(), "HEAD"))
 	}
 	slices.Sort(revisions)
 	return slices.DeleteFunc(slices.Compact(revisions), func(revision string) bool { return revision == "" })
