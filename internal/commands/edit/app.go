@@ -26,6 +26,7 @@ type appEdit struct {
 	*session
 	app      *config.App
 	fleet    *config.Fleet
+	stack    *config.Stack
 	document *jsonedit.Document
 }
 
@@ -35,9 +36,9 @@ func (s *session) editApp(subject Subject) (*appEdit, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &appEdit{session: s, app: app, fleet: s.before.Fleet}
+	a := &appEdit{session: s, app: app, fleet: s.before.Fleet, stack: s.before.Fleet.Stack(app, new(diag.List))}
 	if !subject.Force {
-		s.checks = append(s.checks, a.checkOthersStay, a.checkNotSharedBeyond)
+		s.checks = append(s.checks, a.checkOthersStay, a.checkNotSharedOutside)
 	}
 	s.checks = append(s.checks, s.checkFleetStaysValid)
 	a.document, err = s.open(app.File)
@@ -62,11 +63,13 @@ func (s *session) findApp(typed string) (*config.App, error) {
 	}
 	switch {
 	case len(found) > 1:
-		return nil, refuse("%d apps are named %q", len(found), typed).hint("name its folder: %s", strings.Join(folders, ", "))
+		return nil, refuse("%d apps are named %q", len(found), typed).
+			hint("name its folder: %s", strings.Join(folders, ", "))
 	case s.before.Failed():
 		return nil, s.brokenBefore()
 	}
-	return nil, refuse("there is no app %q under %q", typed, cmp.Or(s.view.Dir, ".")).hint("%s", diag.Suggest(typed, known))
+	return nil, refuse("there is no app %q under %q", typed, cmp.Or(s.view.Dir, ".")).
+		hint("%s", diag.Suggest(typed, known))
 }
 
 func (a *appEdit) checkOthersStay(_ *expand.Result, effect *diff.Report) error {
@@ -90,7 +93,8 @@ func (s *session) eachCluster(subject Subject, clusters []string, change func(pl
 	}
 	for _, name := range clusters {
 		if a.fleet.HasInventory && a.fleet.Cluster(name) == nil && a.app.Entry(name) == nil {
-			return refuse("the inventory in %s has no cluster %q", a.fleet.File, name).hint("%s", diag.Suggest(name, a.fleet.ClusterNames()))
+			return refuse("the inventory in %s has no cluster %q", a.fleet.File, name).
+				hint("%s", diag.Suggest(name, a.fleet.ClusterNames()))
 		}
 		if err := change(a.on(name)); err != nil {
 			return err

@@ -30,7 +30,7 @@ func (e AddCluster) apply(s *session) error {
 	}
 	store := e.ExternalSecret.Store
 	if old := fleet.Cluster(e.Name); old != nil && store == "" && e.ExternalSecret.StoreKind != "" {
-		store = old.Credentials.Node().Get("externalSecret", "storeRef").Str() // the short form has only the name
+		store = old.Credentials.ExternalSecret().StoreRef().Node().Str() // the short form has only the name
 	}
 	storeRef := object("storeRef", text("name", store), text("kind", e.ExternalSecret.StoreKind))
 	at := entryOf(e.Name)
@@ -43,7 +43,7 @@ func (e AddCluster) apply(s *session) error {
 		jsonedit.Field("vars", textMap(e.Vars)),
 		object("destination", text("name", e.DestinationName), text("server", e.Server)),
 		text("kubeVersion", e.KubeVersion),
-		jsonedit.Field("apiVersions", jsonedit.OptionalTexts(e.APIVersions)),
+		texts("apiVersions", e.APIVersions),
 		object("credentials",
 			object("vault", text("mount", e.Vault.Mount), text("path", e.Vault.Path), text("authRef", e.Vault.AuthRef)),
 			object("externalSecret", storeRef, text("key", e.ExternalSecret.Key))),
@@ -98,21 +98,24 @@ func (e RemoveCluster) apply(s *session) error {
 func checkUnused(before *expand.Result, cluster *config.Cluster) error {
 	var uses []Use
 	for _, app := range before.Apps {
-		if !enabledBy(app, cluster).IsTrue() {
+		layers := before.Fleet.Stack(app, new(diag.List)).On(cluster)
+		if !layers.Enabled().IsTrue() {
 			continue
 		}
 		use := Use{App: app.Name, File: app.File, By: "selector"}
-		if entry := app.Entry(cluster.Name); entry != nil && entry.Enabled != nil {
+		if layers.Entry != nil && layers.Entry.Enabled != nil {
 			use.By = "entry"
 		}
 		uses = append(uses, use)
 	}
 	if len(uses) > 0 {
-		return stillUsed("the cluster "+cluster.Name, uses).hint("take each off it first: `argocd-fanout disable %s %s`", uses[0].App, cluster.Name)
+		return stillUsed("the cluster "+cluster.Name, uses).
+			hint("take each off it first: `argocd-fanout disable %s %s`", uses[0].App, cluster.Name)
 	}
 	for _, environment := range before.Fleet.Environments {
 		if before.Fleet.DeleteOnRemove && environment.Match.Has(cluster) {
-			return refuse("forgetting %s would DELETE the namespace of team %s there, since the fleet's onRemove is delete", cluster.Name, environment.Team.Name).
+			return refuse("forgetting %s would DELETE the namespace of team %s there, since the fleet's onRemove is delete",
+				cluster.Name, environment.Team.Name).
 				hint("if that is meant, first remove the environment at %s, or narrow its match", environment.Spec.At)
 		}
 	}

@@ -117,7 +117,8 @@ func Plan(repo Repo, e Edit) (*Outcome, error) {
 			return nil, err
 		}
 	}
-	return &Outcome{Files: files, Effect: effect, Notes: s.notes, Findings: s.newFindings(after), Objects: s.newObjects(after)}, nil
+	return &Outcome{Files: files, Effect: effect, Notes: s.notes,
+		Findings: s.newFindings(after), Objects: s.newObjects(after)}, nil
 }
 
 func newSession(repo Repo) *session {
@@ -213,7 +214,7 @@ func (s *session) checkAsRoot(files []File) error {
 }
 
 func (s *session) invalid(after *expand.Result) *Refusal {
-	if !slices.ContainsFunc(s.newFindings(after), func(f *diag.Finding) bool { return f.Code.Severity == diag.Error }) && s.before.Failed() {
+	if s.before.Failed() && !s.newFindings(after).HasErrors() {
 		return s.brokenBefore()
 	}
 	return &Refusal{Message: "the files would not be valid with this edit", Findings: after.Findings}
@@ -221,11 +222,12 @@ func (s *session) invalid(after *expand.Result) *Refusal {
 
 func (s *session) newFindings(after *expand.Result) diag.List {
 	type identity struct{ code, path, message string }
+	identify := func(f *diag.Finding) identity { return identity{f.Code.ID, f.At.Path(), f.Message} }
 	old := map[identity]bool{}
 	for _, f := range s.before.Findings {
-		old[identity{f.Code.ID, f.At.Path(), f.Message}] = true
+		old[identify(f)] = true
 	}
-	return slices.DeleteFunc(slices.Clone(after.Findings), func(f *diag.Finding) bool { return old[identity{f.Code.ID, f.At.Path(), f.Message}] })
+	return slices.DeleteFunc(slices.Clone(after.Findings), func(f *diag.Finding) bool { return old[identify(f)] })
 }
 
 func (s *session) newObjects(after *expand.Result) []expand.Object {

@@ -38,14 +38,16 @@ func (e Environment) indexIn(s *session, fleet *config.Fleet) (int, error) {
 		}
 	}
 	if len(places) > 1 {
-		return -1, refuse("team %s has %d such environments: %s", e.Team, len(places), strings.Join(places, ", ")).hint("pick one with --match and --namespace")
+		return -1, refuse("team %s has %d such environments: %s", e.Team, len(places), strings.Join(places, ", ")).
+			hint("pick one with --match and --namespace")
 	}
 	return index, nil
 }
 
 func (e Environment) sharesTeamAndNamespace(other config.Environment) bool {
 	namespace := func(written string) string { return strings.ReplaceAll(cmp.Or(written, e.Team), "{{team}}", e.Team) }
-	return other.Team.Name == e.Team && (e.Namespace == "" || namespace(e.Namespace) == namespace(other.Spec.Node().Get("namespace").Str()))
+	return other.Team.Name == e.Team &&
+		(e.Namespace == "" || namespace(e.Namespace) == namespace(other.Spec.Namespace().Str()))
 }
 
 // checkNoneCovers keeps a caller from concluding that the team has left clusters which another selector still gives it.
@@ -60,7 +62,8 @@ func (e Environment) checkNoneCovers(fleet *config.Fleet) error {
 	for _, other := range fleet.Environments {
 		i := slices.IndexFunc(fleet.Clusters, func(c *config.Cluster) bool { return asked.Matches(c.Labels) && other.Match.Has(c) })
 		if i >= 0 && e.sharesTeamAndNamespace(other) {
-			return refuse("team %s has its environment on %s through the match %q, at %s", e.Team, fleet.Clusters[i].Name, other.Match.Text.Text, other.Spec.At).
+			return refuse("team %s has its environment on %s through the match %q, at %s",
+				e.Team, fleet.Clusters[i].Name, other.Match.Text.Text, other.Spec.At).
 				hint("pass that as --match to remove all of it, or narrow it in the file")
 		}
 	}
@@ -104,7 +107,7 @@ func (e AddEnvironment) apply(s *session) error {
 			hint("pass --team-path and --team-project to add it; else, %s", diag.Suggest(e.Team, fleet.TeamNames()))
 	}
 	document.Set(jsonedit.Key("teams").Name(e.Team), jsonedit.OptionalObject(
-		jsonedit.Field("paths", jsonedit.OptionalTexts(e.TeamPaths)), object("allow", jsonedit.Field("projects", jsonedit.OptionalTexts(e.TeamProjects)))))
+		texts("paths", e.TeamPaths), object("allow", texts("projects", e.TeamProjects))))
 	settings, unset := jsonedit.Object(e.settings()...), e.Unset
 	if index < 0 {
 		if e.Match == nil {
@@ -127,7 +130,7 @@ func (e AddEnvironment) settings() []jsonedit.Entry {
 		text("project", e.Project),
 		jsonedit.Field("labels", textMap(e.Labels)),
 		jsonedit.Field("quota", textMap(e.Quota)),
-		object("roles", jsonedit.Field("readOnly", jsonedit.OptionalTexts(e.ReadOnly)), jsonedit.Field("readWrite", jsonedit.OptionalTexts(e.ReadWrite))),
+		object("roles", texts("readOnly", e.ReadOnly), texts("readWrite", e.ReadWrite)),
 		object("vault", text("address", e.VaultAddress), jsonedit.Field("auth", e.VaultAuth),
 			object("pullSecret", text("mount", e.PullSecret.Mount), text("path", e.PullSecret.Path))),
 	}
@@ -172,14 +175,16 @@ func checkAdditionSpares(after *expand.Result, effect *diff.Report) error {
 		}
 	}
 	if uses := usesOfRemovedProjects(after, effect); len(uses) > 0 {
-		return stillUsed("a project that this would remove", uses).hint("disable each on the project's clusters first, or move it to another project")
+		return stillUsed("a project that this would remove", uses).
+			hint("disable each on the project's clusters first, or move it to another project")
 	}
 	return nil
 }
 
 func checkProjectsUnused(after *expand.Result, effect *diff.Report) error {
 	if uses := usesOfRemovedProjects(after, effect); len(uses) > 0 {
-		return stillUsed("the environment", uses).hint("disable each on the environment's clusters first, or move it to another project")
+		return stillUsed("the environment", uses).
+			hint("disable each on the environment's clusters first, or move it to another project")
 	}
 	return nil
 }
@@ -195,7 +200,7 @@ func usesOfRemovedProjects(after *expand.Result, effect *diff.Report) []Use {
 	}
 	var uses []Use
 	for _, p := range after.Placements {
-		if p.Enabled && removed[project{p.Zone, p.Detail.Application.Node().Get("spec", "project").Str()}] {
+		if p.Enabled && removed[project{p.Zone, p.Detail.Application.Spec().Project().Str()}] {
 			uses = append(uses, Use{App: p.App, File: p.File, By: "project"})
 		}
 	}

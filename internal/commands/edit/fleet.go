@@ -105,6 +105,11 @@ func textMap(pairs map[string]string) jsonedit.Value {
 // text is a field that is left out if it is "".
 func text(key, value string) jsonedit.Entry { return jsonedit.Field(key, jsonedit.OptionalText(value)) }
 
+// texts is a field that is left out if it is empty.
+func texts(key string, values []string) jsonedit.Entry {
+	return jsonedit.Field(key, jsonedit.OptionalTexts(values))
+}
+
 // object is a field that is left out if it is empty.
 func object(key string, fields ...jsonedit.Entry) jsonedit.Entry {
 	return jsonedit.Field(key, jsonedit.OptionalObject(fields...))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
@@ -14,10 +15,12 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
-// The schemas that new files point to. They do not end in .json, or Argo CD would take them for manifests in a plain directory.
+// The schemas that new files point to.
+// They do not end in .json, or Argo CD would take them for manifests in a plain directory.
 const (
 	appSchemaFile   = ".argocd-fanout/app.jsonschema"
 	fleetSchemaFile = ".argocd-fanout/fleet.jsonschema"
@@ -47,8 +50,10 @@ func (e InitApp) apply(s *session) error {
 	if inside {
 		dir, _ = s.tree.Target(dir) // "" if a link leaves the repo
 	}
-	if scanned, _ := repotree.Locate(".", s.view.Dir); !inside || dir == "" || !repotree.Within(dir, scanned) || repotree.Within(dir, "..") {
-		return refuse("%q is not inside %q, the folder that is scanned", e.Dir, scanned).hint("start from a folder above it, with -C")
+	scanned, _ := repotree.Locate(".", s.view.Dir)
+	if !inside || dir == "" || !repotree.Within(dir, scanned) || repotree.Within(dir, "..") {
+		return refuse("%q is not inside %q, the folder that is scanned", e.Dir, scanned).
+			hint("start from a folder above it, with -C")
 	}
 	source := e.Path
 	if e.Chart == "" && source == "" {
@@ -58,7 +63,8 @@ func (e InitApp) apply(s *session) error {
 		}
 	}
 	file, namespace := path.Join(dir, names.AppFile), e.Namespace
-	if namespace == "" && defaults(s.before.Fleet, &config.App{File: file}).Get("destination", "namespace") == nil {
+	defaults := s.before.Fleet.Stack(&config.App{File: file}, new(diag.List)).Defaults
+	if namespace == "" && defaults.Destination().Namespace() == nil {
 		namespace = "{{app}}"
 		if name := path.Base(dir); e.Name == "" && dir != "." {
 			namespace = placeholder.Escape(strings.ReplaceAll(names.Object(name), ".", "-"), false)
@@ -70,11 +76,13 @@ func (e InitApp) apply(s *session) error {
 	}
 	return s.create(file, e.Schema, appSchemaFile, keys.AppSchema,
 		text("name", e.Name),
-		object("source", text("repoURL", e.RepoURL), text("chart", e.Chart), text("path", source), text("targetRevision", e.ChartRevision)),
+		object("source", text("repoURL", e.RepoURL), text("chart", e.Chart),
+			text("path", source), text("targetRevision", e.ChartRevision)),
 		text("valuesRevision", e.ValuesRevision),
 		text("project", e.Project),
 		object("destination", text("namespace", namespace)),
-		object("syncPolicy", object("automated", flag("prune", e.Automated), flag("selfHeal", e.Automated)), jsonedit.Field("syncOptions", jsonedit.OptionalTexts(options))),
+		object("syncPolicy", object("automated", flag("prune", e.Automated), flag("selfHeal", e.Automated)),
+			texts("syncOptions", options)),
 		clustersOf(e.Clusters, jsonedit.Object(flag("enabled", true))),
 	)
 }
@@ -83,7 +91,7 @@ func (s *session) holdsManifests(dir string) bool {
 	entries, _ := s.tree.Entries(dir) // a folder that is not there holds none
 	return slices.ContainsFunc(entries, func(e repotree.Entry) bool {
 		isValues := strings.HasPrefix(e.Name, "values.") || strings.HasPrefix(e.Name, ".")
-		return e.Name == "Kustomization" || !isValues && slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(e.Name))
+		return argo.IsKustomization(e.Name) || !isValues && slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(e.Name))
 	})
 }
 
@@ -95,7 +103,8 @@ func (e InitFleet) apply(s *session) error {
 	s.before = s.expand(s.repo.FS)
 	file := path.Join(e.Dir, names.FleetFile)
 	if other := s.before.Fleet.File; other != "" && other != file {
-		return refuse("%s already covers this folder", other).hint("a run has one fleet file; add to that one with `argocd-fanout cluster add`")
+		return refuse("%s already covers this folder", other).
+			hint("a run has one fleet file; add to that one with `argocd-fanout cluster add`")
 	}
 	inventory := clustersOf(append(Clusters(s.before), e.Clusters...), jsonedit.Object())
 	if where := ownDestination(s.before.Apps); where != nil && len(e.Clusters) == 0 {
@@ -108,12 +117,12 @@ func (e InitFleet) apply(s *session) error {
 // ownDestination finds a cluster's address in an app file, which an inventory would forbid.
 func ownDestination(apps []*config.App) *jsondoc.Node {
 	for _, app := range apps {
-		layers := []*jsondoc.Node{app.Base.Node()}
+		layers := []*view.Layer{app.Base}
 		for _, entry := range app.Entries {
-			layers = append(layers, entry.Layer.Node())
+			layers = append(layers, entry.Layer)
 		}
 		for _, layer := range layers {
-			if where := layer.Get("destination", "name").Or(layer.Get("destination", "server")); where != nil {
+			if where := layer.Destination().Name().Or(layer.Destination().Server()); where != nil {
 				return where
 			}
 		}

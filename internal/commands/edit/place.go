@@ -11,43 +11,25 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 )
 
 // place is the app on one cluster.
 type place struct {
 	*appEdit
 	cluster *config.Cluster
+	layers  config.ClusterStack
 	// entry is where the cluster's entry is in the file, or would be.
 	entry jsonedit.Path
 }
 
-func (a *appEdit) on(cluster string) place {
-	return place{a, cmp.Or(a.fleet.Cluster(cluster), config.UnlistedCluster(cluster, diag.Pos{})), entryOf(cluster)}
+func (a *appEdit) on(name string) place {
+	cluster := cmp.Or(a.fleet.Cluster(name), config.UnlistedCluster(name, diag.Pos{}))
+	return place{a, cluster, a.stack.On(cluster), entryOf(name)}
 }
 
 func entryOf(cluster string) jsonedit.Path { return jsonedit.Key("clusters").Name(cluster) }
 
-// enabledBy is the value that decides whether an app runs on a cluster, or nil.
-func enabledBy(app *config.App, cluster *config.Cluster) *jsondoc.Node {
-	if entry := app.Entry(cluster.Name); entry != nil && entry.Enabled != nil {
-		return entry.Enabled
-	}
-	for _, selector := range slices.Backward(app.Selectors) {
-		if selector.Enabled != nil && selector.Match.Has(cluster) {
-			return selector.Enabled
-		}
-	}
-	return nil
-}
-
-func (p place) isEnabled() bool { return enabledBy(p.app, p.cluster).IsTrue() }
-
-func (p place) isSelected() bool {
-	return slices.ContainsFunc(p.app.Selectors, func(s config.Selector) bool { return s.Match.Has(p.cluster) })
-}
-
-func (p place) isNamed() bool { return p.app.Entry(p.cluster.Name) != nil || p.isSelected() }
+func (p place) isEnabled() bool { return p.layers.Enabled().IsTrue() }
 
 func (p place) notRunning() *Refusal {
 	r := refuse("%s does not run on %q", p.app.Name, p.cluster.Name)
@@ -55,44 +37,6 @@ func (p place) notRunning() *Refusal {
 		return r.hint("%s", diag.Suggest(p.cluster.Name, known))
 	}
 	return r.hint("`argocd-fanout enable %s %s` puts it there", p.app.Name, p.cluster.Name)
-}
-
-// defaults is what the fleet and the team lay under an app file.
-func defaults(fleet *config.Fleet, app *config.App) *jsondoc.Node {
-	if team := fleet.Owner(app, new(diag.List)); team != nil {
-		return keys.Layer.Merge(fleet.Defaults.Node(), team.Defaults.Node())
-	}
-	return fleet.Defaults.Node()
-}
-
-// inherited is the layers under the cluster's entry, with placeholders as written.
-func (p place) inherited() *jsondoc.Node {
-	layer := keys.Layer.Merge(defaults(p.fleet, p.app), p.app.Base.Node())
-	for _, selector := range p.app.Selectors {
-		if selector.Match.Has(p.cluster) {
-			layer = keys.Layer.Merge(layer, selector.Layer.Node())
-		}
-	}
-	return layer
-}
-
-// own is the layers up to the cluster's entry: all but the fleet's overrides.
-func (p place) own() *jsondoc.Node {
-	if entry := p.app.Entry(p.cluster.Name); entry != nil {
-		return keys.Layer.Merge(p.inherited(), entry.Layer.Node())
-	}
-	return p.inherited()
-}
-
-// overriding is the fleet's overrides for this place, merged.
-func (p place) overriding() *jsondoc.Node {
-	var layer *jsondoc.Node
-	for _, override := range p.fleet.Overrides {
-		if override.Match.Has(p.cluster) && (override.Paths == nil || override.Paths.Cover(p.app.File)) {
-			layer = keys.Layer.Merge(layer, override.Layer.Node())
-		}
-	}
-	return layer
 }
 
 func (p place) defeated(by *jsondoc.Node, format string, args ...any) *Refusal {
@@ -130,7 +74,7 @@ func (p place) remove(path ...string) {
 		return
 	}
 	removeKey(p.document, p.entry, path...)
-	if p.isSelected() {
+	if len(p.layers.Selectors) > 0 {
 		p.document.DeleteIfEmpty(p.entry)
 		p.document.DeleteIfEmpty(jsonedit.Key("clusters"))
 	}

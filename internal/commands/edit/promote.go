@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
@@ -145,7 +144,7 @@ func (r *rollout) move(from, to place) error {
 // pinFor is what to write elsewhere to get this place's revision. A placeholder is kept where only it can say that.
 func (p place) pinFor(r *revision) string {
 	applications := p.applications(p.before)
-	text, written := r.of(applications[0]), r.in(p.overriding()).Or(r.in(p.own()))
+	text, written := r.of(applications[0]), r.in(p.layers.Overriding()).Or(r.in(p.layers.UpToEntry()))
 	varies := slices.ContainsFunc(applications, func(a *expand.Placement) bool { return r.of(a) != text })
 	if written != nil && (varies || written.Text == "{{revision}}") {
 		return written.Text
@@ -153,15 +152,16 @@ func (p place) pinFor(r *revision) string {
 	return placeholder.Escape(text, false)
 }
 
-// checkFits refuses a move that is probably a slip.
+// checkFits refuses a move that is probably a mistake.
 func (r *rollout) checkFits(from, to place) error {
 	for i, wanted := range from.applications(r.before) {
 		current := to.applications(r.before)[i]
-		if a, b := chartOf(wanted), chartOf(current); a.Str() != b.Str() {
+		source, target := wanted.Detail.Source, current.Detail.Source
+		if source.Chart().Str() != target.Chart().Str() {
 			return refuse("%s and %s run different charts, so a revision of one may mean nothing to the other", from.cluster.Name, to.cluster.Name).
 				hint("pass --force to copy it all the same")
 		}
-		if a, b := repoOf(wanted), repoOf(current); !repourl.Same(a, b) {
+		if a, b := source.RepoURL().Str(), target.RepoURL().Str(); !repourl.Same(a, b) {
 			r.note("%s reads %s and %s reads %s, so check that both have this revision", from.cluster.Name, a, to.cluster.Name, b)
 		}
 		if bothNamed := r.request.From != "" && len(r.request.To) > 0; !bothNamed && isLower(wanted.ChartRevision, current.ChartRevision) {
@@ -171,10 +171,6 @@ func (r *rollout) checkFits(from, to place) error {
 	}
 	return nil
 }
-
-func chartOf(p *expand.Placement) *jsondoc.Node { return p.Detail.Source.Node().Get("chart") }
-
-func repoOf(p *expand.Placement) string { return p.Detail.Source.Node().Get("repoURL").Str() }
 
 func isLower(a, b string) bool {
 	first, second := versions.Version(a), versions.Version(b)

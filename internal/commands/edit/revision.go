@@ -6,6 +6,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // revision is one of the two that an Application has.
@@ -21,13 +22,11 @@ var (
 )
 
 // in is the revision that a layer gives, or nil.
-func (r *revision) in(layer *jsondoc.Node) *jsondoc.Node {
-	for _, path := range r.spellings {
-		if written := layer.Get(path...); written != nil {
-			return written
-		}
+func (r *revision) in(layer *view.Layer) *jsondoc.Node {
+	if r == values {
+		return layer.ValuesRevision()
 	}
-	return nil
+	return layer.ChartRevision().Or(layer.Source().TargetRevision())
 }
 
 // of is the revision that an Application has, or "" if it has no use for one.
@@ -40,8 +39,9 @@ func (r *revision) of(p *expand.Placement) string {
 
 // followsValues reports whether the source is a folder of the config repo, which is read at the values revision.
 func followsValues(p *expand.Placement) bool {
-	layer := p.Detail.Layer.Node()
-	return layer.Get("source") != nil && chart.in(layer) == nil && p.ChartRevision == cmp.Or(values.in(layer).Str(), expand.DefaultRevision)
+	layer := p.Detail.Layer
+	return layer.Source() != nil && chart.in(layer) == nil &&
+		p.ChartRevision == cmp.Or(values.in(layer).Str(), expand.DefaultRevision)
 }
 
 // pathIn is where a layer of the file has the revision, or where it should go.
@@ -67,7 +67,7 @@ func (p place) unpin(r *revision) {
 // checkNotHeld refuses an edit if the fleet overrides the revision with another.
 func (p place) checkNotHeld(r *revision, after *expand.Placement, wanted string) error {
 	// An override that sets a source's revision also has this key, as a null.
-	hold, got := p.overriding().Raw(r.spellings[0][0]), r.of(after)
+	hold, got := p.layers.Overriding().Node().Raw(r.spellings[0][0]), r.of(after)
 	if hold == nil || got == "" || got == wanted {
 		return nil
 	}
@@ -84,7 +84,7 @@ type Set struct {
 
 func (e Set) apply(s *session) error {
 	return s.eachCluster(e.Subject, e.Clusters, func(p place) error {
-		if !p.isNamed() {
+		if !p.layers.IsNamed() {
 			return p.notRunning()
 		}
 		if !p.isEnabled() {
@@ -99,7 +99,7 @@ func (e Set) apply(s *session) error {
 func (p place) set(r *revision, text string, unpin bool) {
 	if unpin {
 		p.unpin(r)
-		if hold := r.in(p.overriding()); hold != nil {
+		if hold := r.in(p.layers.Overriding()); hold != nil {
 			p.note("the fleet's override at %s still holds the %s on %s", hold.KeyPos(), r.noun, p.cluster.Name)
 		}
 	}

@@ -38,12 +38,12 @@ type Disable Target
 func (e Disable) apply(s *session) error {
 	var stopped []string
 	err := s.eachCluster(e.Subject, e.Clusters, func(p place) error {
-		switch enabled := enabledBy(p.app, p.cluster); {
+		switch enabled := p.layers.Enabled(); {
 		case enabled.IsTrue():
 			stopped = append(stopped, p.cluster.Name)
-		case !p.isNamed() && !slices.Contains(Clusters(s.before), p.cluster.Name):
+		case !p.layers.IsNamed() && !slices.Contains(Clusters(s.before), p.cluster.Name):
 			return p.notRunning()
-		case enabled != nil || p.app.Entry(p.cluster.Name) == nil:
+		case enabled != nil || p.layers.Entry == nil:
 			return nil
 		}
 		p.document.Set(p.entry.Key("enabled"), jsonedit.Bool(false))
@@ -63,18 +63,19 @@ func (e Pause) apply(s *session) error {
 		if !p.isEnabled() {
 			return p.notRunning()
 		}
-		if !p.own().Get("paused").IsTrue() {
+		if !p.layers.UpToEntry().Paused().IsTrue() {
 			p.document.Set(p.entry.Key("paused"), jsonedit.Bool(true))
 		}
-		if hold := p.overriding().Get("paused"); hold.IsTrue() {
+		if hold := p.layers.Overriding().Paused(); hold.IsTrue() {
 			s.note("the fleet's override at %s pauses %s too; this pause will outlast it", hold.KeyPos(), p.cluster.Name)
 		}
 		p.expect(func(after *expand.Placement) error {
 			if !after.Paused {
-				return p.defeated(p.overriding().Raw("paused"), "an override of the fleet keeps %s from being paused on %s", p.app.Name, p.cluster.Name)
+				return p.defeated(p.layers.Overriding().Node().Raw("paused"), "an override of the fleet keeps %s from being paused on %s", p.app.Name, p.cluster.Name)
 			}
-			if patched := after.Detail.Application.Node().Get("spec", "syncPolicy", "automated"); patched != nil {
-				return refuse("%s would still sync on %s", p.app.Name, p.cluster.Name).hint("the patch at %s turns automated sync on", patched.KeyPos())
+			if patched := after.Detail.Application.Spec().SyncPolicy().Automated(); patched != nil {
+				return refuse("%s would still sync on %s", p.app.Name, p.cluster.Name).
+					hint("the patch at %s turns automated sync on", patched.Node().KeyPos())
 			}
 			return nil
 		})
@@ -90,13 +91,13 @@ func (e Resume) apply(s *session) error {
 		if !p.isEnabled() {
 			return p.notRunning()
 		}
-		if p.inherited().Get("paused").IsTrue() && p.own().Get("paused").IsTrue() {
+		if p.layers.UnderEntry().Paused().IsTrue() && p.layers.UpToEntry().Paused().IsTrue() {
 			p.document.Set(p.entry.Key("paused"), jsonedit.Bool(false))
-		} else if p.own().Get("paused").IsTrue() {
+		} else if p.layers.UpToEntry().Paused().IsTrue() {
 			p.remove("paused")
 		}
-		if automated := p.own().Get("syncPolicy", "automated"); automated.Get("enabled").IsFalse() {
-			p.switchOn(automated)
+		if automated := p.layers.UpToEntry().SyncPolicy().Automated(); automated.Enabled().IsFalse() {
+			p.switchOn(automated.Node())
 		}
 		p.expect(p.checkResumed)
 		return nil
@@ -113,18 +114,18 @@ func (p place) switchOn(automated *jsondoc.Node) {
 }
 
 func (p place) checkResumed(after *expand.Placement) error {
-	fleet := p.overriding()
+	fleet := p.layers.Overriding()
 	if after.Paused {
-		hold := fleet.Get("paused")
+		hold := fleet.Paused()
 		if !hold.IsTrue() {
-			hold = fleet.Get("syncPolicy", "automated", "enabled")
+			hold = fleet.SyncPolicy().Automated().Enabled()
 		}
 		return p.defeated(hold, "an override of the fleet keeps %s paused on %s", p.app.Name, p.cluster.Name)
 	}
-	if after.Detail.Application.Node().Get("spec", "syncPolicy", "automated") != nil {
+	if after.Detail.Application.Spec().SyncPolicy().Automated() != nil {
 		return nil
 	}
-	if manual := fleet.Get("syncPolicy").Raw("automated").Or(fleet.Raw("syncPolicy")); manual.Is(jsondoc.Null) {
+	if manual := fleet.SyncPolicy().Node().Raw("automated").Or(fleet.Node().Raw("syncPolicy")); manual.Is(jsondoc.Null) {
 		p.note("%s is still synced by hand on %s: the fleet's override at %s turns automated sync off", p.app.Name, p.cluster.Name, manual.KeyPos())
 	} else {
 		p.note("%s is still synced by hand on %s: it has no syncPolicy.automated", p.app.Name, p.cluster.Name)

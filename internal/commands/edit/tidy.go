@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // tidy folds each revision on which the clusters agree into the base layer. It changes no Application.
@@ -21,6 +23,7 @@ func (a *appEdit) tidy(alone bool) error {
 	}
 	current := *a
 	current.app = promoted.Apps[slices.IndexFunc(promoted.Apps, func(app *config.App) bool { return app.File == a.app.File })]
+	current.stack = a.fleet.Stack(current.app, new(diag.List))
 	var running []place
 	for _, name := range Clusters(promoted) {
 		if p := current.on(name); p.isEnabled() {
@@ -51,15 +54,15 @@ func (a *appEdit) tidy(alone bool) error {
 }
 
 // written is the revision that the place's own layers give, with placeholders as they stand.
-func (p place) written(r *revision) string { return r.writtenIn(p.own()) }
+func (p place) written(r *revision) string { return r.writtenIn(p.layers.UpToEntry()) }
 
-func (r *revision) writtenIn(layer *jsondoc.Node) string {
+func (r *revision) writtenIn(layer *view.Layer) string {
 	if written := r.in(layer); written != nil {
 		return written.Text
 	}
-	sources := layer.Get("sources").Items()
+	sources := layer.Sources().Items()
 	if followers := r.followers(sources); len(followers) > 0 {
-		return sources[followers[0]].Get("targetRevision").Str()
+		return sources[followers[0]].TargetRevision().Str()
 	}
 	if r == values {
 		return expand.DefaultRevision
@@ -68,21 +71,17 @@ func (r *revision) writtenIn(layer *jsondoc.Node) string {
 }
 
 // followers are the indexes of those among "sources" that the revision's key sets.
-func (r *revision) followers(sources []*jsondoc.Node) []int {
+func (r *revision) followers(sources []*argo.Source) []int {
+	main := argo.MainSource(sources)
 	var indexes []int
 	for i, source := range sources {
-		if isRef := source.Get("ref") != nil; isRef != (r == values) {
-			continue
-		}
-		if r == values || len(indexes) == 0 || sameOrigin(source, sources[indexes[0]]) {
+		besideMain := source.TargetRevision().Str() == main.TargetRevision().Str() &&
+			repourl.Same(source.RepoURL().Str(), main.RepoURL().Str())
+		if isRef := source.Ref() != nil; r == values && isRef || r == chart && !isRef && besideMain {
 			indexes = append(indexes, i)
 		}
 	}
 	return indexes
-}
-
-func sameOrigin(a, b *jsondoc.Node) bool {
-	return a.Get("targetRevision").Str() == b.Get("targetRevision").Str() && repourl.Same(a.Get("repoURL").Str(), b.Get("repoURL").Str())
 }
 
 // fold moves the pins of the running clusters into the base layer. A disabled cluster keeps a pin that differs.
@@ -93,10 +92,10 @@ func (a *appEdit) fold(r *revision, agreed string, running []place) {
 	underStaying := func(c *config.Cluster) bool {
 		return slices.ContainsFunc(staying, func(s config.Selector) bool { return s.Match.Has(c) })
 	}
-	isDisabled := func(c *config.Cluster) bool { return !enabledBy(a.app, c).IsTrue() }
+	isDisabled := func(c *config.Cluster) bool { return !a.stack.On(c).Enabled().IsTrue() }
 	for i, selector := range a.app.Selectors {
 		selected := slices.DeleteFunc(slices.Clone(a.fleet.Clusters), func(c *config.Cluster) bool { return !selector.Match.Has(c) })
-		switch pin := r.in(selector.Layer.Node()); {
+		switch pin := r.in(selector.Layer); {
 		case pin == nil:
 		case pin.Text != agreed && slices.ContainsFunc(selected, isDisabled) || slices.ContainsFunc(selected, underStaying):
 			staying = append(staying, selector)
@@ -108,7 +107,7 @@ func (a *appEdit) fold(r *revision, agreed string, running []place) {
 		}
 	}
 	for _, entry := range a.app.Entries {
-		if p := a.on(entry.Cluster); r.in(entry.Layer.Node()).Str() == agreed && agreed != "" && !underStaying(p.cluster) {
+		if p := a.on(entry.Cluster); r.in(entry.Layer).Str() == agreed && agreed != "" && !underStaying(p.cluster) {
 			pins++
 			p.unpin(r)
 		}
@@ -123,24 +122,23 @@ func (a *appEdit) fold(r *revision, agreed string, running []place) {
 
 // goesWithoutSaying reports whether the base layer needs no values revision. For a path, the key also says that it is a chart.
 func (a *appEdit) goesWithoutSaying(r *revision, agreed string) bool {
-	base := a.app.Base.Node()
-	return r == values && agreed == a.view.Revision && agreed == expand.DefaultRevision && base.Get("source", "chart") != nil &&
-		r.in(base).Or(r.in(defaults(a.fleet, a.app))) == nil
+	return r == values && agreed == a.view.Revision && agreed == expand.DefaultRevision &&
+		a.app.Base.Source().Chart() != nil && r.in(a.stack.Base) == nil
 }
 
 // basePaths are the places in the base layer that take the revision: those that a dependency bot bumps.
 func (a *appEdit) basePaths(r *revision) []jsonedit.Path {
-	base, key := a.app.Base.Node(), r.spellings[0][0]
-	sources := r.followers(base.Get("sources").Items())
+	base, key := a.app.Base, r.spellings[0][0]
+	sources := r.followers(base.Sources().Items())
 	switch {
-	case base.Get(key) != nil:
-	case len(sources) > 0 && (r == chart || r.in(defaults(a.fleet, a.app)) == nil):
+	case base.Node().Get(key) != nil:
+	case len(sources) > 0 && (r == chart || r.in(a.stack.Defaults) == nil):
 		paths := make([]jsonedit.Path, len(sources))
 		for i, index := range sources {
 			paths[i] = jsonedit.Key("sources").Item(index).Key("targetRevision")
 		}
 		return paths
-	case r == chart && base.Get("source") != nil:
+	case r == chart && base.Source() != nil:
 		return []jsonedit.Path{jsonedit.Key("source", "targetRevision")}
 	}
 	return []jsonedit.Path{jsonedit.Key(key)}

@@ -18,14 +18,14 @@ func refuseShared(app string, others []string) *Refusal {
 		hint("pass --force to change them all, or give the app a file of its own")
 }
 
-func (a *appEdit) checkNotSharedBeyond(_ *expand.Result, effect *diff.Report) error {
+func (a *appEdit) checkNotSharedOutside(_ *expand.Result, effect *diff.Report) error {
 	if len(effect.Changes()) == 0 || path.Clean(a.view.Dir) == "." {
 		return nil
 	}
 	own, _ := a.tree.Target(a.app.File) // it has been opened
-	isBeyond := func(dir string) bool { return !repotree.Within(dir, path.Clean(a.view.Dir)) }
+	isOutside := func(dir string) bool { return !repotree.Within(dir, path.Clean(a.view.Dir)) }
 	var others []string
-	for _, file := range config.FindApps(a.tree, ".", "", isBeyond, new(diag.List)) {
+	for _, file := range config.FindApps(a.tree, ".", "", isOutside, new(diag.List)) {
 		if target, _ := a.tree.Target(file); target == own {
 			others = append(others, path.Dir(file))
 		}
@@ -36,7 +36,8 @@ func (a *appEdit) checkNotSharedBeyond(_ *expand.Result, effect *diff.Report) er
 	return nil
 }
 
-// checkFleetStaysValid refuses what clashes with an app elsewhere in the fleet. Errors that were there before are not this edit's.
+// checkFleetStaysValid refuses what clashes with an app elsewhere in the fleet.
+// Errors that were there before are not this edit's.
 func (s *session) checkFleetStaysValid(*expand.Result, *diff.Report) error {
 	fleet, files := s.before.Fleet, s.changedFiles()
 	if fleet.File == "" || len(files) == 0 {
