@@ -45,6 +45,7 @@ type File struct {
 	Created bool   `json:"created"`
 	Old     []byte `json:"-"`
 	New     []byte `json:"-"`
+	isFleet bool
 }
 
 // Refusal is the reason why an edit is not made.
@@ -158,7 +159,7 @@ func (s *session) open(name string) (*jsonedit.Document, error) {
 	if i := slices.IndexFunc(s.drafts, func(d *draft) bool { return d.Path == target }); i >= 0 {
 		return s.drafts[i].document, nil
 	}
-	d := &draft{File: File{Path: target}}
+	d := &draft{File: File{Path: target, isFleet: name == s.before.Fleet.File}}
 	if d.Old, err = fs.ReadFile(s.repo.FS, target); err == nil {
 		d.document, err = jsonedit.Parse(d.Old)
 	}

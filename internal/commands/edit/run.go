@@ -6,30 +6,47 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
-	"time"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskwrite"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 // Run plans an edit of a checkout and, unless dryRun, writes it.
-// If another process gets in between, it starts again from what that one wrote.
 func Run(ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool) (*Outcome, error) {
-	const tries, pause = 30, 100 * time.Millisecond
-	for try := 1; ; try++ {
-		outcome, err := planOn(ctx, c, e)
-		if err == nil && !dryRun {
-			err = Write(c.Dir, outcome.Files)
+	return RunIf(ctx, c, e, dryRun, func(*Outcome) error { return nil })
+}
+
+// RunIf is Run with a gate that may refuse the plan. Other edits of the checkout wait from the first read to the last write.
+func RunIf(ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool, gate func(*Outcome) error) (*Outcome, error) {
+	var w writer
+	var undone bool
+	if !dryRun {
+		w = newWriter(ctx, c)
+		lock, err := diskwrite.Lock(ctx, c.Dir)
+		if err != nil {
+			return nil, err
 		}
-		if err == nil {
-			outcome.notePinnedFaults(ctx, c)
+		defer lock.Close()
+		if undone, err = w.undoInterrupted(); err != nil {
+			return nil, err
 		}
-		if !errors.Is(err, ErrBusy) || try == tries {
-			return outcome, err
-		}
-		time.Sleep(rand.N(pause))
 	}
+	outcome, err := planOn(ctx, c, e)
+	if err != nil {
+		return nil, err
+	}
+	if undone {
+		outcome.Notes = append(outcome.Notes, "an earlier edit was interrupted; what it had written is taken back")
+	}
+	if err := outcome.checkPins(ctx, c); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(gate(outcome), context.Cause(ctx)); err != nil || dryRun {
+		return outcome, err
+	}
+	return outcome, w.write(inValidOrder(outcome.Files))
 }
 
 func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error) {
@@ -58,10 +75,18 @@ func lastCommit(ctx context.Context, c *checkout.Checkout) (fs.FS, error) {
 	return files, nil
 }
 
-// notePinnedFaults does not refuse: the tag that an edit names may be made next.
-func (o *Outcome) notePinnedFaults(ctx context.Context, c *checkout.Checkout) {
+// checkPins refuses only under strict: the tag that an edit names may be made next.
+func (o *Outcome) checkPins(ctx context.Context, c *checkout.Checkout) error {
 	findings, _ := c.PinnedFindings(ctx, o.Objects) // validate reports what cannot be decoded
-	for _, f := range findings {
-		o.Notes = append(o.Notes, fmt.Sprintf("Argo CD cannot render this as it stands: %s; %s", f.Message, f.Hint))
+	if c.Options.Strict && findings.Fails(true) {
+		return &Refusal{Message: "the files would not be valid with this edit", Findings: findings.Sorted()}
 	}
+	for _, f := range findings {
+		if f.Code.Severity == diag.Error {
+			o.Notes = append(o.Notes, fmt.Sprintf("Argo CD cannot render this as it stands: %s; %s", f.Message, f.Hint))
+		} else {
+			o.Findings = append(o.Findings, f)
+		}
+	}
+	return nil
 }

@@ -2,86 +2,117 @@ package edit
 
 import (
 	"bytes"
+	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskwrite"
 )
 
-const newFileMode = 0o644
+const journalName = "argocd-fanout-edit"
 
-// ErrBusy says that something else is changing a file. Planning the edit again may succeed.
-var ErrBusy = errors.New("something else is changing it")
+// writer changes the files of a checkout that is locked.
+type writer struct {
+	root *os.Root
+	// journal is the file that holds an edit while its files are written. It is "" outside git.
+	journal string
+}
 
-// Write puts the files in place. Like git, it writes each to a lock file beside it and renames that, so that a reader
-// sees the old content or the new, and of two edits at once neither is lost. No file is renamed until all are ready.
-func Write(repoDir string, files []File) error {
-	root, err := os.OpenRoot(repoDir)
-	if err != nil {
-		return err
+// newWriter keeps the journal among git's own files, where no commit can put one.
+func newWriter(ctx context.Context, c *checkout.Checkout) writer {
+	w := writer{root: c.Files.Root()}
+	if c.Git != nil {
+		if dir, err := c.Git.Run(ctx, "rev-parse", "--absolute-git-dir"); err == nil { // an edit works without git, too
+			w.journal = filepath.Join(dir, journalName)
+		}
 	}
-	defer root.Close()
-	var locked []File
-	defer func() {
-		for _, file := range locked {
-			_ = root.Remove(lockOf(file))
-		}
-	}()
+	return w
+}
+
+// write puts the files in place, in their order. If one fails, it takes back those before it.
+func (w writer) write(files []File) error {
 	for _, file := range files {
-		lock, err := takeLock(root, file)
-		if err == nil {
-			locked = append(locked, file)
-			err = errors.Join(fill(root, lock, file), lock.Close())
+		if !w.isBefore(file) {
+			return fmt.Errorf("another program has just changed %s, so nothing was written; try again", file.Path)
 		}
-		if err != nil {
-			return fmt.Errorf("cannot write %s: %w", file.Path, err)
-		}
+	}
+	if len(files) > 1 && w.journal != "" {
+		w.record(files)
+		defer os.Remove(w.journal)
 	}
 	for i, file := range files {
-		if err := root.Rename(lockOf(file), file.Path); err != nil {
-			return fmt.Errorf("cannot write %s, after %d of %d files: %w", file.Path, i, len(files), err)
+		if err := diskwrite.Replace(w.root, file.Path, file.New); err != nil {
+			return errors.Join(fmt.Errorf("cannot write %s: %w", file.Path, err), w.undo(files[:i]))
 		}
-		locked = locked[1:]
 	}
 	return nil
 }
 
-// lockOf is a name that a scan takes neither for one of our files nor for a near miss.
-func lockOf(file File) string {
-	return path.Join(path.Dir(file.Path), ".editing-"+path.Base(file.Path)+".lock")
+func (w writer) record(files []File) {
+	var encoded bytes.Buffer
+	_ = gob.NewEncoder(&encoded).Encode(files) // the type is plain data
+	// Where git's files are read-only, as in some containers, the edit goes without.
+	_ = os.WriteFile(w.journal, encoded.Bytes(), 0o644)
 }
 
-func takeLock(root *os.Root, file File) (*os.File, error) {
-	if err := root.MkdirAll(path.Dir(file.Path), 0o777); err != nil {
-		return nil, err
+// undoInterrupted takes back an edit whose process died between two files, unless someone has changed them since.
+func (w writer) undoInterrupted() (undone bool, _ error) {
+	encoded, err := os.ReadFile(w.journal)
+	if err != nil {
+		return false, nil //nolint:nilerr // there is none
 	}
-	lock, err := root.OpenFile(lockOf(file), os.O_WRONLY|os.O_CREATE|os.O_EXCL, newFileMode)
-	if errors.Is(err, fs.ErrExist) {
-		return nil, fmt.Errorf("%w; if no other edit is running, delete %s", ErrBusy, lockOf(file))
+	var files []File
+	_ = gob.NewDecoder(bytes.NewReader(encoded)).Decode(&files) // if it is cut short, no file was written yet
+	written := slices.IndexFunc(files, func(f File) bool { return !w.holds(f.Path, f.New) })
+	undone = written > 0 && !slices.ContainsFunc(files[written:], func(f File) bool { return !w.isBefore(f) })
+	if undone {
+		if err := w.undo(files[:written]); err != nil {
+			return false, err
+		}
 	}
-	return lock, err
+	return undone, os.Remove(w.journal)
 }
 
-func fill(root *os.Root, lock *os.File, file File) error {
-	current, err := root.ReadFile(file.Path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	if (err != nil) != file.Created || !bytes.Equal(current, file.Old) {
-		return ErrBusy
-	}
-	if !file.Created {
-		info, err := root.Stat(file.Path)
+// undo goes backwards, through the same valid steps.
+func (w writer) undo(files []File) (err error) {
+	for _, file := range slices.Backward(files) {
+		if file.Created {
+			err = w.root.Remove(file.Path)
+		} else {
+			err = diskwrite.Replace(w.root, file.Path, file.Old)
+		}
 		if err != nil {
-			return err
-		}
-		if err := lock.Chmod(info.Mode().Perm()); err != nil {
-			return err
+			return fmt.Errorf("cannot take back the change to %s: %w", file.Path, err)
 		}
 	}
-	if _, err := lock.Write(file.New); err != nil {
-		return err
+	return nil
+}
+
+func (w writer) isBefore(file File) bool {
+	if file.Created {
+		_, err := w.root.Lstat(file.Path)
+		return errors.Is(err, fs.ErrNotExist)
 	}
-	return lock.Sync()
+	return w.holds(file.Path, file.Old)
+}
+
+func (w writer) holds(name string, content []byte) bool {
+	current, err := w.root.ReadFile(name)
+	return err == nil && bytes.Equal(current, content)
+}
+
+// inValidOrder puts the fleet file last. An edit of it and of app files takes away something that those name,
+// so the repo is then valid after each file.
+func inValidOrder(files []File) []File {
+	ordered := slices.Clone(files)
+	if i := slices.IndexFunc(files, func(f File) bool { return f.isFleet }); i >= 0 {
+		ordered = append(slices.Delete(ordered, i, i+1), files[i])
+	}
+	return ordered
 }
