@@ -9,6 +9,7 @@ import (
 
 // addFetchFlags adds the flags that say how charts and repos are fetched and rendered.
 func addFetchFlags(cmd *cobra.Command) *checkout.Fetching {
+	defer groupFlags(cmd, "Fetching and rendering")()
 	f, flags := &checkout.Fetching{}, cmd.Flags()
 	flags.StringArrayVar(&f.RepoMap, "repo-map", nil,
 		"Read a git repo or chart repository from a folder, as `URL=DIR`. May be repeated.")

@@ -41,6 +41,9 @@ func Main(ctx context.Context, args []string, streams Streams, version string) i
 	if c.stdout.err != nil {
 		err, ran = fmt.Errorf("cannot write the output: %w", c.stdout.err), true
 	}
+	if err != nil && ctx.Err() != nil {
+		err, ran = errors.New("interrupted"), true
+	}
 	if status, said := errors.AsType[exitStatus](err); said || err == nil {
 		return int(status)
 	}
@@ -87,6 +90,7 @@ Exit status: 0 done, 1 bad input or a failure, 2 wrong usage, 3 --fail-on met.`,
 	root.SetIn(c.stdin)
 	root.SetOut(c.stdout)
 	root.SetErr(c.stderr)
+	useGroupedHelp(root)
 	root.SetVersionTemplate("argocd-fanout {{.Version}}\n")
 	addGroup(root, "See what the files give:",
 		newRenderCommand(c),
