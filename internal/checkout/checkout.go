@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
@@ -21,6 +22,8 @@ import (
 type Request struct {
 	// Dir is the folder to scan. If it is "", that is what the root names, else the working directory.
 	Dir string
+	// Search looks around that folder for the app or the fleet file that is meant, unless there is a root.
+	Search bool
 	// RootFile holds the root Application. The fields after it win over that.
 	RootFile                    string
 	RootName, RepoURL, Revision string
@@ -62,8 +65,14 @@ func Open(ctx context.Context, request Request) (*Checkout, error) {
 	params.Apply(request.Parameters, o, &c.Findings)
 	o.RootName = cmp.Or(request.RootName, o.RootName)
 	o.Revision = cmp.Or(request.Revision, o.Revision, expand.DefaultRevision)
+	if request.Search && !c.FromRoot {
+		c.search()
+	}
 	if o.RepoURL = cmp.Or(request.RepoURL, o.RepoURL); o.RepoURL == "" {
-		o.RepoURL = c.originURL(ctx)
+		if o.RepoURL, err = c.originURL(ctx); err != nil {
+			c.Close()
+			return nil, err
+		}
 	}
 	return c, nil
 }
@@ -112,15 +121,19 @@ func realFolder(dir string) (string, error) {
 	return filepath.EvalSymlinks(absolute)
 }
 
-func (c *Checkout) originURL(ctx context.Context) string {
+func (c *Checkout) originURL(ctx context.Context) (string, error) {
 	reason := gitrepo.ErrNotCheckout
 	if c.Git != nil {
 		var origin string
 		if origin, reason = gitrepo.Origin(ctx, c.Dir); reason == nil {
-			return origin
+			return origin, nil
+		}
+		// In a checkout that git refuses, it reads no remotes, and says why only when asked for more.
+		if _, err := c.Git.Run(ctx, "rev-parse", "--git-dir"); err != nil && strings.Contains(err.Error(), "safe.directory") {
+			return "", err
 		}
 	}
 	c.Findings.Add(diag.NoOrigin, diag.Pos{}, "the config repo's URL is not known (%v), so a file:// URL stands in", reason).
 		WithHint("pass --repo-url or --root, or add a remote named origin")
-	return (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(c.Dir))}).String()
+	return (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(c.Dir))}).String(), nil
 }

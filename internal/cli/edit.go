@@ -33,7 +33,7 @@ func addEditFlags(cmd *cobra.Command) *editFlags {
 			except = append(except, name)
 		}
 	}
-	f.repo = addRepoFlags(cmd, except...)
+	f.repo = addRepoFlags(cmd, except...).searching()
 	return f
 }
 

@@ -86,6 +86,7 @@ type repoFlags struct {
 
 // addRepoFlags adds them to a command, without the parameters named in except.
 func addRepoFlags(cmd *cobra.Command, except ...string) *repoFlags {
+	defer groupFlags(cmd, "The repo and its root")()
 	f, flags := &repoFlags{}, cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.given.RepoURL, "repo-url", "", "The config repo's `URL`. Default: the origin remote.")
@@ -104,9 +105,28 @@ func addRepoFlags(cmd *cobra.Command, except ...string) *repoFlags {
 		if flag := flags.VarPF(value, p.Name, "", p.Doc); p.IsToggle() {
 			flag.NoOptDefVal = "true"
 		}
+		if title := groupOfParameter(p); title != "" {
+			setGroup(cmd, p.Name, title)
+		}
 		f.parameters = append(f.parameters, value)
 	}
 	f.addCompletions(cmd)
+	return f
+}
+
+func groupOfParameter(p *params.Parameter) string {
+	switch {
+	case slices.Contains([]string{"app", "cluster", "selector", "team", "zone", "kinds"}, p.Name):
+		return "Filters"
+	case strings.HasPrefix(p.Name, "allow-") && !p.IsToggle():
+		return "The root's policy"
+	}
+	return ""
+}
+
+// searching lets the command start anywhere in the checkout. It is for those that do not stand in for a root.
+func (f *repoFlags) searching() *repoFlags {
+	f.given.Search = true
 	return f
 }
 

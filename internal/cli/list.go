@@ -28,7 +28,7 @@ When the table is too wide, clusters that are alike share a column, and the rest
 		ValidArgsFunction: completeFolders,
 	}
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json", "markdown")
-	flags := addRepoFlags(cmd)
+	flags := addRepoFlags(cmd).searching()
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
 		result, err := c.expand(ctx, repo, expand.Scope{AllZones: true})
 		if err != nil {

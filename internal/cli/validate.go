@@ -18,12 +18,14 @@ func newValidateCommand(c *console) *cobra.Command {
 		Long:  "Check the files under DIR, in every zone, and print the findings to stdout.",
 		Example: `  argocd-fanout validate
   argocd-fanout validate --workloads
-  argocd-fanout validate --strict --format github
-  argocd-fanout validate --format sarif > findings.sarif`,
+  argocd-fanout validate --strict -o github
+  argocd-fanout validate -o sarif > findings.sarif`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 	}
-	format := addChoice(cmd, "format", "o", "Output format.", "text", "json", "github", "sarif")
+	format := addChoice(cmd, "output", "o", "Output format.", "text", "json", "github", "sarif")
+	cmd.Flags().Var(format, "format", "The same as --output.")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(format.options, cobra.ShellCompDirectiveNoFileComp))
 	request := validate.Request{Progress: c.progress}
 	cmd.Flags().BoolVar(&request.Workloads, "workloads", false, "Also fetch and render every Application, as template does.")
 	cmd.Flags().BoolVar(&request.Generator, "generator", false,

@@ -1,0 +1,44 @@
+package checkout
+
+import (
+	"path"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
+)
+
+// search spares a person two rules that keep a root exact: that the scan only goes down,
+// and that the fleet file lies on the way to it.
+func (c *Checkout) search() {
+	o, tree := &c.Options, repotree.New(c.Files, ".")
+	app, fleet := nearest(tree, o.Dir, names.AppFile), nearest(tree, o.Dir, names.FleetFile)
+	mayLieInApp, lacksFleet := app != "" && app != o.Dir, fleet == "" && o.Fleet == ""
+	if !mayLieInApp && !lacksFleet {
+		return
+	}
+	below := map[string][]string{}
+	for _, listing := range tree.Walk(o.Dir) {
+		for _, entry := range listing.Entries {
+			if entry.Name == names.AppFile || entry.Name == names.FleetFile {
+				below[entry.Name] = append(below[entry.Name], path.Join(listing.Dir, entry.Name))
+			}
+		}
+	}
+	if mayLieInApp && len(below) == 0 {
+		o.Dir = app
+	}
+	if fleets := below[names.FleetFile]; lacksFleet && len(fleets) == 1 {
+		o.Fleet = fleets[0]
+	}
+}
+
+// nearest is the folder at or above dir that holds a file, or "".
+func nearest(tree *repotree.Tree, dir, file string) string {
+	for ; ; dir = path.Dir(dir) {
+		if presence, _ := tree.Look(path.Join(dir, file)); presence != repotree.Absent {
+			return dir
+		} else if dir == "." {
+			return ""
+		}
+	}
+}
