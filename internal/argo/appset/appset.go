@@ -3,13 +3,13 @@
 package appset
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
@@ -20,7 +20,7 @@ const maxApplications = 200_000
 // Expansion is what a set generates.
 type Expansion struct {
 	// Applications hold metadata and spec.
-	Applications []*jsondoc.Node
+	Applications []*argo.Application
 	// Unset lists the cluster and generator parameters that the template names and that had no value.
 	Unset []string
 }
@@ -34,25 +34,24 @@ func (e *UnsupportedError) Error() string {
 
 type expander struct {
 	*renderer
-	set      *jsondoc.Node
+	set      *Set
 	clusters []Cluster
 }
 
 // Expand generates the set's Applications. As in Argo CD, one error spoils the whole set.
-func Expand(set *jsondoc.Node, clusters []Cluster) (*Expansion, error) {
-	spec := set.Get("spec")
-	renderer, err := newRenderer(spec.Get("goTemplate").IsTrue(), spec.Get("goTemplateOptions").Strings())
+func Expand(set *Set, clusters []Cluster) (*Expansion, error) {
+	renderer, err := newRenderer(set.Spec.GoTemplate, set.Spec.GoTemplateOptions)
 	if err != nil {
 		return nil, err
 	}
 	e := &expander{renderer, set, clusters}
 	expansion := &Expansion{}
-	for _, generator := range spec.Get("generators").All() {
-		kind, rows, err := e.generate(generator)
+	for _, generator := range set.Spec.Generators {
+		rows, own, err := e.generate(generator.Node)
 		if err != nil {
 			return nil, err
 		}
-		template := fillGaps("", generator.Get(kind, "template"), spec.Get("template"))
+		template := fillGaps("", own.Node, set.Spec.Template.Node)
 		for _, row := range rows {
 			application, err := e.application(template, row)
 			if err != nil {
@@ -65,25 +64,23 @@ func Expand(set *jsondoc.Node, clusters []Cluster) (*Expansion, error) {
 	return expansion, nil
 }
 
-func (e *expander) application(template *jsondoc.Node, row params) (*jsondoc.Node, error) {
-	application, err := e.tree(template, row)
+func (e *expander) application(template *jsondoc.Node, row params) (*argo.Application, error) {
+	filled, err := e.tree(template, row)
 	if err != nil {
 		return nil, err
 	}
-	metadata := application.Get("metadata")
-	preserve := e.set.Get("spec", "syncPolicy", "preserveResourcesOnDeletion").IsTrue()
-	if len(row) > 0 && !preserve && metadata.Get("finalizers").Len() == 0 {
-		application = application.With("metadata", metadata.With("finalizers", jsondoc.NewStrings(names.CascadeFinalizer)))
+	app, spec := (*argo.Application)(filled), &e.set.Spec
+	if len(row) > 0 && !spec.SyncPolicy.PreserveResourcesOnDeletion && app.Metadata().Finalizers().Len() == 0 {
+		app = app.WithMetadata(app.Metadata().WithFinalizers(jsondoc.NewStrings(names.CascadeFinalizer)))
 	}
-	if patch := e.set.Get("spec", "templatePatch"); patch != nil {
-		if application, err = e.patched(application, patch.Text, row); err != nil {
-			return nil, fmt.Errorf("templatePatch: %w", err)
-		}
+	if app, err = e.patched(app, row); err != nil {
+		return nil, fmt.Errorf("templatePatch: %w", err)
 	}
-	if strings.Contains(application.JSON(), unknownServer) {
+	app = app.WithMetadata(app.Metadata().WithNamespace(jsondoc.NewString(e.set.Metadata.Namespace)))
+	if strings.Contains(app.Node().JSON(), unknownServer) {
 		return nil, errors.New("it uses a cluster's server, which the fleet file does not give")
 	}
-	return application.With("metadata", application.Get("metadata").With("namespace", e.set.Get("metadata", "namespace"))), nil
+	return app, nil
 }
 
 // fillGaps gives a generator's own template whatever it leaves empty from the set's template.
@@ -98,6 +95,3 @@ func fillGaps(key string, own, shared *jsondoc.Node) *jsondoc.Node {
 	}
 	return own
 }
-
-// decode reads a node as the controller does, so that numbers reach templates as float64.
-func decode(n *jsondoc.Node, into any) error { return json.Unmarshal(n.AppendJSON(nil), into) }

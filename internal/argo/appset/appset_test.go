@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
-
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
 // The real controller judges a wider choice of sets in test/e2e.
@@ -23,7 +21,7 @@ func expandNames(t *testing.T, spec, name string, clusters []Cluster) (string, e
 	if err != nil {
 		t.Fatal(err)
 	}
-	set, err := jsondoc.FromJSON(data)
+	set, err := Parse(data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,7 +31,7 @@ func expandNames(t *testing.T, spec, name string, clusters []Cluster) (string, e
 	}
 	var names []string
 	for _, application := range expansion.Applications {
-		names = append(names, application.Get("metadata", "name").Str())
+		names = append(names, application.Metadata().Name().Str())
 	}
 	for _, unset := range expansion.Unset {
 		names = append(names, "unset:"+unset)
@@ -54,9 +52,9 @@ func TestGenerators(t *testing.T) {
 		"missing key in Go":      {`goTemplate: true, generators: [` + prod + `}}]`, "{{.x}}", "<no value> unset:<no value>"},
 		"second of a matrix sees the first": {
 			`generators: [{matrix: {generators: [{list: {elements: [{e: dev}]}}, {clusters: {selector: {matchLabels: {env: "{{e}}"}}}}]}}]`, "{{e}}:{{name}}", "dev:Dev_1"},
-		"values in a matrix see either side": {
+		"values in a matrix see only their cluster": {
 			`goTemplate: true, generators: [{matrix: {generators: [{list: {elements: [{e: x}]}}, ` + prod + `, values: {a: "{{.e}}", b: "{{.name}}"}}}]}}]`,
-			"{{.values.a}}-{{.values.b}}", "x-prod"},
+			"{{.values.a}}-{{.values.b}}", "<no value>-prod unset:<no value>"},
 		"merge": {`generators: [{merge: {mergeKeys: [k], generators: [{list: {elements: [{k: a, v: "1"}, {k: b, v: "1"}]}}, {list: {elements: [{k: b, v: "2"}, {k: c, v: "3"}]}}]}}]`,
 			"{{k}}{{v}}", "a1 b2"},
 		"generator's template": {`generators: [{list: {elements: [{a: x}], template: {metadata: {name: "own-{{a}}"}}}}]`, "shared", "own-x"},

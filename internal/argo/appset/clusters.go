@@ -4,10 +4,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
 // SecretTypeLabel has the value "cluster" on the Secret of a cluster.
@@ -24,17 +22,20 @@ type Cluster struct {
 	FromFleet bool
 }
 
+// Local is the cluster that Argo CD runs in, as it is known without a Secret.
+var Local = Cluster{Name: names.InCluster, Server: names.InClusterServer}
+
 // ErrNoClusters is the error for a cluster generator that was given a nil list of clusters.
 var ErrNoClusters = errors.New("it has a cluster generator, and no clusters are known")
 
-func (e *expander) matchingClusters(generator *jsondoc.Node) ([]params, error) {
+func (e *expander) matchingClusters(g *clusterGenerator) ([]params, error) {
 	if e.clusters == nil {
 		return nil, ErrNoClusters
 	}
-	if len(e.clusters) > 0 && e.clusters[0].FromFleet && strings.Contains(e.set.Get("spec").JSON(), "metadata.annotations") {
+	if len(e.clusters) > 0 && e.clusters[0].FromFleet && e.set.Mentions("metadata.annotations") {
 		return nil, errors.New("it uses clusters' annotations, which a fleet file does not hold")
 	}
-	selector, err := parseSelector(generator.Get("selector"))
+	selector, err := parseSelector(g.Selector)
 	if err != nil {
 		return nil, err
 	}
@@ -45,15 +46,18 @@ func (e *expander) matchingClusters(generator *jsondoc.Node) ([]params, error) {
 		}
 	}
 	// Without a Secret the local cluster has no labels, so any selector leaves it out.
-	if len(selector) == 0 && !slices.ContainsFunc(e.clusters, func(c Cluster) bool { return c.Server == names.InClusterServer }) {
-		rows = append(rows, params{"name": names.InCluster, "nameNormalized": names.InCluster, "server": names.InClusterServer, "project": ""})
+	hasSecret := slices.ContainsFunc(e.clusters, func(c Cluster) bool { return c.Server == Local.Server })
+	if len(selector) == 0 && !hasSecret {
+		row := e.clusterParams(Local)
+		delete(row, "metadata")
+		rows = append(rows, row)
 	}
 	for _, row := range rows {
-		if err := e.addValues(row, generator.Get("values")); err != nil {
+		if err := e.addValues(row, g.Values); err != nil {
 			return nil, err
 		}
 	}
-	if generator.Get("flatList").IsTrue() {
+	if g.FlatList {
 		return []params{{"clusters": rows}}, nil
 	}
 	return rows, nil
@@ -81,10 +85,10 @@ func (e *expander) clusterParams(c Cluster) params {
 }
 
 // addValues fills each of the generator's values from the cluster's parameters, never from another value.
-func (e *expander) addValues(row params, values *jsondoc.Node) error {
+func (e *expander) addValues(row params, values map[string]string) error {
 	filled := map[string]string{}
-	for key, value := range values.All() {
-		text, err := e.text(value.Text, row)
+	for key, value := range values {
+		text, err := e.text(value, row)
 		if err != nil {
 			return err
 		}

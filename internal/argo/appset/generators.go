@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"dario.cat/mergo"
+	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
@@ -17,47 +18,54 @@ import (
 type params = map[string]any
 
 // generate runs one entry of a list of generators, and applies the selector that stands beside it.
-func (e *expander) generate(entry *jsondoc.Node) (kind string, rows []params, err error) {
+func (e *expander) generate(written *jsondoc.Node) (rows []params, template tree, err error) {
 	var kinds []string
-	for key := range entry.With("selector", nil).All() {
-		kinds = append(kinds, key)
+	for key := range written.All() {
+		if key != "selector" {
+			kinds = append(kinds, key)
+		}
 	}
 	if len(kinds) != 1 {
-		return "", nil, fmt.Errorf("an entry of generators must hold one generator, and this one holds %q", kinds)
+		return nil, template, fmt.Errorf("an entry of generators must hold one generator, and this one holds %q", kinds)
 	}
-	kind = kinds[0]
-	switch generator := entry.Get(kind); kind {
-	case "list":
-		rows, err = e.list(generator)
-	case "clusters":
-		rows, err = e.matchingClusters(generator)
-	case "matrix":
-		rows, err = e.matrix(generator.Get("generators").Items())
-	case "merge":
-		rows, err = e.merge(generator.Get("generators").Items(), generator.Get("mergeKeys").Strings())
+	var g entry
+	switch err = kjson.Unmarshal(written.AppendJSON(nil), &g); {
+	case err != nil:
+	case g.List != nil:
+		template = g.List.Template
+		rows, err = e.list(g.List)
+	case g.Clusters != nil:
+		template = g.Clusters.Template
+		rows, err = e.matchingClusters(g.Clusters)
+	case g.Matrix != nil:
+		template = g.Matrix.Template
+		rows, err = e.matrix(g.Matrix.Generators)
+	case g.Merge != nil:
+		template = g.Merge.Template
+		rows, err = e.merge(g.Merge.Generators, g.Merge.MergeKeys)
 	default:
-		err = &UnsupportedError{kind}
+		err = &UnsupportedError{kinds[0]}
 	}
 	if err != nil {
-		return "", nil, err
+		return nil, template, err
 	}
-	selector, err := parseSelector(entry.Get("selector"))
+	selector, err := parseSelector(g.Selector)
 	if len(selector) > 0 {
 		rows = slices.DeleteFunc(rows, func(row params) bool { return !selector.matches(flatten(row)) })
 	}
-	return kind, rows, err
+	return rows, template, err
 }
 
-func (e *expander) list(generator *jsondoc.Node) ([]params, error) {
+func (e *expander) list(g *listGenerator) ([]params, error) {
 	var rows, fromYAML []params
-	for _, element := range generator.Get("elements").All() {
-		row, err := e.element(element)
+	for _, element := range g.Elements {
+		row, err := e.element(element.Node)
 		if err != nil {
 			return nil, fmt.Errorf("list element %d: %w", len(rows)+1, err)
 		}
 		rows = append(rows, row)
 	}
-	if err := yaml.Unmarshal([]byte(generator.Get("elementsYaml").Str()), &fromYAML); err != nil {
+	if err := yaml.Unmarshal([]byte(g.ElementsYAML), &fromYAML); err != nil {
 		return nil, fmt.Errorf("elementsYaml: %w", err)
 	}
 	return append(rows, fromYAML...), nil
@@ -67,41 +75,40 @@ func (e *expander) element(element *jsondoc.Node) (params, error) {
 	if !element.Is(jsondoc.Object) {
 		return nil, errors.New("it is not an object")
 	}
+	// The standard decoder gives templates their numbers as float64, as the controller does.
 	row := params{}
-	if e.goTemplate {
-		return row, decode(element, &row)
+	if err := json.Unmarshal(element.AppendJSON(nil), &row); err != nil || e.goTemplate {
+		return row, err
 	}
-	if values := element.Get("values"); values.Is(jsondoc.Object) {
-		element = element.With("values", nil)
-		for key, value := range values.All() {
-			element = element.With("values."+key, value)
+	if values, isMap := row["values"].(params); isMap {
+		delete(row, "values")
+		for key, value := range values {
+			row["values."+key] = value
 		}
 	}
-	for _, m := range element.Members {
-		if !m.Value.Is(jsondoc.String) {
-			return nil, fmt.Errorf("without goTemplate, %q must be a string", m.Key)
+	for _, key := range slices.Sorted(maps.Keys(row)) {
+		if _, isText := row[key].(string); !isText {
+			return nil, fmt.Errorf("without goTemplate, %q must be a string", key)
 		}
-		row[m.Key] = m.Value.Text
 	}
 	return row, nil
 }
 
-func (e *expander) matrix(generators []*jsondoc.Node) ([]params, error) {
+func (e *expander) matrix(generators []tree) ([]params, error) {
 	if len(generators) != 2 {
 		return nil, fmt.Errorf("a matrix takes two generators, not %d", len(generators))
 	}
-	_, firsts, err := e.generate(generators[0])
+	firsts, _, err := e.generate(generators[0].Node)
 	if err != nil {
 		return nil, err
 	}
 	var rows []params
 	for _, first := range firsts {
-		// The selector is the one part of the second entry that the first's parameters do not reach.
-		filled, err := e.generator(generators[1].With("selector", nil), first)
+		filled, err := e.secondEntry(generators[1].Node, first)
 		if err != nil {
 			return nil, err
 		}
-		_, seconds, err := e.generate(filled.With("selector", generators[1].Get("selector")))
+		seconds, _, err := e.generate(filled)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +129,8 @@ func (e *expander) matrix(generators []*jsondoc.Node) ([]params, error) {
 func (e *expander) combine(first, second params) (params, error) {
 	row := params{}
 	if e.goTemplate {
-		return row, errors.Join(mergo.Merge(&row, second, mergo.WithOverride), mergo.Merge(&row, first, mergo.WithOverride))
+		err := mergo.Merge(&row, second, mergo.WithOverride)
+		return row, errors.Join(err, mergo.Merge(&row, first, mergo.WithOverride))
 	}
 	for key, value := range first {
 		row[key] = fmt.Sprint(value)
@@ -137,7 +145,7 @@ func (e *expander) combine(first, second params) (params, error) {
 	return row, nil
 }
 
-func (e *expander) merge(generators []*jsondoc.Node, mergeKeys []string) ([]params, error) {
+func (e *expander) merge(generators []tree, mergeKeys []string) ([]params, error) {
 	if len(generators) < 2 || len(mergeKeys) == 0 {
 		return nil, errors.New("a merge takes mergeKeys and at least two generators")
 	}
@@ -165,8 +173,8 @@ func (e *expander) merge(generators []*jsondoc.Node, mergeKeys []string) ([]para
 	return rows, nil
 }
 
-func (e *expander) byMergeKeys(generator *jsondoc.Node, mergeKeys []string) (map[string]params, error) {
-	_, rows, err := e.generate(generator)
+func (e *expander) byMergeKeys(generator tree, mergeKeys []string) (map[string]params, error) {
+	rows, _, err := e.generate(generator.Node)
 	if err != nil {
 		return nil, err
 	}

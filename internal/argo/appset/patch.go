@@ -7,39 +7,35 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
-// patched applies a templatePatch. On an Application, a strategic merge patch without
+// patched applies the templatePatch. On an Application, a strategic merge patch without
 // directives is a JSON merge patch in which finalizers add up.
-func (e *expander) patched(application *jsondoc.Node, template string, row params) (*jsondoc.Node, error) {
-	text, err := e.text(template, row)
-	if err != nil {
-		return nil, err
+func (e *expander) patched(app *argo.Application, row params) (*argo.Application, error) {
+	text, err := e.text(e.set.Spec.TemplatePatch, row)
+	if err != nil || text == "" {
+		return app, err
 	}
-	data, err := yaml.YAMLToJSON([]byte(text))
-	if err != nil {
-		return nil, err
-	}
-	patch, err := jsondoc.FromJSON(data)
-	switch {
-	case err != nil:
-		return nil, err
-	case patch.Is(jsondoc.Null):
-		return application, nil
-	case !patch.Is(jsondoc.Object):
+	var written tree
+	switch err := yaml.Unmarshal([]byte(text), &written); {
+	case err != nil || written.Node == nil:
+		return app, err
+	case !written.Is(jsondoc.Object):
 		return nil, errors.New("it is not an object")
-	case hasDirective(patch):
+	case hasDirective(written.Node):
 		return nil, errors.New("directives such as $patch are not evaluated")
 	}
-	if added := patch.Get("metadata", "finalizers"); added != nil {
-		all := slices.Concat(added.Strings(), application.Get("metadata", "finalizers").Strings())
+	patch := (*argo.Application)(written.Node)
+	if added := patch.Metadata().Finalizers(); added != nil {
+		all := slices.Concat(added.Strings(), app.Metadata().Finalizers().Strings())
 		slices.Sort(all)
-		patch = patch.With("metadata", patch.Get("metadata").With("finalizers", jsondoc.NewStrings(slices.Compact(all)...)))
+		patch = patch.WithMetadata(patch.Metadata().WithFinalizers(jsondoc.NewStrings(slices.Compact(all)...)))
 	}
-	patched := jsondoc.MergePatch(application, patch)
+	patched := app.Of(jsondoc.MergePatch(app.Node(), patch.Node()))
 	// The controller does not let a patch change the project.
-	return patched.With("spec", patched.Get("spec").With("project", application.Get("spec", "project"))), nil
+	return patched.WithSpec(patched.Spec().WithProject(app.Spec().Project())), nil
 }
 
 func hasDirective(patch *jsondoc.Node) bool {

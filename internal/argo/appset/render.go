@@ -17,14 +17,16 @@ type renderer struct {
 	unset      map[string]bool
 }
 
+// templateOptions are all that Go has. Option panics on any other.
+var templateOptions = []string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}
+
 func newRenderer(goTemplate bool, options []string) (*renderer, error) {
 	r := &renderer{goTemplate: goTemplate, parsed: map[string]*template.Template{}, unset: map[string]bool{}}
 	if !goTemplate {
 		return r, nil
 	}
 	for _, option := range options {
-		// Option panics on any other.
-		if !slices.Contains([]string{"missingkey=default", "missingkey=invalid", "missingkey=zero", "missingkey=error"}, option) {
+		if !slices.Contains(templateOptions, option) {
 			return nil, fmt.Errorf("%q is not one of Go's template options", option)
 		}
 	}
@@ -47,19 +49,18 @@ func (r *renderer) text(text string, row params) (string, error) {
 	return filled, err
 }
 
-func (r *renderer) execute(text string, row params, options ...string) (string, error) {
-	key := strings.Join(options, ",") + ":" + text
-	if r.parsed[key] == nil {
+func (r *renderer) execute(text string, row params) (string, error) {
+	if r.parsed[text] == nil {
 		fresh, err := r.base.Clone()
 		if err != nil {
 			return "", err
 		}
-		if r.parsed[key], err = fresh.Option(options...).Parse(text); err != nil {
+		if r.parsed[text], err = fresh.Parse(text); err != nil {
 			return "", err
 		}
 	}
 	var filled strings.Builder
-	err := r.parsed[key].Execute(&filled, row)
+	err := r.parsed[text].Execute(&filled, row)
 	return filled.String(), err
 }
 
@@ -90,27 +91,31 @@ func (r *renderer) tree(n *jsondoc.Node, row params) (*jsondoc.Node, error) {
 	return r.walk(n, row, func(_ string, member *jsondoc.Node) (*jsondoc.Node, error) { return r.tree(member, row) })
 }
 
-// generator fills a matrix's second generator from a row of the first. A cluster generator's
-// values may name the cluster's own parameters, so one that cannot be filled yet waits for those.
-func (r *renderer) generator(n *jsondoc.Node, row params) (*jsondoc.Node, error) {
+// secondEntry fills a matrix's second entry from a row of the first, all but its selector.
+func (r *renderer) secondEntry(written *jsondoc.Node, row params) (*jsondoc.Node, error) {
 	early := *r
 	early.unset = map[string]bool{}
-	return early.walk(n, row, func(key string, member *jsondoc.Node) (*jsondoc.Node, error) {
-		if key != "clusters" || !r.goTemplate || member.Get("values") == nil {
-			return early.generator(member, row)
+	return early.walk(written, row, func(key string, member *jsondoc.Node) (*jsondoc.Node, error) {
+		if key == "selector" {
+			return member, nil
 		}
-		values := member.Get("values").Map(func(_ string, value *jsondoc.Node) *jsondoc.Node {
-			if text, err := early.execute(value.Text, row, "missingkey=error"); err == nil {
-				return jsondoc.NewString(text)
-			}
-			return value
-		})
-		filled, err := early.tree(member.With("values", nil), row)
-		return filled.With("values", values), err
+		return early.generator(key, member, row)
 	})
 }
 
-func (r *renderer) walk(n *jsondoc.Node, row params, visit func(string, *jsondoc.Node) (*jsondoc.Node, error)) (*jsondoc.Node, error) {
+// generator leaves a cluster generator's values alone: they see only the cluster's own parameters.
+func (r *renderer) generator(name string, n *jsondoc.Node, row params) (*jsondoc.Node, error) {
+	return r.walk(n, row, func(key string, member *jsondoc.Node) (*jsondoc.Node, error) {
+		if name == "clusters" && key == "values" {
+			return member, nil
+		}
+		return r.generator(key, member, row)
+	})
+}
+
+type visitor func(key string, member *jsondoc.Node) (*jsondoc.Node, error)
+
+func (r *renderer) walk(n *jsondoc.Node, row params, visit visitor) (*jsondoc.Node, error) {
 	if len(row) == 0 {
 		return n, nil
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // selector is a label selector whose values, unlike Kubernetes', may be any text, such as a server's URL.
@@ -18,18 +18,18 @@ type requirement struct {
 	negated bool
 }
 
-func parseSelector(n *jsondoc.Node) (selector, error) {
+func parseSelector(written metav1.LabelSelector) (selector, error) {
 	var s selector
-	for key, value := range n.Get("matchLabels").All() {
-		s = append(s, requirement{key: key, values: []string{value.Text}})
+	for key, value := range written.MatchLabels {
+		s = append(s, requirement{key: key, values: []string{value}})
 	}
-	for _, expression := range n.Get("matchExpressions").All() {
-		operator, values := expression.Get("operator").Str(), expression.Get("values").Strings()
+	for _, expression := range written.MatchExpressions {
+		operator, values := expression.Operator, expression.Values
 		takesValues := operator == "In" || operator == "NotIn"
 		if !takesValues && operator != "Exists" && operator != "DoesNotExist" || takesValues != (len(values) > 0) {
 			return nil, fmt.Errorf("a selector cannot have the operator %q with %d values", operator, len(values))
 		}
-		s = append(s, requirement{expression.Get("key").Str(), values, operator == "NotIn" || operator == "DoesNotExist"})
+		s = append(s, requirement{expression.Key, values, operator == "NotIn" || operator == "DoesNotExist"})
 	}
 	return s, nil
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
@@ -30,16 +30,17 @@ func (im *importer) check(d *draft) verdict { return im.checkIn(path.Dir(d.Path)
 func (im *importer) checkIn(dir string, drafts ...*draft) verdict {
 	result := im.render(dir, drafts...)
 	if result.Failed() {
-		return verdict{errors: slices.DeleteFunc(result.Findings, func(f *diag.Finding) bool { return f.Code.Severity != diag.Error })}
+		isMild := func(f *diag.Finding) bool { return f.Code.Severity != diag.Error }
+		return verdict{errors: slices.DeleteFunc(result.Findings, isMild)}
 	}
 	rendered := applicationsOf(result)
 	v := verdict{differences: map[*application][]string{}}
 	for _, d := range drafts {
 		for _, a := range d.enabled {
-			got, err := jsondoc.FromJSON(rendered[a.identity()])
+			got, err := argo.Parse(rendered[a.identity()])
 			if err != nil {
 				v.differences[a] = []string{"no Application of this name would be made"}
-			} else if found := differences(a.essence, essence(got)); found != nil {
+			} else if found := differences(a.authored, authoredFields(got)); found != nil {
 				v.differences[a] = found
 			}
 		}
@@ -129,13 +130,15 @@ func (im *importer) mayWrite(d *draft) bool {
 	case errors.Is(err, fs.ErrNotExist):
 		return true
 	case err != nil:
-		im.Findings.Add(diag.Unreadable, diag.AtPath(d.Path), "cannot write here: %v", err).WithHint("import into another folder")
+		im.Findings.Add(diag.Unreadable, diag.AtPath(d.Path), "cannot write here: %v", err).
+			WithHint("import into another folder")
 		return false
 	case bytes.Equal(old, d.Text):
 		d.Unchanged = true
 		return true
 	case !im.Overwrite:
-		im.Findings.Add(diag.NotImported, diag.AtPath(d.Path), "this file exists, so %s not imported", counted(d.Applications+d.Disabled)).
+		im.Findings.Add(diag.NotImported, diag.AtPath(d.Path), "this file exists, so %s not imported",
+			counted(d.Applications+d.Disabled)).
 			WithHint("pass --force to replace it, or import into another folder")
 		return false
 	}
@@ -151,7 +154,8 @@ func (im *importer) warnOfRemovals(d *draft) {
 	}
 	for _, change := range diff.Compare(before, after, im.Root.Revision).Changes() {
 		if change.Kind == "Application" && (change.Action == diff.Removed || change.Action == diff.Renamed) {
-			im.Findings.Add(diag.ImportCaveat, diag.AtPath(d.Path), "the replaced file gave the Application %q, and the new one does not: %s",
+			im.Findings.Add(diag.ImportCaveat, diag.AtPath(d.Path),
+				"the replaced file gave the Application %q, and the new one does not: %s",
 				change.Before.Name, change.Effects[0].Message).WithHint("to keep it, add it to the input")
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // nameClusters keeps Argo CD's names where there are any. A zone's own cluster is named after the zone.
 // Of clusters known only by URL, those that get "api-prod" and "api-dev" are "prod" and "dev"; else the host decides.
 func nameClusters(clusters []*cluster, applications []*application) {
-	taken := claims{}
+	taken := nameClaims{}
 	for _, c := range clusters {
 		if c.zone != "" && c.argoName == names.InCluster {
 			c.name = taken.claim(c.zone)
@@ -34,7 +34,7 @@ func nameClusters(clusters []*cluster, applications []*application) {
 
 // nameVotes counts, per cluster, the ends of names that are left when what other clusters' copies share is taken off.
 func nameVotes(applications []*application) map[*cluster]map[string]int {
-	sharing := map[reading]map[*cluster]bool{}
+	sharing := map[guess]map[*cluster]bool{}
 	for _, a := range applications {
 		for _, s := range a.splits() {
 			if sharing[s.shared] == nil {
@@ -47,7 +47,8 @@ func nameVotes(applications []*application) map[*cluster]map[string]int {
 	for _, a := range applications {
 		var best split
 		for _, s := range a.splits() {
-			if cmp.Or(cmp.Compare(len(sharing[s.shared]), len(sharing[best.shared])), cmp.Compare(len(best.own), len(s.own))) > 0 {
+			moreShared := len(sharing[s.shared]) - len(sharing[best.shared])
+			if cmp.Or(moreShared, len(best.own)-len(s.own)) > 0 {
 				best = s
 			}
 		}
@@ -62,16 +63,16 @@ func nameVotes(applications []*application) map[*cluster]map[string]int {
 }
 
 type split struct {
-	shared reading
+	shared guess
 	own    string
 }
 
 func (a *application) splits() (splits []split) {
-	like := a.source().Get("repoURL").Str() + " " + a.chart()
+	source := a.source().RepoURL().Str() + " " + a.chart()
 	for at, c := range a.name {
 		if c == '-' {
 			head, tail := a.name[:at], a.name[at+1:]
-			splits = append(splits, split{reading{head, "", like}, tail}, split{reading{"", tail, like}, head})
+			splits = append(splits, split{guess{head, "", source}, tail}, split{guess{"", tail, source}, head})
 		}
 	}
 	return splits

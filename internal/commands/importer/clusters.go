@@ -5,11 +5,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // cluster is a place that Applications go to.
@@ -20,30 +21,32 @@ type cluster struct {
 	argoName, server string
 	labels           map[string]string
 	// listed is its destination in the inventory, if there is one.
-	listed *jsondoc.Node
+	listed *argo.Destination
 }
 
 // address is a destination's name or server.
 type address struct{ zone, key, value string }
 
-func (a *application) address() address {
-	destination := a.essence.Get("spec", "destination")
-	if name := destination.Get("name"); name != nil {
-		return address{a.zone, "name", name.Text}
+func addressOf(zone string, destination *argo.Destination) address {
+	if name := destination.Name(); name != nil {
+		return address{zone, "name", name.Text}
 	}
-	return address{a.zone, "server", destination.Get("server").Str()}
+	return address{zone, "server", destination.Server().Str()}
 }
 
+func (a *application) address() address { return addressOf(a.zone, a.authored.Spec().Destination()) }
+
 // destination gives the layer's destination, and a patch if the inventory addresses the cluster the other way.
-func (c *cluster) destination(own *jsondoc.Node) (destination, patch *jsondoc.Node) {
-	where := own.With("namespace", nil)
+func (c *cluster) destination(own *argo.Destination) (destination *argo.Destination, patch *jsondoc.Node) {
+	where := own.WithNamespace(nil)
 	switch {
-	case c.listed == nil && (where.Len() > 1 || where.Get("name").Str() != c.name):
+	case c.listed == nil && (where.Node().Len() > 1 || where.Name().Str() != c.name):
 		return own, nil
-	case c.listed != nil && where.JSON() != c.listed.JSON():
-		patch = jsondoc.Overlay(jsondoc.NewObject(jsondoc.M(c.listed.Members[0].Key, &jsondoc.Node{Kind: jsondoc.Null})), where)
+	case c.listed != nil && where.Node().JSON() != c.listed.Node().JSON():
+		removal := jsondoc.NewObject(jsondoc.M(addressOf("", c.listed).key, &jsondoc.Node{Kind: jsondoc.Null}))
+		patch = jsondoc.Overlay(removal, where.Node())
 	}
-	return orNil(jsondoc.NewObject(jsondoc.M("namespace", own.Get("namespace")))), patch
+	return destination.WithNamespace(own.Namespace()), patch
 }
 
 // secretClusters sorts the Secrets' clusters by name. Of two with one name, the last read counts.
@@ -70,21 +73,23 @@ func (im *importer) generatorClusters() []appset.Cluster {
 			continue
 		}
 		c.labels[appset.SecretTypeLabel] = "cluster"
-		clusters = append(clusters, appset.Cluster{Name: cmp.Or(c.argoName, c.name), Server: c.server, Labels: c.labels, FromFleet: true})
+		clusters = append(clusters, appset.Cluster{
+			Name: cmp.Or(c.argoName, c.name), Server: c.server, Labels: c.labels, FromFleet: true,
+		})
 	}
 	return clusters
 }
 
 func (im *importer) fromInventory(listed *config.Cluster) *cluster {
-	c := im.identify(address{listed.Zone, listed.Destination.Members[0].Key, listed.Destination.Members[0].Value.Text})
-	c.name, c.listed, c.labels = listed.Name, listed.Destination.Node(), maps.Clone(listed.Labels)
+	c := im.identify(addressOf(listed.Zone, listed.Destination))
+	c.name, c.listed, c.labels = listed.Name, listed.Destination, maps.Clone(listed.Labels)
 	delete(c.labels, config.NameLabel)
 	return c
 }
 
 // identify completes an address with what the Secrets say.
 func (im *importer) identify(at address) *cluster {
-	for _, known := range slices.Concat(im.secrets, []appset.Cluster{{Name: names.InCluster, Server: names.InClusterServer}}) {
+	for _, known := range slices.Concat(im.secrets, []appset.Cluster{appset.Local}) {
 		if at.key == "name" && at.value == known.Name || at.key == "server" && at.value == known.Server {
 			labels := maps.Clone(known.Labels)
 			delete(labels, appset.SecretTypeLabel)
@@ -98,13 +103,13 @@ func (im *importer) identify(at address) *cluster {
 	return &cluster{zone: at.zone, server: at.value}
 }
 
-// directory finds clusters by either of their addresses.
-type directory struct {
+// clusterIndex finds clusters by either of their addresses.
+type clusterIndex struct {
 	all       []*cluster
 	byAddress map[address]*cluster
 }
 
-func (d *directory) add(c *cluster) *cluster {
+func (d *clusterIndex) add(c *cluster) *cluster {
 	d.all = append(d.all, c)
 	for _, at := range []address{{c.zone, "name", c.argoName}, {c.zone, "server", c.server}} {
 		if at.value != "" && d.byAddress[at] == nil {
@@ -116,7 +121,7 @@ func (d *directory) add(c *cluster) *cluster {
 
 // assignClusters gives each Application its cluster, and returns those that have one, and all clusters.
 func (im *importer) assignClusters(applications []*application) ([]*application, []*cluster) {
-	d := &directory{byAddress: map[address]*cluster{}}
+	d := &clusterIndex{byAddress: map[address]*cluster{}}
 	for _, listed := range im.fleet.Clusters {
 		d.add(im.fromInventory(listed))
 	}
@@ -155,7 +160,8 @@ func (im *importer) refuseUnlisted(a *application) {
 	if at.zone != "" {
 		reason += " in the zone " + at.zone
 	}
-	im.refuse(a, reason, "add it there; or pass --zone, if it is in one; or add the cluster Secrets to the input, which tie names to servers")
+	im.refuse(a, reason, "add it there; or pass --zone, if it is in one; "+
+		"or add the cluster Secrets to the input, which tie names to servers")
 }
 
 // inventory lists the clusters for a new fleet file, each addressed as most of its Applications do.
@@ -166,21 +172,21 @@ func inventory(clusters []*cluster, applications []*application) *jsondoc.Node {
 	}
 	var all *jsondoc.Node
 	for _, c := range clusters {
-		c.listed = jsondoc.NewObject(jsondoc.M("server", jsondoc.NewString(c.server)))
+		c.listed = new(argo.Destination).WithServer(jsondoc.NewString(c.server))
 		if leadOfName[c] > 0 {
-			c.listed = jsondoc.NewObject(jsondoc.M("name", jsondoc.NewString(c.argoName)))
+			c.listed = new(argo.Destination).WithName(jsondoc.NewString(c.argoName))
 		}
-		entry := jsondoc.NewObject()
+		entry := (*view.Cluster)(jsondoc.NewObject())
 		for key, value := range c.labels {
-			entry = entry.With("labels", entry.Get("labels").With(key, jsondoc.NewString(value)))
+			entry = entry.WithLabels(entry.Labels().With(key, jsondoc.NewString(value)))
 		}
-		if c.listed.Get("name").Str() != c.name {
-			entry = entry.With("destination", c.listed)
+		if c.listed.Name().Str() != c.name {
+			entry = entry.WithDestination((*view.ClusterDestination)(c.listed))
 		}
 		if c.zone != "" {
-			entry = entry.With("zone", jsondoc.NewString(c.zone))
+			entry = entry.WithZone(jsondoc.NewString(c.zone))
 		}
-		all = all.With(c.name, entry)
+		all = all.With(c.name, entry.Node())
 	}
 	return all
 }

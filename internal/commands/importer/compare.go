@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
-// differences says, field by field, how the essence got differs from the essence wanted.
-func differences(wanted, got *jsondoc.Node) []string {
-	if wanted.Get("metadata", "namespace") == nil {
-		got = got.With("metadata", got.Get("metadata").With("namespace", nil))
+// differences says, field by field, how two Applications' authored fields differ.
+func differences(wanted, got *argo.Application) []string {
+	if wanted.Metadata().Namespace() == nil {
+		got = got.WithMetadata(got.Metadata().WithNamespace(nil))
 	}
 	return compare("", canonical(wanted), canonical(got))
 }
@@ -21,12 +22,14 @@ func compare(path string, wanted, got *jsondoc.Node) (found []string) {
 		return nil
 	case wanted.Is(jsondoc.Object) && got.Is(jsondoc.Object):
 		for _, m := range jsondoc.Overlay(wanted, got).Members {
-			found = append(found, compare(strings.TrimPrefix(path+"."+m.Key, "."), wanted.Raw(m.Key), got.Raw(m.Key))...)
+			below := strings.TrimPrefix(path+"."+m.Key, ".")
+			found = append(found, compare(below, wanted.Raw(m.Key), got.Raw(m.Key))...)
 		}
 		return found
 	case strings.HasSuffix(path, ".sources") && wanted.Len() == got.Len():
 		for i := range wanted.Len() {
-			found = append(found, compare(fmt.Sprintf("%s[%d]", path, i), wanted.Members[i].Value, got.Members[i].Value)...)
+			below := fmt.Sprintf("%s[%d]", path, i)
+			found = append(found, compare(below, wanted.Members[i].Value, got.Members[i].Value)...)
 		}
 		return found
 	}
@@ -51,7 +54,9 @@ func describe(path string, wanted, got *jsondoc.Node) string {
 
 // isQuotable lists the fields that hold no secret. Helm values, plugin variables and annotations may.
 func isQuotable(path string) bool {
-	for _, prefix := range []string{"metadata.name", "metadata.finalizers", "metadata.labels", "spec.project", "spec.destination", "spec.syncPolicy"} {
+	for _, prefix := range []string{
+		"metadata.name", "metadata.finalizers", "metadata.labels", "spec.project", "spec.destination", "spec.syncPolicy",
+	} {
 		if strings.HasPrefix(path, prefix) {
 			return true
 		}

@@ -10,9 +10,10 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/appfile"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/words"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // draft is an app file, and the Applications that it must give.
@@ -34,7 +35,7 @@ const (
 )
 
 // drafts gives the files that have been rendered, each on its own, and found right.
-func (im *importer) drafts(apps []*app, taken claims) []*draft {
+func (im *importer) drafts(apps []*app, taken nameClaims) []*draft {
 	var drafts []*draft
 	sets, folded := bySet(apps), map[*app]bool{}
 	for _, set := range slices.Sorted(maps.Keys(sets)) {
@@ -51,7 +52,7 @@ func (im *importer) drafts(apps []*app, taken claims) []*draft {
 		}
 		if d := im.bestDraft(p.name, p.copies, nil); d != nil {
 			drafts = append(drafts, d)
-		} else if d := im.salvage(p); d != nil {
+		} else if d := im.draftEqualCopies(p); d != nil {
 			drafts = append(drafts, d)
 		}
 	}
@@ -68,9 +69,9 @@ func (im *importer) bestDraft(name string, copies []*application, disabled map[*
 	return nil
 }
 
-// salvage tries each copy alone. One that does not render is left out, since it would stop the whole
+// draftEqualCopies tries each copy alone. One that does not render is left out, since it would stop the whole
 // root. One that renders differently is written switched off, for its owner to decide.
-func (im *importer) salvage(p *app) *draft {
+func (im *importer) draftEqualCopies(p *app) *draft {
 	var kept []*application
 	disabled := map[*application]string{}
 	for _, a := range p.copies {
@@ -89,7 +90,8 @@ func (im *importer) salvage(p *app) *draft {
 	d := im.bestDraft(p.name, kept, disabled)
 	for _, a := range kept {
 		if reason, off := disabled[a]; d == nil {
-			im.refuse(a, cmp.Or(reason, "it cannot share a file with its copies on other clusters"), "import it in a run of its own, into another folder")
+			im.refuse(a, cmp.Or(reason, "it cannot share a file with its copies on other clusters"),
+				"import it in a run of its own, into another folder")
 		} else if off {
 			im.Findings.Add(diag.NotEqual, a.place.At(), "the Application %q does not come back equal: %s", a.name, reason).
 				WithHint(`it has "enabled": false in %s; enable it if you accept the difference`, d.Path)
@@ -116,8 +118,8 @@ func (im *importer) draft(name string, copies []*application, disabled map[*appl
 
 func (im *importer) pathOf(name string) string { return path.Join(im.Root.Dir, name, names.AppFile) }
 
-func (im *importer) layerOf(a *application, name string, s style) *jsondoc.Node {
-	layer := a.layer().With("applicationName", jsondoc.NewString(a.nameTemplate(name)))
+func (im *importer) layerOf(a *application, name string, s style) *view.Layer {
+	layer := a.layer().WithApplicationName(jsondoc.NewString(a.nameTemplate(name)))
 	if s == idiomatic {
 		return withValues(layer, path.Join(im.Root.Dir, name), a.cluster.name, im.Root.RepoURL)
 	}
@@ -137,17 +139,18 @@ func (im *importer) inherited(file string) *jsondoc.Node {
 
 // draftEach writes the apps of one set as one file with "each", if they run on the same clusters
 // and differ in one word only.
-func (im *importer) draftEach(set string, apps []*app, taken claims) *draft {
+func (im *importer) draftEach(set string, apps []*app, taken nameClaims) *draft {
 	if len(apps) < 2 {
 		return nil
 	}
 	items := make([]string, len(apps))
+	sameCluster := func(a, b *application) bool { return a.cluster == b.cluster }
 	for i, p := range apps {
-		if items[i] = p.stem; !slices.EqualFunc(p.copies, apps[0].copies, func(a, b *application) bool { return a.cluster == b.cluster }) {
+		if items[i] = p.stem; !slices.EqualFunc(p.copies, apps[0].copies, sameCluster) {
 			return nil
 		}
 	}
-	prefix, suffix := words.Common(items, func(c byte) bool { return c != '-' })
+	prefix, suffix := text.CommonEnds(items, func(c byte) bool { return c != '-' })
 	for i, stem := range items {
 		items[i] = stem[len(prefix) : len(stem)-len(suffix)]
 	}
@@ -157,13 +160,14 @@ func (im *importer) draftEach(set string, apps []*app, taken claims) *draft {
 	for at, first := range apps[0].copies {
 		var layers []*jsondoc.Node
 		for _, p := range apps {
-			layers, d.enabled = append(layers, im.layerOf(p.copies[at], name, idiomatic)), append(d.enabled, p.copies[at])
+			layers = append(layers, im.layerOf(p.copies[at], name, idiomatic).Node())
+			d.enabled = append(d.enabled, p.copies[at])
 		}
 		folded := appfile.Fold(layers, items)
 		if folded == nil {
 			return nil
 		}
-		file.Copies = append(file.Copies, appfile.Copy{Cluster: first.cluster.name, Labels: first.cluster.labels, Layer: folded})
+		file.Copies = append(file.Copies, appfile.Copy{Cluster: first.cluster.name, Labels: first.cluster.labels, Layer: (*view.Layer)(folded)})
 	}
 	if d.Text, d.Applications = file.Text(), len(d.enabled); !im.check(d).passed() {
 		return nil

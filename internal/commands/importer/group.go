@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/words"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 // app is the Applications that one file will hold, at most one per cluster, sorted by cluster.
@@ -19,46 +19,47 @@ type app struct {
 	copies     []*application
 }
 
-// reading is one guess at which app an Application is a copy of.
-type reading struct {
+// guess is one guess at which app an Application is a copy of.
+type guess struct {
 	// before and after are what stands round the part of the name that tells the cluster.
 	before, after string
-	// like is what else the copies must share.
-	like string
+	// traits are what else the copies must share.
+	traits string
 }
 
-// readings lists the guesses, the safest first.
-func (a *application) readings() []reading {
-	like := "chart " + a.chart()
-	var readings []reading
+// guesses lists the guesses, the safest first.
+func (a *application) guesses() []guess {
+	traits := "chart " + a.chart()
+	var guesses []guess
 	cut := func(word string) {
-		if before, after, found := words.Cut(a.name, names.Object(word)); found && words.Join(before, after) != "" {
-			readings = append(readings, reading{before, after, like})
+		if before, after, found := text.CutWord(a.name, names.Object(word)); found && text.JoinWords(before, after) != "" {
+			guesses = append(guesses, guess{before, after, traits})
 		}
 	}
 	cut(a.cluster.name)
-	readings = append(readings, reading{a.name, "", like})
+	guesses = append(guesses, guess{a.name, "", traits})
 	// A name may hold a label of the cluster, or one word of its name.
-	like += " from " + a.source().Get("repoURL").Str()
-	for _, word := range slices.Concat(slices.Sorted(maps.Values(a.cluster.labels)), strings.Split(names.Object(a.cluster.name), "-")) {
+	traits += " from " + a.source().RepoURL().Str()
+	labelValues := slices.Sorted(maps.Values(a.cluster.labels))
+	for _, word := range append(labelValues, strings.Split(names.Object(a.cluster.name), "-")...) {
 		cut(word)
 	}
 	// With the same source and namespace, any last word will do.
 	if last := strings.LastIndexByte(a.name, '-'); last > 0 {
-		like += " " + a.source().Get("path").Str() + " to " + a.essence.Get("spec", "destination", "namespace").Str()
-		readings = append(readings, reading{a.name[:last+1], "", like})
+		traits += " " + a.source().Path().Str() + " to " + a.authored.Spec().Destination().Namespace().Str()
+		guesses = append(guesses, guess{a.name[:last+1], "", traits})
 	}
-	return readings
+	return guesses
 }
 
 // key makes "api", "api-" and "-api" one app: its own cluster's copy often has the bare name.
-func (r reading) key() string { return words.Join(r.before, r.after) + " " + r.like }
+func (r guess) key() string { return text.JoinWords(r.before, r.after) + " " + r.traits }
 
 // group puts each Application with the copies on the most other clusters.
 func group(applications []*application) []*app {
 	clusters := map[string]map[*cluster]bool{}
 	for _, a := range applications {
-		for _, r := range a.readings() {
+		for _, r := range a.guesses() {
 			if clusters[r.key()] == nil {
 				clusters[r.key()] = map[*cluster]bool{}
 			}
@@ -66,15 +67,16 @@ func group(applications []*application) []*app {
 		}
 	}
 	byKey := map[string]*app{}
+	byClusters := func(x, y guess) int { return len(clusters[x.key()]) - len(clusters[y.key()]) }
 	var apps []*app
 	for _, a := range applications {
-		best := slices.MaxFunc(a.readings(), func(x, y reading) int { return cmp.Compare(len(clusters[x.key()]), len(clusters[y.key()])) })
+		best := slices.MaxFunc(a.guesses(), byClusters)
 		found := byKey[best.key()]
 		if found != nil && found.runsOn(a.cluster) {
-			found, best = nil, reading{a.name, "", "alone"}
+			found, best = nil, guess{a.name, "", "alone"}
 		}
 		if found == nil {
-			found = &app{name: best.appName(a), stem: names.Object(words.Join(best.before, best.after))}
+			found = &app{name: best.appName(a), stem: names.Object(text.JoinWords(best.before, best.after))}
 			byKey[best.key()], apps = found, append(apps, found)
 		}
 		found.copies = append(found.copies, a)
@@ -91,12 +93,13 @@ func (p *app) runsOn(c *cluster) bool {
 }
 
 // appName drops a constant such as "addon" in "addon-prod-velero", when the other part names the source or the set.
-func (r reading) appName(a *application) string {
-	sourceName := cmp.Or(a.chart(), path.Base(a.source().Get("path").Str()))
-	if part := names.Object(r.after); r.before != "" && part != "" && (part == sourceName || strings.HasSuffix(a.set, "-"+part)) {
+func (r guess) appName(a *application) string {
+	sourceName := cmp.Or(a.chart(), path.Base(a.source().Path().Str()))
+	part := names.Object(r.after)
+	if r.before != "" && part != "" && (part == sourceName || strings.HasSuffix(a.set, "-"+part)) {
 		return part
 	}
-	return names.Object(words.Join(r.before, r.after))
+	return names.Object(text.JoinWords(r.before, r.after))
 }
 
 // bySet lists the apps that lie wholly in each ApplicationSet.
@@ -129,11 +132,11 @@ func joinSets(apps []*app) []*app {
 	return apps
 }
 
-// claims hands out names, each once.
-type claims map[string]bool
+// nameClaims hands out names, each once.
+type nameClaims map[string]bool
 
 // claim gives the first choice that is free, else the last with a number.
-func (c claims) claim(choices ...string) string {
+func (c nameClaims) claim(choices ...string) string {
 	last := cmp.Or(choices[len(choices)-1], "app")
 	for n := 2; ; n++ {
 		for _, name := range choices {
@@ -147,7 +150,7 @@ func (c claims) claim(choices ...string) string {
 }
 
 // nameApps gives each app a folder of its own. The app with more copies has first pick.
-func nameApps(apps []*app, taken claims) {
+func nameApps(apps []*app, taken nameClaims) {
 	slices.SortStableFunc(apps, func(a, b *app) int { return cmp.Compare(len(b.copies), len(a.copies)) })
 	for _, p := range apps {
 		first := p.copies[0]
@@ -165,8 +168,8 @@ func chartSuffix(a *application) string {
 
 // nameTemplate is the Application's name with placeholders, where they give it back.
 func (a *application) nameTemplate(app string) string {
-	withApp := func(part string) string { return words.Replace(part, words.Swap{Word: app, With: "{{app}}"}) }
-	before, after, found := words.Cut(a.name, names.Object(a.cluster.name))
+	withApp := func(part string) string { return text.ReplaceWords(part, text.Swap{Word: app, With: "{{app}}"}) }
+	before, after, found := text.CutWord(a.name, names.Object(a.cluster.name))
 	if !found || a.name == app {
 		return withApp(a.name)
 	}

@@ -8,11 +8,9 @@ import (
 	"path"
 	"slices"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/appfile"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
@@ -41,18 +39,18 @@ type importer struct {
 }
 
 // Import plans the files for all that was read.
-func Import(in *manifest.Input, target Target) *Result {
-	im := &importer{Target: target, zone: target.Root.Zone, secrets: secretClusters(in.Clusters)}
+func Import(in *Input, target Target) *Result {
+	im := &importer{Target: target, zone: target.Root.Zone, secrets: secretClusters(in.clusters)}
 	im.Root.Zone, im.Root.Strict = "", false
 	if im.readFleet() {
 		im.run(in)
 	}
-	im.Findings = slices.Concat(in.Findings, im.Findings).Sorted()
+	im.Findings = slices.Concat(in.findings, im.Findings).Sorted()
 	return &im.Result
 }
 
-func (im *importer) run(in *manifest.Input) {
-	if len(in.Applications)+len(in.Sets) == 0 && !in.Findings.HasErrors() {
+func (im *importer) run(in *Input) {
+	if len(in.applications)+len(in.sets) == 0 && !in.findings.HasErrors() {
 		im.Findings.Add(diag.NotImported, diag.Pos{}, "the input holds no Application and no ApplicationSet").
 			WithHint("check the paths; in a folder, only .yaml, .yml and .json files are read")
 	}
@@ -63,7 +61,7 @@ func (im *importer) run(in *manifest.Input) {
 		return
 	}
 	im.chooseNamespace(applications)
-	apps, taken := group(applications), claims{}
+	apps, taken := group(applications), nameClaims{}
 	nameApps(apps, taken)
 	var proven []*draft
 	for _, d := range im.drafts(apps, taken) {
@@ -129,7 +127,7 @@ func (im *importer) planFleet(clusters []*cluster, applications []*application) 
 func (im *importer) chooseNamespace(applications []*application) {
 	counts, example := map[string]int{}, map[string]*application{}
 	for _, a := range applications {
-		if namespace := a.essence.Get("metadata", "namespace").Str(); namespace != "" {
+		if namespace := a.authored.Metadata().Namespace().Str(); namespace != "" {
 			counts[namespace]++
 			example[namespace] = a
 		}
@@ -137,26 +135,32 @@ func (im *importer) chooseNamespace(applications []*application) {
 	if im.Root.Namespace != "" || len(counts) == 0 {
 		return
 	}
-	im.Root.Namespace = slices.MaxFunc(slices.Sorted(maps.Keys(counts)), func(a, b string) int { return counts[a] - counts[b] })
+	byCount := func(a, b string) int { return counts[a] - counts[b] }
+	im.Root.Namespace = slices.MaxFunc(slices.Sorted(maps.Keys(counts)), byCount)
 	if namespace := im.Root.Namespace; namespace != names.ArgoNamespace {
-		im.Findings.Add(diag.ImportCaveat, example[namespace].place.At(), "the Applications lie in the namespace %q", namespace).
+		im.caveat(example[namespace].place, "the Applications lie in the namespace %q", namespace).
 			WithHint("pass --namespace %s to bootstrap and render, or they will make copies in %q", namespace, names.ArgoNamespace)
 	}
 }
 
 // refuse reports an Application that no file will hold.
 func (im *importer) refuse(a *application, reason, hint string) *diag.Finding {
-	return im.Findings.Add(diag.NotImported, a.place.At(), "the Application %q is not imported: %s", a.name, reason).WithHint("%s", hint)
+	return im.Findings.Add(diag.NotImported, a.place.At(), "the Application %q is not imported: %s", a.name, reason).
+		WithHint("%s", hint)
+}
+
+func (im *importer) caveat(place Place, format string, args ...any) *diag.Finding {
+	return im.Findings.Add(diag.ImportCaveat, place.At(), format, args...)
 }
 
 func (im *importer) warnOfPatches(d *draft) {
 	for _, a := range d.enabled {
-		if _, readdress := a.cluster.destination(a.essence.Get("spec", "destination")); readdress != nil {
-			im.Findings.Add(diag.ImportCaveat, a.place.At(), `the Application %q names its cluster in another way than the inventory; that is kept under "patch"`, a.name).
+		if _, readdress := a.cluster.destination(a.authored.Spec().Destination()); readdress != nil {
+			im.caveat(a.place, `the Application %q names its cluster in another way than the inventory; that is kept under "patch"`, a.name).
 				WithHint("after the handover, remove it from %s: a file with a patch can have no team and no override", d.Path)
 		}
-		if field := unknownField(keys.Spec, a.essence.Get("spec")); field != "" {
-			im.Findings.Add(diag.ImportCaveat, a.place.At(), `the Application %q has spec.%s, which this program does not know; it is kept under "patch"`, a.name, field).
+		if field := unknownField(keys.Spec, a.authored.Spec().Node()); field != "" {
+			im.caveat(a.place, `the Application %q has spec.%s, which this program does not know; it is kept under "patch"`, a.name, field).
 				WithHint("if it is a typo, remove it from %s: a field that Argo CD does not know either keeps the root OutOfSync", d.Path)
 		}
 	}

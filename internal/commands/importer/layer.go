@@ -6,49 +6,58 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
-const confirmOptions = "Prune=confirm,Delete=confirm"
+const (
+	confirmOptions = "Prune=confirm,Delete=confirm"
+	// hydratorKey is the one field of a spec that Argo CD knows and the key table does not.
+	hydratorKey, drySourceKey = "sourceHydrator", "drySource"
+)
 
 // layer is the Application in the keys of an app file, without its name.
-func (a *application) layer() *jsondoc.Node {
-	layer, patch := splitUnknown(keys.Spec, a.essence.Get("spec"))
-	if hydrator := patch.Get("sourceHydrator"); hydrator != nil && layer.Get("source").Or(layer.Get("sources")) == nil {
+func (a *application) layer() *view.Layer {
+	known, patch := splitUnknown(keys.Spec, a.authored.Spec().Node())
+	layer := (*view.Layer)(known)
+	if dry := patch.Get(hydratorKey, drySourceKey); dry != nil && layer.Source() == nil && layer.Sources() == nil {
 		// An app needs a source, so the dry source stands in until the patch removes it.
-		dry, _ := splitUnknown(keys.Source, hydrator.Get("drySource"))
-		layer, patch = layer.With("source", dry), patch.With("source", &jsondoc.Node{Kind: jsondoc.Null})
+		dry, _ = splitUnknown(keys.Source, dry)
+		layer, patch = layer.WithSource((*argo.Source)(dry)), (*argo.Spec)(patch).WithSource(&argo.Source{Kind: jsondoc.Null}).Node()
 	}
-	destination, readdress := a.cluster.destination(layer.Get("destination"))
-	if readdress != nil {
-		patch = patch.With("destination", jsondoc.Overlay(patch.Get("destination"), readdress))
+	destination, readdress := a.cluster.destination(layer.Destination())
+	if spec := (*argo.Spec)(patch); readdress != nil {
+		patch = spec.WithDestination(destination.Of(jsondoc.Overlay(spec.Destination().Node(), readdress))).Node()
 	}
-	automated := layer.Get("syncPolicy", "automated")
-	layer = layer.With("destination", destination).With("patch", patch).
-		With("paused", jsondoc.NewBool(a.essence.Get("spec", "syncPolicy", "automated", "enabled").IsFalse())).
-		With("syncPolicy", layer.Get("syncPolicy").With("automated", automated.With("enabled", nil)))
-	if source := layer.Get("source"); source != nil && source.Get("kustomize").Or(source.Get("directory")).Or(source.Get("plugin")) == nil {
-		layer = layer.With("values", jsondoc.NewBool(false))
+	policy := layer.SyncPolicy()
+	layer = layer.WithDestination(destination).WithPatch(patch).
+		WithPaused(jsondoc.NewBool(policy.Automated().Enabled().IsFalse())).
+		WithSyncPolicy(policy.WithAutomated(policy.Automated().WithEnabled(nil)))
+	if s := layer.Source(); s != nil && s.Kustomize() == nil && s.Directory() == nil && s.Plugin() == nil {
+		layer = layer.WithValues((*view.Values)(jsondoc.NewBool(false)))
 	}
-	return escape(withMetadata(layer, a.essence.Get("metadata")), false)
+	return layer.Of(escape(withMetadata(layer, a.authored.Metadata()).Node(), false))
 }
 
-func withMetadata(layer, metadata *jsondoc.Node) *jsondoc.Node {
-	annotations := metadata.Get("annotations")
+func withMetadata(layer *view.Layer, metadata *argo.Metadata) *view.Layer {
+	annotations := metadata.Annotations()
 	if wave, err := strconv.Atoi(annotations.Get(names.SyncWaveAnnotation).Str()); err == nil {
-		layer, annotations = layer.With("syncWave", jsondoc.NewInt(wave)), annotations.With(names.SyncWaveAnnotation, nil)
+		layer, annotations = layer.WithSyncWave(jsondoc.NewInt(wave)), annotations.With(names.SyncWaveAnnotation, nil)
 	}
 	onRemove := "keep"
-	if slices.ContainsFunc(metadata.Get("finalizers").Strings(), func(name string) bool { return strings.HasPrefix(name, names.CascadeFinalizer) }) {
+	cascades := func(finalizer string) bool { return strings.HasPrefix(finalizer, names.CascadeFinalizer) }
+	if slices.ContainsFunc(metadata.Finalizers().Strings(), cascades) {
 		onRemove = "delete"
 		if annotations.Get(names.SyncOptionsAnnotation).Str() == confirmOptions {
 			onRemove, annotations = "confirm", annotations.With(names.SyncOptionsAnnotation, nil)
 		}
 	}
-	return layer.With("labels", metadata.Get("labels")).With("annotations", orNil(annotations)).With("onRemove", jsondoc.NewString(onRemove))
+	return layer.WithLabels(metadata.Labels()).WithAnnotations(orNil(annotations)).
+		WithOnRemove(jsondoc.NewString(onRemove))
 }
 
 // splitUnknown parts a value into what the layer keys can hold and a merge patch for the rest.
@@ -77,41 +86,43 @@ func splitUnknown(t *keys.Type, n *jsondoc.Node) (known, patch *jsondoc.Node) {
 	return known, patch
 }
 
+var foreignKeys = []string{"helm", "kustomize", "plugin", "annotations", "patch"}
+
 // escape keeps braces as text. In the foreign parts of a layer, only those that look like our placeholders need it.
 func escape(n *jsondoc.Node, foreign bool) *jsondoc.Node {
 	if n.Is(jsondoc.String) {
 		return jsondoc.NewString(placeholder.Escape(n.Text, foreign))
 	}
 	return n.Map(func(key string, value *jsondoc.Node) *jsondoc.Node {
-		isForeign := value.Is(jsondoc.Object) && slices.Contains([]string{"helm", "kustomize", "plugin", "annotations", "patch"}, key)
+		isForeign := value.Is(jsondoc.Object) && slices.Contains(foreignKeys, key)
 		return escape(value, foreign || isForeign)
 	})
 }
 
 // withValues rewrites a chart and its $values source as "source" and "values", for an app whose folder is dir.
-func withValues(layer *jsondoc.Node, dir, cluster, configRepo string) *jsondoc.Node {
-	sources := layer.Get("sources").Items()
-	if len(sources) != 2 || sources[0].Get("chart") == nil || sources[1].Get("ref").Str() != "values" || sources[1].Len() != 3 {
+func withValues(layer *view.Layer, dir, cluster, configRepo string) *view.Layer {
+	sources := layer.Sources().Items()
+	if len(sources) != 2 {
 		return layer
 	}
-	helm := sources[0].Get("helm")
-	own, files := splitValueFiles(helm.Get("valueFiles").Strings(), dir)
-	if len(files) == 0 {
+	chart, ref, helm := sources[0], sources[1], sources[0].Helm()
+	own, files := splitValueFiles(helm.ValueFiles().Strings(), dir)
+	if len(files) == 0 || chart.Chart() == nil || ref.Ref().Str() != "values" || ref.Node().Len() != 3 {
 		return layer
 	}
-	var values *jsondoc.Node
-	if repo := sources[1].Get("repoURL"); repo.Str() != configRepo {
-		values = values.With("repoURL", repo)
+	var values *view.Values
+	if ref.RepoURL().Str() != configRepo {
+		values = values.WithRepoURL(ref.RepoURL())
 	}
 	if !slices.Equal(files, []string{"values.yaml", "values." + cluster + ".yaml"}) {
-		values = values.With("files", jsondoc.NewStrings(files...))
+		values = values.WithFiles(jsondoc.NewStrings(files...))
 	}
-	if helm.Get("ignoreMissingValueFiles") == nil {
-		values = values.With("required", jsondoc.NewBool(true))
+	if helm.IgnoreMissingValueFiles() == nil {
+		values = values.WithRequired(jsondoc.NewBool(true))
 	}
-	helm = helm.With("valueFiles", orNil(jsondoc.NewStrings(own...))).With("ignoreMissingValueFiles", nil)
-	return layer.With("sources", nil).With("source", sources[0].With("helm", orNil(helm))).
-		With("values", values).With("valuesRevision", sources[1].Get("targetRevision"))
+	helm = helm.WithValueFiles(orNil(jsondoc.NewStrings(own...))).WithIgnoreMissingValueFiles(nil)
+	return layer.WithSources(nil).WithSource(chart.WithHelm(helm.Of(orNil(helm.Node())))).
+		WithValues(values).WithValuesRevision(ref.TargetRevision())
 }
 
 // splitValueFiles parts the $values files at the end of a list from the source's own, which come first.

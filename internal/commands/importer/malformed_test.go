@@ -5,7 +5,6 @@ import (
 	"testing/fstest"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -28,7 +27,7 @@ func TestWrongTypesNeverSpoilTheOutput(t *testing.T) {
 	}
 	for _, wrong := range []*jsondoc.Node{{Kind: jsondoc.Null}, jsondoc.NewInt(7), jsondoc.NewString("x y"), jsondoc.NewStrings("x"), jsondoc.NewObject(jsondoc.M("x", jsondoc.NewInt(1)))} {
 		for _, variant := range eachReplaced(document, wrong) {
-			var in manifest.Input
+			var in Input
 			in.Add("in", variant.AppendJSON(nil))
 			where := target(fstest.MapFS{})
 			result := Import(&in, where)

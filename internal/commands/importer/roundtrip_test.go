@@ -7,8 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/manifest"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -22,11 +21,11 @@ func TestEveryStyleGivesItsInputBack(t *testing.T) {
 		var copies []*application
 		for _, name := range []string{"dev", "lab", "prod-eu", "prod-us", "staging"}[:1+random.IntN(5)] {
 			text := randomApplication(chooser{rand.New(rand.NewPCG(seed, 1)), random}, name)
-			object, err := jsondoc.FromJSON([]byte(text))
+			object, err := argo.Parse([]byte(text))
 			if err != nil {
 				t.Fatalf("%v in %s", err, text)
 			}
-			a := newApplication(object, manifest.Place{File: "f", Line: 1})
+			a := newApplication(object, "", Place{File: "f", Line: 1})
 			a.cluster = &cluster{name: name}
 			copies = append(copies, a)
 		}

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 )
 
 // assignZones notices input from more than one Argo CD, which shows as different Applications of one
@@ -30,7 +29,7 @@ func (im *importer) assignZones(applications []*application) {
 		}
 		if other := first[a.name]; other == nil {
 			first[a.name] = a
-		} else if clash == nil && entry(a) != entry(other) && differences(other.essence, a.essence) != nil {
+		} else if clash == nil && entry(a) != entry(other) && differences(other.authored, a.authored) != nil {
 			clash = a
 		}
 	}
@@ -42,7 +41,7 @@ func (im *importer) assignZones(applications []*application) {
 		a.zone = entry(a)
 		zones[a.zone] = true
 	}
-	im.Findings.Add(diag.ImportCaveat, clash.place.At(), "two Applications are named %q, so the input is taken to come from %d Argo CDs, the zones %s",
+	im.caveat(clash.place, "two Applications are named %q, so the input is taken to come from %d Argo CDs, the zones %s",
 		clash.name, len(zones), strings.Join(slices.Sorted(maps.Keys(zones)), ", ")).
 		Citing(first[clash.name].place.At(), "the other one").
 		WithHint("give each its own root, with bootstrap --zone; if there is only one Argo CD, leave out the stale file")
@@ -74,7 +73,7 @@ func (im *importer) distinct(applications []*application) []*application {
 		case other == nil:
 			first[a.identity()] = a
 			return false
-		case differences(other.essence, a.essence) != nil:
+		case differences(other.authored, a.authored) != nil:
 			im.refuse(a, "another one has its name", "import each Argo CD, and each of its namespaces, in a run of its own").
 				Citing(other.place.At(), "the other one")
 		default:

@@ -5,8 +5,11 @@ package appfile
 import (
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // Copy is an app on one cluster.
@@ -15,7 +18,7 @@ type Copy struct {
 	// Labels are the cluster's in the inventory.
 	Labels map[string]string
 	// Layer gives the Application by itself, with no help from a default.
-	Layer *jsondoc.Node
+	Layer *view.Layer
 	// Disabled, if set, is the comment that says why.
 	Disabled string
 }
@@ -26,7 +29,7 @@ type App struct {
 	// Each holds the values of itemVar.
 	Each []string
 	// Inherited is what the fleet file lays under the app.
-	Inherited *jsondoc.Node
+	Inherited *view.Layer
 	// Plain forgoes placeholders and nulls.
 	Plain bool
 }
@@ -35,87 +38,86 @@ type App struct {
 func (a App) Text() []byte {
 	layers := make([]*jsondoc.Node, len(a.Copies))
 	for i, c := range a.Copies {
-		layers[i] = c.Layer
+		layers[i] = c.Layer.Node()
 	}
 	if !a.Plain {
 		layers = generalize(a.Copies, pinSources(layers))
 	}
 	// The fleet's vars are of no concern: an imported app names none but its own.
-	inherited := keys.Layer.Merge(builtIn(), a.Inherited.With("vars", nil))
+	inherited := keys.Layer.Merge(builtIn(), a.Inherited.WithVars(nil).Node())
 	base := share("", layers, !a.Plain)
 	for key, value := range inherited.All() {
-		if base.Get(key) == nil && !slices.ContainsFunc(layers, func(l *jsondoc.Node) bool { return l.Get(key) == nil }) {
+		lacks := func(layer *jsondoc.Node) bool { return layer.Get(key) == nil }
+		if lacks(base) && !slices.ContainsFunc(layers, lacks) {
 			base = base.With(key, value)
 		}
 	}
 	clusters := make([]jsondoc.Member, len(layers))
 	comments := map[*jsondoc.Node]string{}
 	for i, c := range a.Copies {
-		entry := withChartRevision(delta("", base, layers[i])).With("enabled", jsondoc.NewBool(c.Disabled == ""))
+		own := withChartRevision((*view.Layer)(delta("", base, layers[i])))
+		entry := (*view.ClusterEntry)(own).WithEnabled(jsondoc.NewBool(c.Disabled == "")).Node()
 		clusters[i], comments[entry] = jsondoc.M(c.Cluster, entry), c.Disabled
 	}
-	file := delta("", inherited, base).With("each", eachList(a.Each)).With("clusters", jsondoc.NewObject(clusters...))
-	return format(file, keys.App, comments)
+	file := (*view.App)(delta("", inherited, base)).WithEach((*view.AppEach)(eachList(a.Each))).
+		WithClusters((*jsondoc.List[*view.ClusterEntry])(jsondoc.NewObject(clusters...)))
+	return format(file.Node(), keys.App, comments)
 }
 
 // Fleet is a fleet file that holds an inventory.
 func Fleet(clusters *jsondoc.Node) []byte {
-	return format(jsondoc.NewObject(jsondoc.M("clusters", clusters)), keys.Fleet, nil)
+	return format(new(view.Fleet).WithClusters((*jsondoc.List[*view.Cluster])(clusters)).Node(), keys.Fleet, nil)
 }
 
 // builtIn holds the defaults of the keys that every copy's layer sets.
 func builtIn() *jsondoc.Node {
-	return jsondoc.NewObject(
-		jsondoc.M("applicationName", jsondoc.NewString("{{app}}-{{cluster}}")),
-		jsondoc.M("project", jsondoc.NewString("default")),
-		jsondoc.M("onRemove", jsondoc.NewString("keep")),
-		jsondoc.M("paused", jsondoc.NewBool(false)),
-	)
+	return new(view.Layer).WithApplicationName(jsondoc.NewString("{{app}}-{{cluster}}")).
+		WithProject(jsondoc.NewString(names.DefaultProject)).
+		WithOnRemove(jsondoc.NewString("keep")).WithPaused(jsondoc.NewBool(false)).Node()
 }
 
-func withChartRevision(entry *jsondoc.Node) *jsondoc.Node {
-	revision := entry.Get("source", "targetRevision")
+func withChartRevision(entry *view.Layer) *view.Layer {
+	revision := entry.Source().TargetRevision()
 	if revision == nil {
 		return entry
 	}
-	rest := entry.Get("source").With("targetRevision", nil)
-	if rest.Len() == 0 {
+	rest := entry.Source().WithTargetRevision(nil)
+	if rest.Node().Len() == 0 {
 		rest = nil
 	}
-	return entry.With("source", rest).With("chartRevision", revision)
+	return entry.WithSource(rest).WithChartRevision(revision)
 }
 
 // pinSources turns a revision that differs inside "sources" into a pin, so that the list is written once.
 func pinSources(layers []*jsondoc.Node) []*jsondoc.Node {
-	if slices.ContainsFunc(layers, func(l *jsondoc.Node) bool { return l.Get("sources") == nil }) {
-		return layers
-	}
-	return pin(pin(layers, "chartRevision", false), "valuesRevision", true)
+	return pin(pin(layers, (*view.Layer).WithChartRevision, false), (*view.Layer).WithValuesRevision, true)
 }
 
-func pin(layers []*jsondoc.Node, key string, withRef bool) []*jsondoc.Node {
-	firsts := make([]*jsondoc.Node, len(layers))
+func pin(layers []*jsondoc.Node, withPin func(*view.Layer, *jsondoc.Node) *view.Layer, ofRefs bool) []*jsondoc.Node {
+	takesPin := func(s *argo.Source) bool { return s.Ref() != nil == ofRefs }
+	firsts, revisions := make([]*argo.Source, len(layers)), make([]*jsondoc.Node, len(layers))
 	for i, layer := range layers {
-		sources := layer.Get("sources").Items()
-		at := slices.IndexFunc(sources, func(s *jsondoc.Node) bool { return s.Get("ref") != nil == withRef })
+		sources := (*view.Layer)(layer).Sources().Items()
+		at := slices.IndexFunc(sources, takesPin)
 		if at < 0 {
 			return layers
 		}
-		firsts[i] = sources[at]
+		firsts[i], revisions[i] = sources[at], sources[at].TargetRevision()
 	}
-	usual, _ := commonest(members(firsts, "targetRevision"))
+	usual, _ := commonest(revisions)
 	pinned := slices.Clone(layers)
-	for i, first := range firsts {
-		own := first.Get("targetRevision")
+	for i, own := range revisions {
 		if own == nil || same(own, usual) {
 			continue
 		}
-		pinned[i] = layers[i].With(key, own).With("sources", layers[i].Get("sources").Map(func(_ string, s *jsondoc.Node) *jsondoc.Node {
-			if s.Get("ref") != nil == withRef && same(s.Get("targetRevision"), own) && (withRef || same(s.Get("repoURL"), first.Get("repoURL"))) {
-				return s.With("targetRevision", usual)
+		layer := (*view.Layer)(layers[i])
+		sources := layer.Sources().Map(func(s *argo.Source) *argo.Source {
+			if takesPin(s) && same(s.TargetRevision(), own) && (ofRefs || same(s.RepoURL(), firsts[i].RepoURL())) {
+				return s.WithTargetRevision(usual)
 			}
 			return s
-		}))
+		})
+		pinned[i] = withPin(layer, own).WithSources(sources).Node()
 	}
 	return pinned
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/words"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 // itemVar is the var that "each" sets.
@@ -22,7 +22,7 @@ func Fold(layers []*jsondoc.Node, items []string) *jsondoc.Node {
 	if first.Is(jsondoc.String) {
 		templates := make([]string, len(layers))
 		for i, layer := range layers {
-			templates[i] = words.Replace(layer.Text, words.Swap{Word: items[i], With: "{{vars." + itemVar + "}}"})
+			templates[i] = text.ReplaceWords(layer.Text, text.Swap{Word: items[i], With: "{{vars." + itemVar + "}}"})
 		}
 		if len(slices.Compact(templates)) > 1 {
 			return nil

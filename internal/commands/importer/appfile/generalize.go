@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/words"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // generalizer makes the copies' strings alike. It uses a placeholder only where that removes a difference.
 type generalizer struct {
 	// swaps and vars are by copy. A copy's first swap is its cluster's name.
-	swaps [][]words.Swap
+	swaps [][]text.Swap
 	vars  []*jsondoc.Node
 }
 
@@ -25,19 +26,19 @@ func generalize(copies []Copy, layers []*jsondoc.Node) []*jsondoc.Node {
 	}
 	layers = g.values("", layers, false)
 	for i := range layers {
-		layers[i] = layers[i].With("vars", g.vars[i])
+		layers[i] = (*view.Layer)(layers[i]).WithVars(g.vars[i]).Node()
 	}
 	return layers
 }
 
 // swapsFor leaves out a label that is the same on a sample of the copies: it would explain no difference.
-func swapsFor(c Copy, sample ...Copy) []words.Swap {
-	swaps := []words.Swap{{Word: c.Cluster, With: "{{cluster}}"}}
+func swapsFor(c Copy, sample ...Copy) []text.Swap {
+	swaps := []text.Swap{{Word: c.Cluster, With: "{{cluster}}"}}
 	for _, key := range slices.Sorted(maps.Keys(c.Labels)) {
 		value := c.Labels[key]
 		varies := slices.ContainsFunc(sample, func(other Copy) bool { return other.Labels[key] != value })
 		if varies && key != "name" && len(value) > 1 && value != "true" && value != "false" {
-			swaps = append(swaps, words.Swap{Word: value, With: "{{labels." + key + "}}"})
+			swaps = append(swaps, text.Swap{Word: value, With: "{{labels." + key + "}}"})
 		}
 	}
 	return swaps
@@ -126,9 +127,9 @@ func (g *generalizer) pattern(texts []string) (best string, fits []int) {
 	tried := map[string]bool{}
 	for i := 0; i < len(texts) && len(fits) < len(texts); i += 1 + len(texts)/sampleSize {
 		longestFirst := slices.Clone(g.swaps[i])
-		slices.SortStableFunc(longestFirst, func(a, b words.Swap) int { return cmp.Compare(len(b.Word), len(a.Word)) })
-		for _, swaps := range [][]words.Swap{nil, g.swaps[i][:1], longestFirst, g.swaps[i][1:]} {
-			candidate := words.Replace(texts[i], swaps...)
+		slices.SortStableFunc(longestFirst, func(a, b text.Swap) int { return cmp.Compare(len(b.Word), len(a.Word)) })
+		for _, swaps := range [][]text.Swap{nil, g.swaps[i][:1], longestFirst, g.swaps[i][1:]} {
+			candidate := text.ReplaceWords(texts[i], swaps...)
 			if tried[candidate] || candidate == "" {
 				continue
 			}
@@ -197,7 +198,7 @@ func columns(texts []string) [][]string {
 
 // addVar moves the part in which texts differ into a var, named after the YAML key before it if there is one.
 func (g *generalizer) addVar(key string, texts []string) string {
-	prefix, suffix := words.Common(texts, func(c byte) bool { return !strings.ContainsRune(" '\"\n", rune(c)) })
+	prefix, suffix := text.CommonEnds(texts, func(c byte) bool { return !strings.ContainsRune(" '\"\n", rune(c)) })
 	if yamlKey, _, found := strings.Cut(prefix[strings.LastIndexByte(prefix, '\n')+1:], ": "); found {
 		key = yamlKey[strings.LastIndexAny(yamlKey, " /.")+1:]
 	}

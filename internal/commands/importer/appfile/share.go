@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
@@ -17,8 +18,9 @@ func share(key string, values []*jsondoc.Node, nulls bool) *jsondoc.Node {
 	case isWhole(key) || slices.ContainsFunc(values, func(v *jsondoc.Node) bool { return !v.Is(jsondoc.Object) }):
 		// A revision always goes to the base, where an update bot can find it.
 		usual, count := commonest(values)
-		if count == 1 && len(values) > 1 && key != "targetRevision" || !isWhole(key) && usual.Is(jsondoc.Object) ||
-			key == "patch" && (count < len(values) || usual.Get("destination") != nil) { // an address, as below
+		unique := count == 1 && len(values) > 1 && key != "targetRevision"
+		ownPatch := key == "patch" && (count < len(values) || (*argo.Spec)(usual).Destination() != nil)
+		if unique || ownPatch || !isWhole(key) && usual.Is(jsondoc.Object) {
 			return nil
 		}
 		return usual
@@ -96,8 +98,10 @@ func commonest(values []*jsondoc.Node) (usual *jsondoc.Node, count int) {
 
 func same(a, b *jsondoc.Node) bool {
 	return a == b || a != nil && b != nil && a.Kind == b.Kind && a.Text == b.Text &&
-		slices.EqualFunc(a.Members, b.Members, func(x, y jsondoc.Member) bool { return x.Key == y.Key && same(x.Value, y.Value) })
+		slices.EqualFunc(a.Members, b.Members, sameMember)
 }
+
+func sameMember(a, b jsondoc.Member) bool { return a.Key == b.Key && same(a.Value, b.Value) }
 
 // members gives each object's value for a key, or nil.
 func members(objects []*jsondoc.Node, key string) []*jsondoc.Node {

@@ -1,8 +1,8 @@
-package words
+package text
 
 import "testing"
 
-func TestCut(t *testing.T) {
+func TestCutWord(t *testing.T) {
 	for name, want := range map[string][2]string{
 		"api-dev":        {"api-", ""},
 		"dev-api":        {"", "-api"},
@@ -10,14 +10,14 @@ func TestCut(t *testing.T) {
 		"addon-dev-cert": {"addon-", "-cert"},
 		"device-abdev":   {"device-abdev", ""},
 	} {
-		if before, after, _ := Cut(name, "dev"); [2]string{before, after} != want {
-			t.Errorf("Cut(%q) = %q, %q, want %q", name, before, after, want)
+		if before, after, _ := CutWord(name, "dev"); [2]string{before, after} != want {
+			t.Errorf("CutWord(%q) = %q, %q, want %q", name, before, after, want)
 		}
 	}
 }
 
 func TestReplace(t *testing.T) {
-	got := Replace(`dev-eu/dev/device/\dev/{{ dev }}/{{ dev`, Swap{"dev-eu", "C"}, Swap{"dev", "E"}, Swap{"", "never"})
+	got := ReplaceWords(`dev-eu/dev/device/\dev/{{ dev }}/{{ dev`, Swap{"dev-eu", "C"}, Swap{"dev", "E"}, Swap{"", "never"})
 	if want := `C/E/device/\dev/{{ dev }}/{{ dev`; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -30,8 +30,8 @@ func TestCommon(t *testing.T) {
 		{"a-b", "a-b-b", "a-", ""},
 		{"x", "", "", ""},
 	} {
-		if prefix, suffix := Common(c[:2], inWord); prefix != c[2] || suffix != c[3] {
-			t.Errorf("Common(%q) = %q, %q, want %q", c[:2], prefix, suffix, c[2:])
+		if prefix, suffix := CommonEnds(c[:2], inWord); prefix != c[2] || suffix != c[3] {
+			t.Errorf("CommonEnds(%q) = %q, %q, want %q", c[:2], prefix, suffix, c[2:])
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package manifest
+package importer
 
 import (
 	"io/fs"
@@ -17,6 +17,8 @@ var namesOurKinds = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`kind"?:\s*["']?Application|argocd\.argoproj\.io/secret-type`)
 })
 
+var manifestEndings = []string{".yaml", ".yml", ".json"}
+
 // AddPath reads a file, or every YAML and JSON file under a folder.
 func (in *Input) AddPath(path string) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
@@ -31,7 +33,7 @@ func (in *Input) AddPath(path string) {
 			in.unreadable(file, err)
 		case entry.IsDir() && entry.Name() == ".git":
 			return fs.SkipDir
-		case !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+		case !entry.IsDir() && slices.Contains(manifestEndings, strings.ToLower(filepath.Ext(name))):
 			in.addFile(file, namesOurKinds().Match)
 		}
 		return nil
@@ -48,5 +50,6 @@ func (in *Input) addFile(path string, matters func(document []byte) bool) {
 }
 
 func (in *Input) unreadable(path string, err error) {
-	in.Findings.Add(diag.Unreadable, diag.AtPath(filepath.ToSlash(path)), "%v", err).WithHint("check the path and its permissions")
+	in.findings.Add(diag.Unreadable, diag.AtPath(filepath.ToSlash(path)), "%v", err).
+		WithHint("check the path and its permissions")
 }

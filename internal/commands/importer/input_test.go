@@ -1,4 +1,4 @@
-package manifest
+package importer
 
 import (
 	"fmt"
@@ -25,11 +25,11 @@ func TestFindsApplicationsAndTheirLines(t *testing.T) {
 		var in Input
 		in.Add("f", []byte(c.text))
 		var found []string
-		for _, a := range in.Applications {
-			found = append(found, fmt.Sprintf("%s:%d", a.Name(), a.Place.Line))
+		for _, a := range in.applications {
+			found = append(found, fmt.Sprintf("%s:%d", a.name, a.place.Line))
 		}
-		if got := strings.Join(found, " "); got != c.want || len(in.Findings) > 0 {
-			t.Errorf("%s: got %q, want %q\n%s", title, got, c.want, in.Findings.Text(false))
+		if got := strings.Join(found, " "); got != c.want || len(in.findings) > 0 {
+			t.Errorf("%s: got %q, want %q\n%s", title, got, c.want, in.findings.Text(false))
 		}
 	}
 }
@@ -37,9 +37,9 @@ func TestFindsApplicationsAndTheirLines(t *testing.T) {
 func TestABrokenDocumentSpoilsOnlyItself(t *testing.T) {
 	var in Input
 	in.Add("f", fmt.Appendf(nil, appYAML+"---\npassword: [hunter2\n---\n"+appYAML, "a", "b"))
-	report := in.Findings.Text(false)
-	if len(in.Applications) != 2 || !strings.HasPrefix(report, "f:5:1: error") || strings.Contains(report, "hunter2") {
-		t.Errorf("got %d Applications and:\n%s", len(in.Applications), report)
+	report := in.findings.Text(false)
+	if len(in.applications) != 2 || !strings.HasPrefix(report, "f:5:1: error") || strings.Contains(report, "hunter2") {
+		t.Errorf("got %d Applications and:\n%s", len(in.applications), report)
 	}
 }
 
@@ -60,7 +60,7 @@ stringData: {server: "https://admin:hunter2@prod.example.com", config: hunter2}
 {apiVersion: v1, kind: Secret, stringData: {server: https://no-cluster}}
 `))
 	want := "[{prod https://prod.example.com  map[argocd.argoproj.io/secret-type:cluster] map[account:7] false}]"
-	if got := fmt.Sprint(in.Clusters); got != want {
+	if got := fmt.Sprint(in.clusters); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
