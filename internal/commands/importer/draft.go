@@ -12,7 +12,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/appfile"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
@@ -126,15 +126,9 @@ func (im *importer) layerOf(a *application, name string, s style) *view.Layer {
 	return layer
 }
 
-// inherited is the fleet's and the team's defaults for a file.
-func (im *importer) inherited(file string) *jsondoc.Node {
-	layer := im.fleet.Defaults.Node()
-	for _, team := range im.fleet.Teams {
-		if team.Paths.Cover(file) {
-			layer = keys.Layer.Merge(layer, team.Defaults.Node())
-		}
-	}
-	return layer
+// inherited is what lies under an app file. A file with no owner is reported when it is rendered.
+func (im *importer) inherited(file string) *view.Layer {
+	return im.fleet.Stack(&config.App{File: file}, new(diag.List)).Defaults
 }
 
 // draftEach writes the apps of one set as one file with "each", if they run on the same clusters

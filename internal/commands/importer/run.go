@@ -11,7 +11,6 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/manifest"
 )
 
 // Request is an import into a checkout.
@@ -59,8 +58,8 @@ func Run(ctx context.Context, r Request, out io.Writer) (findings diag.List, str
 	return append(repo.Findings, result.Findings...), repo.Options.Strict, nil
 }
 
-func (r Request) read() (*manifest.Input, error) {
-	input := &manifest.Input{}
+func (r Request) read() (*Input, error) {
+	input := &Input{}
 	for _, path := range r.Paths {
 		if path != "-" {
 			input.AddPath(path)
