@@ -10,7 +10,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // cluster is a place that Applications go to.
@@ -176,17 +175,18 @@ func inventory(clusters []*cluster, applications []*application) *jsondoc.Node {
 		if leadOfName[c] > 0 {
 			c.listed = new(argo.Destination).WithName(jsondoc.NewString(c.argoName))
 		}
-		entry := (*view.Cluster)(jsondoc.NewObject())
+		var labels *jsondoc.Node
 		for key, value := range c.labels {
-			entry = entry.WithLabels(entry.Labels().With(key, jsondoc.NewString(value)))
+			labels = labels.With(key, jsondoc.NewString(value))
 		}
+		entry := jsondoc.NewObject(jsondoc.M("labels", labels))
 		if c.listed.Name().Str() != c.name {
-			entry = entry.WithDestination((*view.ClusterDestination)(c.listed))
+			entry = entry.With("destination", c.listed.Node())
 		}
 		if c.zone != "" {
-			entry = entry.WithZone(jsondoc.NewString(c.zone))
+			entry = entry.With("zone", jsondoc.NewString(c.zone))
 		}
-		all = all.With(c.name, entry.Node())
+		all = all.With(c.name, entry)
 	}
 	return all
 }

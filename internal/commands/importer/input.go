@@ -3,18 +3,16 @@ package importer
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
-	"io"
 	"iter"
 	"strings"
 
 	yamlnodes "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
-	k8syaml "k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
@@ -88,12 +86,8 @@ func isBlank(line []byte) bool {
 
 // addDocument parses as kubectl does, for which one document may be many JSON objects in a row.
 func (in *Input) addDocument(document []byte, place Place) error {
-	decoder := k8syaml.NewYAMLOrJSONDecoder(bytes.NewReader(document), 4096)
-	for {
-		var data json.RawMessage
-		if err := decoder.Decode(&data); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
+	for data, err := range manifest.Stream(document) {
+		if err != nil {
 			return err
 		}
 		var list struct {
@@ -106,6 +100,7 @@ func (in *Input) addDocument(document []byte, place Place) error {
 			in.addObject(data, place)
 		}
 	}
+	return nil
 }
 
 func (in *Input) addItems(items []json.RawMessage, document []byte, start Place) {

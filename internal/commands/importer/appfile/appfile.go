@@ -56,17 +56,16 @@ func (a App) Text() []byte {
 	comments := map[*jsondoc.Node]string{}
 	for i, c := range a.Copies {
 		own := withChartRevision((*view.Layer)(delta("", base, layers[i])))
-		entry := (*view.ClusterEntry)(own).WithEnabled(jsondoc.NewBool(c.Disabled == "")).Node()
+		entry := own.Node().With("enabled", jsondoc.NewBool(c.Disabled == ""))
 		clusters[i], comments[entry] = jsondoc.M(c.Cluster, entry), c.Disabled
 	}
-	file := (*view.App)(delta("", inherited, base)).WithEach((*view.AppEach)(eachList(a.Each))).
-		WithClusters((*jsondoc.List[*view.ClusterEntry])(jsondoc.NewObject(clusters...)))
-	return format(file.Node(), keys.App, comments)
+	file := delta("", inherited, base).With("each", eachList(a.Each)).With("clusters", jsondoc.NewObject(clusters...))
+	return format(file, keys.App, comments)
 }
 
 // Fleet is a fleet file that holds an inventory.
 func Fleet(clusters *jsondoc.Node) []byte {
-	return format(new(view.Fleet).WithClusters((*jsondoc.List[*view.Cluster])(clusters)).Node(), keys.Fleet, nil)
+	return format(jsondoc.NewObject(jsondoc.M("clusters", clusters)), keys.Fleet, nil)
 }
 
 // builtIn holds the defaults of the keys that every copy's layer sets.
