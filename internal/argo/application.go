@@ -35,7 +35,7 @@ func (s *Spec) AllSources() []*Source {
 func MainSource(sources []*Source) *Source {
 	i := slices.IndexFunc(sources, func(s *Source) bool { return s.Ref().Str() == "" })
 	if i < 0 {
-		i = slices.IndexFunc(sources, func(s *Source) bool { return !s.IsRefOnly() })
+		i = slices.IndexFunc(sources, func(s *Source) bool { return !s.IsRefOnly() && !s.IsGuard() })
 	}
 	if i < 0 {
 		return nil
@@ -52,6 +52,18 @@ func (s *Source) IsGit() bool { return s.Chart().Str() == "" && !s.IsOCI() }
 
 // IsRefOnly reports whether the source only lends its files to others, and renders nothing.
 func (s *Source) IsRefOnly() bool { return s.Ref().Str() != "" && s.Path().Str() == "" && s.IsGit() }
+
+// AsGuard makes a source that lends files also stop its Application when a folder is gone. It renders nothing of it.
+func (s *Source) AsGuard(dir string) *Source {
+	return s.WithPath(jsondoc.NewString(dir)).WithDirectory(excludeAll)
+}
+
+var excludeAll = new(Directory).WithExclude(jsondoc.NewString("*"))
+
+// IsGuard reports whether the source is as AsGuard makes it.
+func (s *Source) IsGuard() bool {
+	return s.Ref().Str() != "" && s.Path() != nil && s.Directory().Exclude().Str() == "*"
+}
 
 // ToolOptions lists those of helm, kustomize, directory and plugin that are set. Argo CD takes at most one,
 // and with one it does not look at the folder.

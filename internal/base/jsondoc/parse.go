@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -49,6 +50,8 @@ func Parse(file *diag.File, findings *diag.List) *Node {
 	return (&converter{file, string(file.Text), findings}).node(&value)
 }
 
+var looksLikeYAML = regexp.MustCompile(`(?m)^(---|\w+:(\s|$))`)
+
 func reportSyntax(file *diag.File, err error, findings *diag.List) {
 	line, column := 1, 1
 	_, _ = fmt.Sscanf(err.Error(), "hujson: line %d, column %d:", &line, &column) // the parser has no typed error
@@ -60,6 +63,10 @@ func reportSyntax(file *diag.File, err error, findings *diag.List) {
 		message, hint = "the file ends before its JSON does", "close each open bracket, string and comment"
 	case bytes.HasPrefix(file.Text[at.Offset:], []byte("<<<<<<<")):
 		message, hint = "the file has an unresolved merge conflict", "keep one side and remove the markers"
+	case bytes.HasPrefix(file.Text[at.Offset:], []byte("#")):
+		message, hint = "a comment cannot start with #", "start it with //"
+	case looksLikeYAML.Match(file.Text) && !bytes.ContainsAny(file.Text[:at.Offset], "{["):
+		message, hint = "this is YAML", "these files are JSON, with comments and trailing commas allowed"
 	case !utf8.Valid(file.Text) || bytes.IndexByte(file.Text, 0) >= 0:
 		message, hint = "the file is not UTF-8 text", "save it as UTF-8"
 	case strings.HasPrefix(message, "invalid literal"):

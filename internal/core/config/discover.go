@@ -90,10 +90,14 @@ func reportNearMisses(dir string, entries []repotree.Entry, wanted string, findi
 			continue
 		}
 		ending := strings.ToLower(name[len(stem):])
-		if strings.HasPrefix(ending, "js") || slices.Contains([]string{"josn", "yaml", "yml"}, ending) {
-			findings.Add(diag.NearMiss, diag.AtPath(path.Join(dir, entry.Name)), "%q is not read: only %q is", entry.Name, wanted).
-				WithHint("rename it to %s, or delete it if it is not wanted", wanted)
+		hint := "rename it to %s, or delete it if it is not wanted"
+		if isYAML := ending == "yaml" || ending == "yml"; isYAML {
+			hint = "these files are JSON, with comments allowed, and not YAML: write it as JSON and name it %s"
+		} else if !strings.HasPrefix(ending, "js") && ending != "josn" {
+			continue
 		}
+		findings.Add(diag.NearMiss, diag.AtPath(path.Join(dir, entry.Name)), "%q is not read: only %q is", entry.Name, wanted).
+			WithHint(hint, wanted)
 	}
 }
 

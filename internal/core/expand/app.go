@@ -30,9 +30,10 @@ type appRun struct {
 	team     *config.Team
 	policies []*policy.Policy
 	stack    *config.Stack
-	// usedValues are the values files that some cluster asked for. It is nil if none takes values.
-	usedValues        map[string]bool
-	usesDefaultValues bool
+	use      valuesUse
+	// valuesParsed and valuesTexts are what inlining has read and written.
+	valuesParsed map[string]*jsondoc.Node
+	valuesTexts  map[jsondoc.Member]string
 	// oversized stops a file from building the same huge Application for every cluster.
 	oversized bool
 }
@@ -59,6 +60,9 @@ func (r *run) expandFile(file string) outcome {
 	var later diag.List
 	stack := r.fleet.Stack(app, &later)
 	a := &appRun{run: r, outcome: &o, findings: &later, app: app, team: stack.Team, stack: stack}
+	if r.scope.Advice {
+		a.use.patterns, a.use.chartDirs = map[string]bool{}, map[string]bool{}
+	}
 	a.expand()
 	if damaged {
 		// A misspelt key is reported once, and not again as all that it leaves unset.
@@ -103,7 +107,7 @@ func (a *appRun) expand() {
 		}
 	}
 	if a.takesAllClusters() {
-		a.reportStrayValues()
+		a.reportUnreadValues(items)
 		a.noteAllPinned()
 	}
 }
@@ -138,12 +142,22 @@ func (a *appRun) markGlobsUsed(paths *config.Paths) {
 	}
 }
 
+// knownClusters is the inventory, or else the clusters that the app lists.
+func (a *appRun) knownClusters() []*config.Cluster {
+	if a.fleet.HasInventory {
+		return a.fleet.Clusters
+	}
+	clusters := make([]*config.Cluster, len(a.app.Entries))
+	for i, entry := range a.app.Entries {
+		clusters[i] = config.UnlistedCluster(entry.Cluster, entry.At)
+	}
+	return clusters
+}
+
 func (a *appRun) targets() []target {
-	clusters := a.fleet.Clusters
+	clusters := a.knownClusters()
 	for _, entry := range a.app.Entries {
-		if !a.fleet.HasInventory {
-			clusters = append(clusters, config.UnlistedCluster(entry.Cluster, entry.At))
-		} else if a.fleet.Cluster(entry.Cluster) == nil {
+		if a.fleet.HasInventory && a.fleet.Cluster(entry.Cluster) == nil {
 			a.findings.Add(diag.UnknownCluster, entry.At, "the inventory in %s has no cluster %q", a.fleet.File, entry.Cluster).
 				WithHint("%s", diag.Suggest(entry.Cluster, a.fleet.ClusterNames()))
 		}

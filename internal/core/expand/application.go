@@ -54,7 +54,7 @@ func (a *appRun) buildApplication(t target, it item) {
 		jsondoc.M("sources", sources.Node()),
 		jsondoc.M("syncPolicy", b.syncPolicy().Node()),
 	))
-	spec = b.patched(spec)
+	spec = b.specWithNullsKept(b.patched(spec))
 	b.checkPermitted(spec)
 	application := jsondoc.NewObject(
 		jsondoc.M("apiVersion", argoAPIVersion), jsondoc.M("kind", applicationKind),
@@ -136,39 +136,6 @@ func (b *build) syncPolicy() *argo.SyncPolicy {
 	// Argo CD 2 lacks "enabled", and its presence alone says as much.
 	policy = policy.WithAutomated(automated.WithEnabled(nil))
 	return policy.Of(nonEmpty(keys.Layer.Lookup("syncPolicy").Type.Clean(policy.Node())))
-}
-
-func (b *build) patched(spec *argo.Spec) *argo.Spec {
-	if written := own(b, (*view.Layer).Patch); written != nil {
-		const hint = "use the ordinary keys, or ask the platform team to put the patch in the fleet file"
-		if len(b.policies) > 0 {
-			b.policies[0].Refuse(written.KeyPos(), `use "patch"`, b.findings).WithHint(hint)
-		} else if overrides := b.target.Overrides(); len(overrides) > 0 {
-			b.findings.Add(diag.Refused, written.KeyPos(), `"patch" could undo an override of the fleet`).
-				Citing(overrides[len(overrides)-1].Match.Text.At, "the override").WithHint(hint)
-		}
-	}
-	patch := b.layer.Patch()
-	if patch == nil {
-		return spec
-	}
-	spec, b.placement.Patched = spec.Of(jsondoc.MergePatch(spec.Node(), patch)), true
-	if policy := spec.SyncPolicy(); b.placement.Paused {
-		spec = spec.WithSyncPolicy(policy.Of(nonEmpty(policy.WithAutomated(nil).Node())))
-	}
-	for _, source := range underBothKeys(spec) {
-		keys.CheckURL(source.RepoURL(), b.findings)
-	}
-	return spec
-}
-
-// underBothKeys lists even a "source" that Argo CD would pass over, since a patch can set both keys.
-func underBothKeys(spec *argo.Spec) []*argo.Source {
-	sources := spec.Sources().Items()
-	if single := spec.Source(); single != nil {
-		sources = append(sources, single)
-	}
-	return sources
 }
 
 func (b *build) checkPermitted(spec *argo.Spec) {

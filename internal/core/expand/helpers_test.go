@@ -42,11 +42,13 @@ func (f files) fs() fstest.MapFS {
 	return fsys
 }
 
-func (f files) run(opts Options) *Result {
+func (f files) run(opts Options) *Result { return f.runIn(Scope{}, opts) }
+
+func (f files) runIn(scope Scope, opts Options) *Result {
 	if opts.RepoURL == "" {
 		opts.RepoURL = configRepo
 	}
-	return Run(f.fs(), opts, Scope{})
+	return Run(f.fs(), opts, scope)
 }
 
 // scenario is a repo and what it must give.
@@ -54,6 +56,7 @@ type scenario struct {
 	name  string
 	files files
 	opts  Options
+	scope Scope
 	// names lists every object, if set. want maps "NAME path/in/the/object" to JSON, or to "" for absent.
 	names string
 	want  map[string]string
@@ -65,7 +68,7 @@ type scenario struct {
 func runScenarios(t *testing.T, scenarios []scenario) {
 	for _, s := range scenarios {
 		t.Run(s.name, func(t *testing.T) {
-			result := s.files.run(s.opts)
+			result := s.files.runIn(s.scope, s.opts)
 			var codes, names []string
 			for _, f := range result.Findings {
 				if codes = append(codes, f.Code.ID); f.Hint == "" {

@@ -17,40 +17,62 @@ import (
 
 // withValuesInlined merges the values files, then the source's own values, into helm.values as Helm would.
 // valuesObject goes, since Argo CD would let it replace that string.
-func (b *build) withValuesInlined(chart *argo.Source) *argo.Source {
+func (b *build) withValuesInlined(chart *argo.Source, files []valuesFile) *argo.Source {
 	helm := chart.Helm()
-	ignoreMissing := helm.IgnoreMissingValueFiles().IsTrue()
 	var merged *jsondoc.Node
-	own := nonEmpty(helm.ValueFiles().Map(func(_ string, file *jsondoc.Node) *jsondoc.Node {
+	// Format version 1 skips the source's own files too while no file of the app's list exists. validate reports them.
+	list := b.layer.Values().Files()
+	noneExists := len(b.placement.ValuesFiles) == 0 && (list == nil || list.Len() > 0)
+	mayLack := helm.IgnoreMissingValueFiles().IsTrue() || noneExists
+	notInlined := nonEmpty(helm.ValueFiles().Map(func(_ string, file *jsondoc.Node) *jsondoc.Node {
 		fromRoot, isRef := strings.CutPrefix(file.Text, valuesRefPrefix)
 		if !isRef {
 			return file
 		}
-		merged = jsondoc.Overlay(merged, b.readValues(fromRoot, file, ignoreMissing))
+		merged = jsondoc.Overlay(merged, b.readValues(fromRoot, file, mayLack))
 		return nil
 	}))
+	for _, file := range files {
+		merged = jsondoc.Overlay(merged, b.readValues(file.path, file.written, true))
+	}
 	if object := helm.ValuesObject(); object != nil {
 		merged = jsondoc.Overlay(merged, object)
 	} else if text := helm.Values(); text != nil {
-		merged = jsondoc.Overlay(merged, b.parseValues([]byte(text.Text), func(int) diag.Pos { return text.At }))
-	}
-	// The flag was for the files that are now inlined; it stays only if the source itself set it.
-	if helm.IgnoreMissingValueFiles() == yes {
-		helm = helm.WithIgnoreMissingValueFiles(b.layer.Source().Helm().IgnoreMissingValueFiles())
+		merged = jsondoc.Overlay(merged, parseValues([]byte(text.Text), func(int) diag.Pos { return text.At }, b.findings))
 	}
 	var values *jsondoc.Node
 	if merged.Len() > 0 {
-		text, err := yamlout.Marshal(merged)
-		if err != nil {
-			b.findings.Add(diag.BadValues, b.target.At(), "cannot write the merged values: %v", err).WithHint("check the values files")
-		}
-		values = jsondoc.NewString(string(text))
+		values = &jsondoc.Node{Kind: jsondoc.String, Text: b.valuesText(merged)}
 	}
-	return cleanSource(chart.WithHelm(helm.WithValueFiles(own).WithValuesObject(nil).WithValues(values)))
+	if b.layer.Values().Required().IsTrue() {
+		helm = helm.WithIgnoreMissingValueFiles(nil)
+	}
+	return cleanSource(chart.WithHelm(helm.WithValueFiles(notInlined).WithValuesObject(nil).WithValues(values)))
 }
 
-func (b *build) readValues(name string, asked *jsondoc.Node, ignoreMissing bool) *jsondoc.Node {
-	at := asked.At.Or(b.app.At)
+// valuesText writes a map as YAML. Clusters share most of their values, so the text of each key of the top level
+// is kept for the next one.
+func (a *appRun) valuesText(values *jsondoc.Node) string {
+	if a.valuesTexts == nil {
+		a.valuesTexts = map[jsondoc.Member]string{}
+	}
+	parts := make([]string, values.Len())
+	for i, member := range values.Members {
+		if parts[i] = a.valuesTexts[member]; parts[i] != "" {
+			continue
+		}
+		text, err := yamlout.Marshal(jsondoc.NewObject(member))
+		if err != nil {
+			a.findings.Add(diag.BadValues, a.app.At, "cannot write the merged values: %v", err).WithHint("check the values files")
+		}
+		parts[i] = string(text)
+		a.valuesTexts[member] = parts[i]
+	}
+	return strings.Join(parts, "")
+}
+
+func (b *build) readValues(name string, asked *jsondoc.Node, mayLack bool) *jsondoc.Node {
+	at := asked.Pos().Or(b.app.At)
 	name, inside := repotree.Locate(".", name)
 	presence := repotree.Absent
 	if inside {
@@ -61,17 +83,31 @@ func (b *build) readValues(name string, asked *jsondoc.Node, ignoreMissing bool)
 		b.findings.Add(diag.BadValues, at, "the values file %q must be inlined, and is outside the part of the repo that Argo CD sent", name).
 			WithHint("add it to the root's annotation argocd.argoproj.io/manifest-generate-paths")
 	case presence != repotree.Absent:
-		if file := config.ReadText(b.tree, name, b.findings); file != nil {
-			return b.parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) })
-		}
-	case !ignoreMissing && !b.layer.Values().Required().IsTrue():
+		return b.parsedValues(name)
+	case !mayLack:
 		b.findings.Add(diag.BadValues, at, "the values file %q does not exist", name).WithHint("add it, or remove it from valueFiles")
 	}
 	return nil
 }
 
+// parsedValues reads a file once for all the app's clusters.
+func (a *appRun) parsedValues(name string) *jsondoc.Node {
+	values, parsed := a.valuesParsed[name]
+	if parsed {
+		return values
+	}
+	if file := config.ReadText(a.tree, name, a.findings); file != nil {
+		values = parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, a.findings)
+	}
+	if a.valuesParsed == nil {
+		a.valuesParsed = map[string]*jsondoc.Node{}
+	}
+	a.valuesParsed[name] = values
+	return values
+}
+
 // parseValues reads YAML with the library that Helm uses. It returns nil for an empty document.
-func (b *build) parseValues(text []byte, at func(line int) diag.Pos) *jsondoc.Node {
+func parseValues(text []byte, at func(line int) diag.Pos, findings *diag.List) *jsondoc.Node {
 	var values *jsondoc.Node
 	asJSON, err := yaml.YAMLToJSON(text)
 	if err == nil {
@@ -83,7 +119,7 @@ func (b *build) parseValues(text []byte, at func(line int) diag.Pos) *jsondoc.No
 	if err != nil {
 		line := 1
 		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line) // the parser has no typed error
-		b.findings.Add(diag.BadValues, at(line), "these values cannot be read: %v", err).WithHint("fix the YAML; Helm would refuse it too")
+		findings.Add(diag.BadValues, at(line), "these values cannot be read: %v", err).WithHint("fix the YAML; Helm would refuse it too")
 		return nil
 	}
 	return values.Get()

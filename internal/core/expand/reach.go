@@ -45,7 +45,7 @@ func (b *build) mayRead(name string, asked *jsondoc.Node) bool {
 	if len(b.policies) == 0 || asked == nil || b.owns(asked) || b.reaches(name) {
 		return b.withinReach(name, asked)
 	}
-	for _, list := range []*jsondoc.Node{b.unfilled.Values().Files(), b.unfilled.Source().Helm().ValueFiles()} {
+	for _, list := range []*jsondoc.Node{b.unfilled.Values().Files(), b.unfilled.Values().MoreFiles(), b.unfilled.Source().Helm().ValueFiles()} {
 		for _, written := range list.All() {
 			fixed, _, _ := strings.Cut(strings.Replace(written.Text, valuesRefPrefix, "/", 1), "{{")
 			if folder, _ := repotree.Locate(b.app.Dir, path.Dir(fixed+"x")); written.At == asked.At && repotree.Within(name, folder) {

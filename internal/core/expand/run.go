@@ -48,6 +48,8 @@ type run struct {
 
 	applications, outputBytes atomic.Int64
 	repoKeys                  sync.Map // URL → repourl.Key
+	// valuesRead are the values files that some Application reads, and valuesChecked those whose text is checked.
+	valuesRead, valuesChecked sync.Map
 	coveredFiles              sync.Map // coverage → []string
 }
 
@@ -106,6 +108,7 @@ func (r *run) expandApps() {
 			r.result.Apps = append(r.result.Apps, o.app)
 		}
 	}
+	r.findings = slices.DeleteFunc(r.findings, func(f *diag.Finding) bool { return f.Code == diag.StrayValues && r.isRead(f.At.Path()) })
 	if !r.findings.HasErrors() && !r.scope.AllowUnmatched {
 		r.filter.reportUnmatched(outcomes, r.fleet, &r.findings)
 	}

@@ -60,10 +60,13 @@ func (b *build) sources() (*argo.Source, *sourceList) {
 		source = b.withReleaseName(source)
 	}
 	if b.placement.Detail != nil {
-		b.placement.Detail.Source = source
+		b.placement.Detail.Source = b.withNullsKept(source)
 	}
 	if isHelm && !b.layer.Values().Node().IsFalse() {
 		return b.withValues(source)
+	}
+	if isHelm {
+		b.checkOwnValueFiles(source)
 	}
 	return b.withOurFilesExcluded(source, folder), nil
 }

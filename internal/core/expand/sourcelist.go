@@ -23,7 +23,7 @@ func (b *build) writtenSources(list *sourceList) *sourceList {
 			first, source = source, source.WithTargetRevision(chartRevision.Over(own).Or(own))
 			b.placement.ChartRevision = source.TargetRevision().Or(headRevision).Text
 			if b.placement.pinned = chartRevision.Or(own).Pos() != b.baseRevision().Pos(); b.placement.Detail != nil {
-				b.placement.Detail.Source = source
+				b.placement.Detail.Source = b.withNullsKept(source)
 			}
 		case own.Str() == first.TargetRevision().Str() && b.sameRepo(source.RepoURL().Str(), first.RepoURL().Str()):
 			source = source.WithTargetRevision(chartRevision.Over(own).Or(own))
@@ -63,6 +63,7 @@ func (b *build) reportUnusedKeys(hasChart bool) {
 func (b *build) checkRefs(list *sourceList) {
 	sources := list.Items()
 	for _, source := range sources {
+		b.checkOwnValueFiles(source, sources...)
 		for _, file := range source.Helm().ValueFiles().All() {
 			first, _, _ := strings.Cut(file.Text, "/")
 			name, isRef := strings.CutPrefix(first, "$")

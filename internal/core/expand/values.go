@@ -7,6 +7,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
@@ -21,73 +22,101 @@ var (
 // withValues adds the app's values to a Helm source. Argo CD refuses one repo at two revisions
 // in one Application, so the shape depends on where chart and values lie.
 func (b *build) withValues(chart *argo.Source) (*argo.Source, *sourceList) {
-	repo := nonEmpty(b.layer.Values().RepoURL()).Or(b.configRepo)
-	inConfigRepo := b.sameRepo(repo.Text, b.opts.RepoURL)
-	revision := b.valuesRevision(inConfigRepo)
-	visible := inConfigRepo && revision.Text == b.opts.Revision
-	oneRepo := chart.IsGit() && b.sameRepo(chart.RepoURL().Text, repo.Text)
+	values := b.valuesSource()
+	visible := b.isVisible(values)
+	oneRepo := chart.IsGit() && b.sameRepo(chart.RepoURL().Text, values.RepoURL().Text)
+	oneRevision := oneRepo && chart.TargetRevision().Text == values.TargetRevision().Text
+	b.checkOwnValueFiles(chart, values)
 
-	files := b.valuesFiles(visible)
-	if len(files) > 0 && !slices.ContainsFunc(files, func(f valuesFile) bool { return f.presence != repotree.Absent }) {
-		b.reportNoValues(files[0])
+	var listing valuesListing
+	if files := b.valuesFiles(visible); len(files) > 0 {
+		if !slices.ContainsFunc(files, func(f valuesFile) bool { return f.presence != repotree.Absent }) {
+			b.reportNoValues(files[0])
+		}
+		listing = b.chooseListing(files, chart.Helm())
 	}
 	if oneRepo {
 		chartsOwn := path.Join(chart.Path().Str(), "values.yaml")
-		if i := slices.IndexFunc(files, func(f valuesFile) bool { return f.path == chartsOwn }); i >= 0 {
-			files = slices.Delete(files, i, i+1)
-		}
+		listing.files = withoutFirst(listing.files, func(f valuesFile) bool { return f.path == chartsOwn })
+		b.placement.ValuesFiles = withoutFirst(b.placement.ValuesFiles, func(file string) bool { return file == chartsOwn })
 	}
-	usesRef := b.noteOwnValueFiles(chart)
-	if len(files) == 0 && !usesRef {
+	if usesRef := b.usesValuesRef(chart); len(listing.files) == 0 && !usesRef {
 		return chart, nil
 	}
-	b.placement.ValuesRevision = revision.Text
-	if len(files) > 0 {
-		required := b.layer.Values().Required().IsTrue()
-		listed, ignoreMissing := b.choose(files, required)
-		chart = withValueFiles(chart, listed, ignoreMissing, required)
+	b.placement.ValuesRevision = values.TargetRevision().Text
+	if b.inlines(visible) || visible && oneRepo && !oneRevision {
+		return b.withValuesInlined(chart, listing.files), nil
 	}
-	values := (*argo.Source)(jsondoc.NewObject(
-		jsondoc.M("ref", valuesRef), jsondoc.M("repoURL", repo), jsondoc.M("targetRevision", revision)))
+	chart = b.withValueFiles(chart, listing)
+	isOwnGuard := oneRevision && repotree.Within(path.Clean(chart.Path().Str()), b.app.Dir)
 	switch {
+	case listing.guarded && !isOwnGuard:
+		if oneRepo {
+			values = values.WithRepoURL(chart.RepoURL()) // two spellings of one URL can deadlock the repo-server
+		}
+		return nil, jsondoc.NewList(chart, values.AsGuard(b.app.Dir))
 	case !oneRepo:
 		return nil, jsondoc.NewList(chart, values)
-	case chart.TargetRevision().Text == revision.Text:
+	case oneRevision:
 		return withValuesInOwnRepo(chart), nil
-	case visible:
-		return b.withValuesInlined(chart), nil
 	}
 	return b.throughPlugin(chart, values), nil
 }
 
-// noteOwnValueFiles marks the source's own valueFiles as read, and reports whether one needs the values source.
-func (b *build) noteOwnValueFiles(chart *argo.Source) (usesRef bool) {
-	for _, own := range chart.Helm().ValueFiles().All() {
-		dir, name := chart.Path().Str(), own.Text
-		if fromRoot, isRef := strings.CutPrefix(name, valuesRefPrefix); isRef {
-			dir, name, usesRef = ".", fromRoot, true
-		}
-		if located, inside := repotree.Locate(dir, name); inside && (!strings.HasPrefix(own.Text, valuesRefPrefix) || b.mayRead(located, own)) {
-			b.markUsed(located)
-		}
+func withoutFirst[T any](items []T, matches func(T) bool) []T {
+	if i := slices.IndexFunc(items, matches); i >= 0 {
+		return slices.Delete(items, i, i+1)
 	}
-	return usesRef
+	return items
 }
 
-func withValueFiles(chart *argo.Source, files []valuesFile, ignoreMissing, required bool) *argo.Source {
+func (b *build) valuesSource() *argo.Source {
+	repo := nonEmpty(b.layer.Values().RepoURL()).Or(b.configRepo)
+	revision := b.valuesRevision(b.sameRepo(repo.Text, b.opts.RepoURL))
+	return (*argo.Source)(jsondoc.NewObject(
+		jsondoc.M("ref", valuesRef), jsondoc.M("repoURL", repo), jsondoc.M("targetRevision", revision)))
+}
+
+// inlines reports whether the app asks for its values to be inlined, and they can be.
+func (b *build) inlines(visible bool) bool {
+	inline := b.layer.Values().Inline()
+	if inline.IsTrue() && !visible {
+		b.findings.Add(diag.BadValues, inline.KeyPos(), "the values for %q cannot be inlined: they are not in this repo at %s", b.target.Cluster.Name, b.opts.Revision).
+			WithHint(`set "values": {"inline": false} for that cluster, or let its "valuesRevision" be %q`, b.opts.Revision)
+	}
+	return inline.IsTrue() && visible
+}
+
+// usesValuesRef reports whether one of the source's own valueFiles needs the values source.
+func (b *build) usesValuesRef(chart *argo.Source) (uses bool) {
+	for _, written := range chart.Helm().ValueFiles().All() {
+		if fromRoot, isRef := strings.CutPrefix(written.Text, valuesRefPrefix); isRef {
+			uses = true
+			if located, inside := repotree.Locate(".", fromRoot); inside {
+				b.mayRead(located, written)
+			}
+		}
+	}
+	return uses
+}
+
+func (b *build) withValueFiles(chart *argo.Source, listing valuesListing) *argo.Source {
+	if len(listing.files) == 0 {
+		return chart
+	}
 	helm := chart.Helm()
 	own := helm.ValueFiles()
-	list := make([]jsondoc.Member, 0, own.Len()+len(files))
+	list := make([]jsondoc.Member, 0, own.Len()+len(listing.files))
 	if own != nil {
 		list = append(list, own.Members...)
 	}
-	for _, file := range files {
+	for _, file := range listing.files {
 		list = append(list, jsondoc.Member{Value: file.written.Derive(jsondoc.String, valuesRefPrefix+file.path)})
 	}
 	helm = helm.WithValueFiles(own.Rebuilt(jsondoc.Array, list))
-	if ignoreMissing {
+	if listing.ignoreMissing {
 		helm = helm.WithIgnoreMissingValueFiles(yes)
-	} else if required {
+	} else if b.layer.Values().Required().IsTrue() {
 		helm = helm.WithIgnoreMissingValueFiles(nil)
 	}
 	return chart.WithHelm(helm)

@@ -42,10 +42,11 @@ func TestValuesInTheChartsRepo(t *testing.T) {
 		return app(append(members, onProd)...).with("charts/web/Chart.yaml", "").with("apps/web/values.yaml", "a: {b: 1, c: 2}\nl: [1]\ntext: '{{cluster}}'\n")
 	}
 	runScenarios(t, []scenario{
-		{name: "one revision", files: local(`"source": {"path": "charts/web"}`),
-			want: map[string]string{source: `{"repoURL": "` + configRepo + `", "path": "charts/web", "targetRevision": "main", "helm": {"valueFiles": ["/apps/web/values.yaml"]}}`}},
-		{name: "another spelling of the repo is kept", files: local(`"source": {"repoURL": "git@git.example.com:Config", "path": "charts/web"}`),
-			want: map[string]string{source + "/repoURL": `"git@git.example.com:Config"`, source + "/helm": `{"valueFiles": ["/apps/web/values.yaml"]}`}},
+		{name: "one revision", files: local(`"source": {"path": "charts/web"}`).with("apps/web/values.prod.yaml", ""),
+			want: map[string]string{source: `{"repoURL": "` + configRepo + `", "path": "charts/web", "targetRevision": "main",
+				"helm": {"valueFiles": ["/apps/web/values.yaml", "/apps/web/values.prod.yaml"]}}`}},
+		{name: "another spelling of the repo is kept, for the guard too", files: local(`"source": {"repoURL": "git@git.example.com:Config", "path": "charts/web"}`),
+			want: map[string]string{source + "s/0/repoURL": `"git@git.example.com:Config"`, source + "s/1/repoURL": `"git@git.example.com:Config"`}},
 		{name: "a chart's own values are not added again", files: local(`"source": {"path": "{{dir}}"}`).with("apps/web/Chart.yaml", "").with("apps/web/values.prod.yaml", ""),
 			want: map[string]string{source + "/helm": `{"valueFiles": ["/apps/web/values.prod.yaml"]}`}},
 		{name: "but they count as values", files: local(`"source": {"path": "{{dir}}"}, "valuesRevision": "main"`).with("apps/web/Chart.yaml", ""), names: "web-prod"},

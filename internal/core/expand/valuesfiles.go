@@ -1,10 +1,10 @@
 package expand
 
 import (
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
@@ -20,137 +20,111 @@ type valuesFile struct {
 	presence repotree.Presence
 }
 
+func (f valuesFile) exists() bool   { return f.presence == repotree.File }
+func (f valuesFile) isUnseen() bool { return f.presence == repotree.Unseen }
+
 func defaultValuesFiles(cluster string) []string {
 	return []string{"values.yaml", "values." + cluster + ".yaml"}
+}
+
+// askedValues yields each name in the app's list of values files, with where it is written unless it is a default.
+func (b *build) askedValues(yield func(name string, written *jsondoc.Node) bool) {
+	values := b.layer.Values()
+	if values.Files() == nil {
+		for _, name := range defaultValuesFiles(b.target.Cluster.Name) {
+			if !yield(name, nil) {
+				return
+			}
+		}
+	}
+	for _, list := range [...]*jsondoc.Node{values.Files(), values.MoreFiles()} {
+		for _, written := range list.All() {
+			if !yield(written.Text, written) {
+				return
+			}
+		}
+	}
 }
 
 // valuesFiles lists the files that the app asks for. Their presence is known only if visible.
 func (b *build) valuesFiles(visible bool) []valuesFile {
 	files := make([]valuesFile, 0, 2)
-	if list := b.layer.Values().Files(); list != nil {
-		for _, written := range list.All() {
-			files = b.addValuesFile(files, written.Text, written, visible)
+	for name, written := range b.askedValues {
+		if located, valid := b.locateValues(name, written); valid {
+			files = append(files, valuesFile{path: located, written: written})
 		}
-		return files
 	}
-	b.usesDefaultValues = true
-	for _, name := range defaultValuesFiles(b.target.Cluster.Name) {
-		files = b.addValuesFile(files, name, nil, visible)
+	for i := 0; visible && i < len(files); i++ {
+		file := &files[i]
+		switch file.presence = b.look(file.path, b.findings); file.presence {
+		case repotree.Folder, repotree.Special:
+			b.findings.Add(diag.BadValues, file.written.Pos().Or(b.app.At), "the values file %q is not a regular file", file.path).
+				WithHint("name a YAML file")
+		case repotree.File:
+			b.placement.ValuesFiles = append(b.placement.ValuesFiles, file.path)
+		}
 	}
+	b.noteValuesFiles(files)
 	return files
 }
 
-func (b *build) addValuesFile(files []valuesFile, name string, written *jsondoc.Node, visible bool) []valuesFile {
+func (b *build) locateValues(name string, written *jsondoc.Node) (string, bool) {
 	located, inside := repotree.Locate(b.app.Dir, name)
-	at := written.Pos().Or(b.app.At)
-	switch {
+	switch at := written.Pos().Or(b.app.At); {
 	case !inside || name == "" || strings.Contains(name, "://"):
 		b.findings.Add(diag.BadValues, at, "the values file %q is not a path in the repo", name).
 			WithHint(`write it from the app's folder, or with "/" from the repo's root; a URL belongs in source.helm.valueFiles`)
 	case strings.ContainsAny(located, `$*?[\`):
 		b.findings.Add(diag.BadValues, at, `Argo CD would misread the values path %q`, located).WithHint(`avoid $ * ? [ and \ in it`)
-	case b.mayRead(located, written):
-		file := valuesFile{path: located, written: written}
-		if visible {
-			file.presence = b.look(located, b.findings)
-		}
-		if file.presence == repotree.Folder || file.presence == repotree.Special {
-			b.findings.Add(diag.BadValues, at, "the values file %q is not a regular file", located).WithHint("name a YAML file")
-		}
-		b.markUsed(located)
-		return append(files, file)
+	default:
+		return located, b.mayRead(located, written)
 	}
-	return files
+	return "", false
 }
 
-func (b *build) markUsed(file string) {
-	if b.usedValues == nil {
-		b.usedValues = map[string]bool{}
-	}
-	if b.isStrayCandidate(path.Base(file)) {
-		b.usedValues[file] = true
-	}
+// valuesListing is how an Application names its values files.
+type valuesListing struct {
+	files []valuesFile
+	// ignoreMissing lets Argo CD skip those that do not exist. guarded stops it from skipping them all.
+	ignoreMissing, guarded bool
 }
 
-// choose picks the files to list. A skipped file silently deploys a chart's defaults, so Argo CD is told
-// to skip missing ones only where we cannot tell which exist.
-func (b *build) choose(files []valuesFile, required bool) (listed []valuesFile, ignoreMissing bool) {
-	unseen := false
+// chooseListing serves the next commit too, since a child reads a commit before its root has updated it.
+// A file that is listed and gone stops the child, which is safe. One that is new and not listed deploys wrong values.
+// So where only the first file exists, the likely next step is allowed for: that a later one appears.
+func (b *build) chooseListing(files []valuesFile, helm *argo.Helm) valuesListing {
+	if required := b.layer.Values().Required(); required.IsTrue() {
+		b.reportAbsent(files, required)
+		return valuesListing{files: files}
+	}
+	if slices.ContainsFunc(files, valuesFile.isUnseen) {
+		return valuesListing{files: files, ignoreMissing: true}
+	}
+	existing := slices.DeleteFunc(slices.Clone(files), func(f valuesFile) bool { return !f.exists() })
+	flagWouldHideOwnFiles := helm.ValueFiles().Len() > 0 && !helm.IgnoreMissingValueFiles().IsTrue()
+	switch {
+	case flagWouldHideOwnFiles || len(existing) == len(files) || slices.ContainsFunc(files[1:], valuesFile.exists):
+		return valuesListing{files: existing}
+	case len(existing) == 1:
+		return valuesListing{files: files, ignoreMissing: true, guarded: true}
+	}
+	return valuesListing{files: files, ignoreMissing: true}
+}
+
+func (b *build) reportAbsent(files []valuesFile, required *jsondoc.Node) {
 	for _, file := range files {
-		switch file.presence {
-		case repotree.Unseen:
-			unseen = true
-		case repotree.File:
-			listed = append(listed, file)
-			b.placement.ValuesFiles = append(b.placement.ValuesFiles, file.path)
-		case repotree.Absent:
-			if required {
-				b.findings.Add(diag.BadValues, file.written.Or(b.layer.Values().Required()).At, "the required values file %q does not exist", file.path).
-					WithHint(`add the file, or remove "required"`)
-			}
+		if file.presence == repotree.Absent {
+			b.findings.Add(diag.BadValues, file.written.Or(required).At, "the required values file %q does not exist", file.path).
+				WithHint(`add the file, or remove "required"`)
 		}
 	}
-	if required || unseen || len(listed) == 0 {
-		return files, !required
-	}
-	return listed, false
 }
 
 // reportNoValues is for an app none of whose values files exists. Required ones are errors of their own.
 func (b *build) reportNoValues(first valuesFile) {
-	if asked := own(b, (*view.Layer).Values).Node().Or(own(b, (*view.Layer).ValuesRevision)); asked != nil && !b.layer.Values().Required().IsTrue() {
+	asked := own(b, (*view.Layer).Values).Node().Or(own(b, (*view.Layer).ValuesRevision))
+	if asked != nil && !b.layer.Values().Required().IsTrue() {
 		b.findings.Add(diag.NoValues, asked.KeyPos(), "no values file exists for the cluster %q, so it gets the chart's defaults", b.target.Cluster.Name).
 			WithHint(`add %s, or set "values": false`, first.path)
-	}
-}
-
-// isStrayCandidate reports whether a file looks like a default values file, and is none.
-func (a *appRun) isStrayCandidate(name string) bool {
-	cluster, isForCluster := clusterOfValuesFile(name)
-	return respelt(name) != name || isForCluster && a.app.Entry(cluster) == nil && a.fleet.Cluster(cluster) == nil
-}
-
-// respelt gives a name the start and the ending of a default values file, if it has them in another spelling.
-func respelt(name string) string {
-	const start = "values."
-	ending := path.Ext(name)
-	if len(name) < len(start) || !strings.EqualFold(name[:len(start)], start) || !strings.EqualFold(ending, ".yaml") && !strings.EqualFold(ending, ".yml") {
-		return name
-	}
-	if strings.HasPrefix(name, start) && ending == ".yaml" {
-		return name
-	}
-	return "values" + strings.TrimSuffix(name[len(start)-1:], ending) + ".yaml"
-}
-
-func clusterOfValuesFile(name string) (string, bool) {
-	rest, starts := strings.CutPrefix(name, "values.")
-	cluster, ends := strings.CutSuffix(rest, ".yaml")
-	return cluster, starts && ends
-}
-
-func (a *appRun) reportStrayValues() {
-	if a.usedValues == nil {
-		return
-	}
-	entries, _ := a.tree.Entries(a.app.Dir) // the scan has listed the folder already
-	for _, entry := range entries {
-		if !a.isStrayCandidate(entry.Name) || a.usedValues[path.Join(a.app.Dir, entry.Name)] {
-			continue
-		}
-		at := diag.AtPath(path.Join(a.app.Dir, entry.Name))
-		if meant := respelt(entry.Name); meant != entry.Name {
-			if a.usesDefaultValues {
-				a.findings.Add(diag.StrayValues, at, "nothing reads this file").WithHint(`rename it to %s, or list it in "values"`, meant)
-			}
-			continue
-		}
-		clusters := a.fleet.ClusterNames()
-		for _, e := range a.app.Entries {
-			clusters = append(clusters, e.Cluster)
-		}
-		cluster, _ := clusterOfValuesFile(entry.Name)
-		a.findings.Add(diag.StrayValues, at, "nothing reads this file: there is no cluster %q", cluster).
-			WithHint("%s", diag.Suggest(cluster, slices.Clip(clusters)))
 	}
 }

@@ -21,7 +21,7 @@ var Layer = object(
 	key("paused", boolean, "Keep the Application and leave out `automated`. Default: `false`."),
 	key("onRemove", oneOf("keep", "delete", "confirm"), "What becomes of the workloads when the Application leaves the output. `confirm` needs Argo CD 2.14. Default: `keep`."),
 	key("vars", vars, "Strings for `{{vars.KEY}}`."),
-	key("patch", freeObject.withBraces(foreign), "A JSON merge patch on the finished `spec`, for a field newer than this program. An error in an app file to which a policy or an override applies."),
+	key("patch", freeObject.withBraces(foreign), "A JSON merge patch on the finished `spec`, for a field newer than this program. The fleet's overrides win over it. An error in an app file to which a policy applies."),
 ).withBraces(strict).named("layer")
 
 // Spec is the part of an Application's spec that the layer keys can give.
@@ -47,6 +47,8 @@ var vars = textMap.withBraces(literal)
 var values = object(
 	key("repoURL", urlText, "The git repo that holds the values. Default: the config repo."),
 	key("files", listOf(identifier), "Files from the app's folder, or from the repo's root if they start with `/`. Default: `values.yaml`, `values.{{cluster}}.yaml`."),
+	key("moreFiles", listOf(identifier).merged(appended), "Files after `files`. Every layer's list is appended, so an app adds to the fleet's; `null` clears them."),
+	key("inline", boolean, "Put the merged files into `helm.values`, so that chart version and values change in one step. Needs the values at the revision being rendered. Default: `false`."),
 	key("required", boolean, "Every file must exist. Default: `false`."),
 ).named("values")
 

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,9 +102,29 @@ func typeHint(t *Type, n *jsondoc.Node) string {
 		return "write " + strconv.Quote(n.Text)
 	case t.Lookup("enabled") != nil && n.Kind == jsondoc.Bool:
 		return `write {"enabled": ` + n.Text + "}"
+	case t.Elem != nil && t.Kind == jsondoc.Object && t.Elem.Lookup("enabled") != nil:
+		return "write it like " + byClusterName(n, `{"enabled": true}`)
+	case t.Elem == cluster:
+		return "write it like " + byClusterName(n, "{}")
+	case t.Name == values.Name && (n.Kind == jsondoc.Array || n.Kind == jsondoc.String):
+		return `to name values files, write {"files": […]}; ` + helmValuesHint
 	}
 	return "write it like " + [...]string{jsondoc.Bool: "true", jsondoc.Number: "5", jsondoc.String: `"text"`,
 		jsondoc.Array: "[…, …]", jsondoc.Object: `{"key": …}`}[t.Kind]
+}
+
+const helmValuesHint = `Helm values go in values.yaml beside this file, or under "source": {"helm": {"valuesObject": …}}`
+
+// byClusterName rewrites a name, or a list of names, as the object that was meant.
+func byClusterName(n *jsondoc.Node, entry string) string {
+	const maxShown = 3
+	var members []string
+	for _, name := range append(n.Items(), n) {
+		if name.Kind == jsondoc.String && len(members) < maxShown {
+			members = append(members, strconv.Quote(name.Text)+": "+entry)
+		}
+	}
+	return "{" + cmp.Or(strings.Join(members, ", "), `"NAME": `+entry) + "}"
 }
 
 func (c checker) text(t *Type, name string, n *jsondoc.Node, braces braceRule) *jsondoc.Node {
@@ -209,6 +230,9 @@ func (t *Type) lookupAnyCase(name string) *Key {
 func (t *Type) hintFor(unknown string) string {
 	if t == App && strings.EqualFold(unknown, "enabled") {
 		return `an app is enabled per cluster: "clusters": {"NAME": {"enabled": true}}`
+	}
+	if t.Name == values.Name && diag.Closest(unknown, t.Names()) == "" {
+		return `"values" only says where the values files lie; ` + helmValuesHint
 	}
 	for _, k := range t.Keys {
 		if k.Type.Lookup(unknown) != nil {

@@ -53,7 +53,7 @@ var team = object(
 		key("namespaces", texts, "Namespaces. Argo CD's own is allowed only by its exact name."),
 		key("repos", listOf(urlText), "Repos of every source, the config repo included, and URLs of values files."),
 		key("names", texts, "Application names."),
-	), "What the team's Applications may use. Globs as in an AppProject, with `!` to deny. A list left out does not restrict."),
+	), "What the team's Applications may use. Globs as in an AppProject. A value must match a plain entry, if there is one, and no `!` entry. A list left out does not restrict."),
 ).named("team")
 
 // Environment is an item of the fleet's environments.

@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -17,6 +18,8 @@ func (t *Type) Merge(earlier, later *jsondoc.Node) *jsondoc.Node {
 		return later.Over(earlier)
 	case t.free:
 		return jsondoc.Overlay(earlier, later)
+	case t.merge == appended:
+		return later.Rebuilt(jsondoc.Array, slices.Concat(earlier.Members, later.Members))
 	case t.merge == byOption:
 		return mergeItems(earlier, later, optionName)
 	case t.merge == byName:

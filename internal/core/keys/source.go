@@ -20,7 +20,7 @@ var helm = object(
 	key("valueFiles", listOf(urlText), "Values files, from the chart's folder. They come before the app's own values files."),
 	key("ignoreMissingValueFiles", boolean, "Skip values files that do not exist."),
 	key("values", text, "Values as YAML text."),
-	key("valuesObject", freeObject, "Values as an object. It replaces `values`. A `null` inside is kept, since Helm gives it a meaning.").evenIfZero(),
+	key("valuesObject", freeObject, "Values as an object. It replaces `values`. With a `null` inside, which to Helm removes a default, it is printed as `values` so that the `null` arrives.").evenIfZero(),
 	key("parameters", listOf(object(
 		required("name", text, "Path of the value, as for `helm --set`."),
 		key("value", setting, "The value."),

@@ -67,6 +67,7 @@ const (
 	whole
 	byOption
 	byName
+	appended
 )
 
 // Lookup finds a key by its exact name.

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/gobwas/glob"
@@ -46,7 +47,6 @@ func (p pattern) hits(value string) bool { return p.compiled != nil && p.compile
 // passes is Argo CD's match: a deny pattern passes all that it does not hit.
 func (p pattern) passes(value string) bool { return p.hits(value) != p.deny }
 
-// patterns pass a value if one of them does and none denies it.
 type patterns []pattern
 
 func compileAll(list *jsondoc.Node, with func(*jsondoc.Node, *diag.List) pattern, findings *diag.List) patterns {
@@ -57,16 +57,28 @@ func compileAll(list *jsondoc.Node, with func(*jsondoc.Node, *diag.List) pattern
 	return all
 }
 
-// pass takes several values for something that goes by several names.
-func (ps patterns) pass(values ...string) bool {
+// allow is a policy's rule: a value must match a plain pattern, if there is one, and no deny pattern.
+// It takes several values for something that goes by several names.
+func (ps patterns) allow(values ...string) bool {
+	needsMatch, matched := len(ps) == 0, false
+	for _, p := range ps {
+		hit := slices.ContainsFunc(values, p.hits)
+		if p.deny && hit {
+			return false
+		}
+		needsMatch, matched = needsMatch || !p.deny, matched || hit
+	}
+	return matched || !needsMatch
+}
+
+// pass is an AppProject's rule, by which a deny pattern also allows all that it does not hit.
+func (ps patterns) pass(value string) bool {
 	passed := false
 	for _, p := range ps {
-		for _, value := range values {
-			if p.passes(value) {
-				passed = true
-			} else if p.deny {
-				return false
-			}
+		if p.passes(value) {
+			passed = true
+		} else if p.deny {
+			return false
 		}
 	}
 	return passed

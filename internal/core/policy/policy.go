@@ -103,7 +103,7 @@ type check struct {
 }
 
 func (c check) allow(r rule, noun string, value *jsondoc.Node, spellings ...string) bool {
-	if r.list == nil || r.patterns.pass(spellings...) {
+	if r.list == nil || r.patterns.allow(spellings...) {
 		return true
 	}
 	if value == nil {

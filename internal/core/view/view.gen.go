@@ -9,14 +9,18 @@ import (
 
 type Values jsondoc.Node
 
-func (v *Values) Node() *jsondoc.Node                  { return (*jsondoc.Node)(v) }
-func (*Values) Of(n *jsondoc.Node) *Values             { return (*Values)(n) }
-func (v *Values) RepoURL() *jsondoc.Node               { return v.Node().Get("repoURL") }
-func (v *Values) WithRepoURL(n *jsondoc.Node) *Values  { return v.Of(v.Node().With("repoURL", n)) }
-func (v *Values) Files() *jsondoc.Node                 { return v.Node().Get("files") }
-func (v *Values) WithFiles(n *jsondoc.Node) *Values    { return v.Of(v.Node().With("files", n)) }
-func (v *Values) Required() *jsondoc.Node              { return v.Node().Get("required") }
-func (v *Values) WithRequired(n *jsondoc.Node) *Values { return v.Of(v.Node().With("required", n)) }
+func (v *Values) Node() *jsondoc.Node                   { return (*jsondoc.Node)(v) }
+func (*Values) Of(n *jsondoc.Node) *Values              { return (*Values)(n) }
+func (v *Values) RepoURL() *jsondoc.Node                { return v.Node().Get("repoURL") }
+func (v *Values) WithRepoURL(n *jsondoc.Node) *Values   { return v.Of(v.Node().With("repoURL", n)) }
+func (v *Values) Files() *jsondoc.Node                  { return v.Node().Get("files") }
+func (v *Values) WithFiles(n *jsondoc.Node) *Values     { return v.Of(v.Node().With("files", n)) }
+func (v *Values) MoreFiles() *jsondoc.Node              { return v.Node().Get("moreFiles") }
+func (v *Values) WithMoreFiles(n *jsondoc.Node) *Values { return v.Of(v.Node().With("moreFiles", n)) }
+func (v *Values) Inline() *jsondoc.Node                 { return v.Node().Get("inline") }
+func (v *Values) WithInline(n *jsondoc.Node) *Values    { return v.Of(v.Node().With("inline", n)) }
+func (v *Values) Required() *jsondoc.Node               { return v.Node().Get("required") }
+func (v *Values) WithRequired(n *jsondoc.Node) *Values  { return v.Of(v.Node().With("required", n)) }
 
 type Layer jsondoc.Node
 
