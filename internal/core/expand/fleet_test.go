@@ -43,7 +43,8 @@ func TestFleetLayers(t *testing.T) {
 		{name: "a freeze", files: app(chart, everywhere, `"paused": false, "syncPolicy": {"automated": {}}`).with("other/api/.argocd.json", object(chart, everywhere, `"syncPolicy": {"automated": {}}`)).
 			fleet(inventory, `"overrides": [{"match": "env=prod", "paths": ["apps/*"], "paused": true}]`),
 			want: map[string]string{"web-prod spec/syncPolicy": "", "web-dev spec/syncPolicy": `{"automated": {}}`, "api-prod spec/syncPolicy": `{"automated": {}}`}},
-		{name: "a patch cannot undo it", files: app(chart, everywhere, `"patch": {"syncPolicy": {"automated": {}}}`).fleet(inventory, `"overrides": [{"match": "env=prod", "paused": true}]`), findings: "refused"},
+		{name: "a patch cannot undo it", files: app(chart, everywhere, `"patch": {"syncPolicy": {"automated": {}}}`).fleet(inventory, `"overrides": [{"match": "env=prod", "paused": true}]`),
+			want: map[string]string{"web-prod spec/syncPolicy": ""}},
 		{name: "a patch of the fleet's own cannot either", want: map[string]string{"web-prod spec/syncPolicy": ""},
 			files: app(chart, onProd).fleet(`"defaults": {"patch": {"syncPolicy": {"automated": {}}}}, "overrides": [{"match": "", "paused": true}]`)},
 		{name: "an override beats repeats and the other spelling",

@@ -34,7 +34,7 @@ func TestLayers(t *testing.T) {
 			files: app(helm(`{"parameters": [{"name": "a", "value": "1", "forceString": true}, {"name": "b", "value": "2"}], "valuesObject": {"x": {"y": 1, "z": {}}, "f": false}}`),
 				prod(`"source": {"helm": {"parameters": [{"name": "a", "value": "9"}], "valuesObject": {"x": {"y": null}}}}`)),
 			want: map[string]string{"web-prod spec/source/helm": `{"parameters": [{"name": "a", "value": "9"}, {"name": "b", "value": "2"}],
-				XX},
+				"values": "f: false\nx:\n  \"y\": null\n  z: {}\n", "valuesObject": null}`}},
 		{name: "chartRevision wins within a layer", files: app(chart, `"chartRevision": "2"`, onProd),
 			want: map[string]string{"web-prod spec/sources/0/targetRevision": `"2"`}},
 		{name: "a later targetRevision wins over chartRevision", files: app(chart, `"chartRevision": "2"`, prod(`"source": {"targetRevision": "3"}`)),
