@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"math"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -28,6 +29,7 @@ type Fetching struct {
 	RepoMap  []string
 	Offline  bool
 	CacheDir string
+	CacheMiB uint
 	Timeout  time.Duration
 	Jobs     uint
 }
@@ -48,6 +50,7 @@ func (c *Checkout) Session(ctx context.Context, f Fetching) (*workload.Session, 
 
 func (f Fetching) options() (fetch.Options, error) {
 	options := fetch.Options{CacheDir: f.CacheDir, Offline: f.Offline, Timeout: f.Timeout, RepoMap: map[string]string{}}
+	options.CacheBytes = mebibytes(f.CacheMiB)
 	if f.Timeout <= 0 {
 		return options, diag.Usagef("--timeout must be above zero")
 	}
@@ -70,6 +73,9 @@ func (f Fetching) options() (fetch.Options, error) {
 	}
 	return options, nil
 }
+
+// mebibytes gives at least a byte, since zero would mean the default.
+func mebibytes(count uint) int64 { return max(1, int64(min(count, math.MaxInt32))<<20) }
 
 // NewSession starts a session, and sets the process up for rendering.
 func NewSession(ctx context.Context, options workload.Options) *workload.Session {

@@ -4,7 +4,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 // addFetchFlags adds the flags that say how charts and repos are fetched and rendered.
@@ -16,7 +18,14 @@ func addFetchFlags(cmd *cobra.Command) *checkout.Fetching {
 	flags.BoolVar(&f.Offline, "offline", false, "Use only the cache and this checkout.")
 	flags.StringVar(&f.CacheDir, "cache-dir", "",
 		"Keep charts and repos in `DIR`. Default: argocd-fanout in your cache folder.")
+	flags.UintVar(&f.CacheMiB, "cache-size", fetch.DefaultCacheBytes>>20,
+		"Above this many `MIB`, drop what the cache has not used for longest.")
 	flags.DurationVar(&f.Timeout, "timeout", workload.DefaultTimeout, "Give up on an Application after this `TIME`.")
 	flags.UintVar(&f.Jobs, "jobs", 0, "Render `N` Applications at once. Default: two for each core.")
+	cmd.PersistentPreRun = func(cmd *cobra.Command, _ []string) { // PreRun is left to the command
+		if f.Offline {
+			cmd.SetContext(gitrepo.Offline(cmd.Context()))
+		}
+	}
 	return f
 }

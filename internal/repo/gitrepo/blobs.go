@@ -59,6 +59,7 @@ func (b *blobs) close() {
 
 type catFile struct {
 	cmd      *exec.Cmd
+	ctx      context.Context
 	cancel   context.CancelFunc
 	timeout  time.Duration
 	maxBytes int
@@ -69,7 +70,7 @@ type catFile struct {
 
 func (r *Repo) startCatFile(ctx context.Context) (*catFile, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	c := &catFile{cmd: r.Git.command(ctx, r.Dir, "cat-file", "--batch"), cancel: cancel, timeout: r.Git.timeout()}
+	c := &catFile{cmd: r.Git.command(ctx, r.Dir, "cat-file", "--batch"), ctx: ctx, cancel: cancel, timeout: r.Git.timeout()}
 	c.cmd.Stderr, c.maxBytes = &c.stderr, cmp.Or(r.Git.MaxFileBytes, defaultMaxFileBytes)
 	out, err := c.cmd.StdoutPipe()
 	if err == nil {
@@ -112,5 +113,5 @@ func (c *catFile) read(id string) ([]byte, error) {
 func (c *catFile) stop() string {
 	c.cancel()
 	_ = c.cmd.Wait() // it was just told to end, so its status says nothing
-	return cleanStderr(c.stderr.String())
+	return cleanStderr(c.ctx, c.stderr.String())
 }

@@ -47,6 +47,13 @@ var repoVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
 }
 
+type offlineKey struct{}
+
+// Offline returns a context in which git reaches no remote, not even for a file that a partial clone lacks.
+func Offline(ctx context.Context) context.Context { return context.WithValue(ctx, offlineKey{}, true) }
+
+func isOffline(ctx context.Context) bool { return ctx.Value(offlineKey{}) != nil }
+
 func (g Git) timeout() time.Duration { return cmp.Or(g.Timeout, defaultTimeout) }
 
 func (g Git) command(ctx context.Context, dir string, args ...string) *exec.Cmd {
@@ -59,6 +66,9 @@ func (g Git) command(ctx context.Context, dir string, args ...string) *exec.Cmd 
 	cmd.Env = slices.Concat(inherited, []string{
 		"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", "LC_ALL=C",
 	}, g.Env)
+	if isOffline(ctx) {
+		cmd.Env = append(cmd.Env, "GIT_ALLOW_PROTOCOL=none")
+	}
 	cmd.WaitDelay = time.Second
 	stopWithChildren(cmd)
 	return cmd
@@ -82,7 +92,7 @@ func (g Git) Run(ctx context.Context, dir string, args ...string) ([]byte, error
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.As(err, &exit):
-		return nil, &Error{Command: args[0], ExitCode: exit.ExitCode(), Stderr: cleanStderr(stderr.String())}
+		return nil, &Error{Command: args[0], ExitCode: exit.ExitCode(), Stderr: cleanStderr(ctx, stderr.String())}
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, fmt.Errorf("this needs the git program: %w", err)
 	}
@@ -92,7 +102,10 @@ func (g Git) Run(ctx context.Context, dir string, args ...string) ([]byte, error
 	return nil, fmt.Errorf("git %s: %w", args[0], err)
 }
 
-func cleanStderr(text string) string {
+func cleanStderr(ctx context.Context, text string) string {
+	if isOffline(ctx) && strings.Contains(text, "' not allowed") {
+		return "this partial clone would have to fetch; run once without --offline"
+	}
 	return repourl.Redact(strings.TrimPrefix(strings.TrimSpace(text), "fatal: "))
 }
 

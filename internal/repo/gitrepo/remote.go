@@ -50,6 +50,9 @@ func (g Git) Fetch(ctx context.Context, url, commit, dir string) (*Repo, error) 
 	if err := (&Repo{Git: g, Dir: partial}).initWith(ctx, url, commit); err != nil {
 		return nil, err
 	}
+	if err := recordChecksum(partial); err != nil {
+		return nil, err
+	}
 	if err := os.Rename(partial, dir); err != nil && !isDir(dir) { // else another run was quicker
 		return nil, err
 	}

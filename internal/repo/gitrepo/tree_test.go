@@ -90,3 +90,20 @@ func TestTreeRefusesALargeFileAndReadsOn(t *testing.T) {
 	}
 	wantFile(t, tree, "small", "x")
 }
+
+func TestOfflineFetchesNothingIntoAPartialClone(t *testing.T) {
+	origin := gittest.New(t)
+	origin.Commit(map[string]string{"a": "x"})
+	origin.Git("config", "uploadpack.allowFilter", "true")
+	clone := &Repo{Dir: t.TempDir()}
+	origin.Git("clone", "--quiet", "--filter=blob:none", "--no-checkout", origin.URL(), clone.Dir)
+	tree, err := clone.Tree(Offline(t.Context()), "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer tree.Close()
+	if _, err := tree.ReadFile("a"); err == nil || !strings.Contains(err.Error(), "run once without --offline") {
+		t.Errorf("got %v", err)
+	}
+	wantFile(t, openTree(t, clone.Dir, "HEAD"), "a", "x")
+}

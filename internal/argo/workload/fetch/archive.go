@@ -15,48 +15,57 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
-// archive returns the files of a cached .tgz. A chart's lie in one top folder, which is dropped.
-func (s *Store) archive(key string, isChart bool, download func() ([]byte, error)) (*repofs.FS, error) {
+// packing is the form of an archive.
+type packing int
+
+const (
+	plainTar packing = iota
+	zippedTar
+	// chartTar is zipped, and has its files in one top folder, which is dropped.
+	chartTar
+)
+
+// archive returns the files of a cached archive.
+func (s *Store) archive(key string, form packing, download func() ([]byte, error)) (*repofs.FS, error) {
 	return s.contents.Do(key, func() (*repofs.FS, error) {
 		var files *repofs.FS
 		data, err := s.cached(key, fixed, func() ([]byte, error) {
 			data, err := download()
 			if err == nil { // a login page must not be kept as the chart
-				files, err = unpack(data, isChart)
+				files, err = unpack(data, form)
 			}
 			return data, err
 		})
 		if err != nil || files != nil {
 			return files, err
 		}
-		if files, err = unpack(data, isChart); err != nil {
-			return nil, fmt.Errorf("%w; delete %s", err, s.cachePath("files", key))
-		}
-		return files, nil
+		return unpack(data, form)
 	})
 }
 
 // unpack works in memory, so no name in an archive can reach the disk.
-func unpack(data []byte, isChart bool) (*repofs.FS, error) {
-	unzipped, err := gzip.NewReader(bytes.NewReader(data))
-	if err == nil {
-		data, err = readLimited(unzipped)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading the .tgz archive: %w", err)
+func unpack(data []byte, form packing) (*repofs.FS, error) {
+	if form != plainTar {
+		unzipped, err := gzip.NewReader(bytes.NewReader(data))
+		if err == nil {
+			data, err = readLimited(unzipped)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the archive: %w", err)
+		}
 	}
 	var files []treefs.File
 	for entries := tar.NewReader(bytes.NewReader(data)); ; {
 		file, err := nextFile(entries)
 		if errors.Is(err, io.EOF) {
-			return repofs.New(treefs.New(files)), nil
+			return treefs.New(files), nil
 		} else if err != nil {
-			return nil, fmt.Errorf("reading the .tgz archive: %w", err)
+			return nil, fmt.Errorf("reading the archive: %w", err)
 		}
 		if !fs.ValidPath(file.Path) { // without its first element, "../x" would pass for x
 			continue
 		}
-		if isChart {
+		if form == chartTar {
 			_, file.Path, _ = strings.Cut(file.Path, "/")
 		}
 		files = append(files, file)

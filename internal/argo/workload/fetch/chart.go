@@ -2,6 +2,7 @@ package fetch
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -19,11 +20,13 @@ import (
 // Chart returns a chart's files from an HTTP repository, or from an OCI registry if the URL has no
 // HTTP scheme. The version may be a range.
 func (s *Store) Chart(repoURL, name, version string, passCredentials bool) (*Tree, error) {
-	repoURL = strings.TrimRight(repoURL, "/")
+	if !strings.Contains(repoURL, "?") {
+		repoURL = strings.TrimRight(repoURL, "/")
+	}
 	return s.trees.Do(treeKey{fmt.Sprint("chart ", passCredentials), repoURL, name, version}, func() (*Tree, error) {
 		tree, err := s.chart(repoURL, name, cmp.Or(version, "*"), passCredentials)
 		if err != nil {
-			return nil, fmt.Errorf("chart %s %s from %s: %w", name, version, repoURL, err)
+			return nil, fmt.Errorf("chart %s %s from %s: %w", name, version, withoutQuery(repoURL), err)
 		}
 		return tree, nil
 	})
@@ -50,7 +53,7 @@ func (s *Store) chart(repoURL, name, version string, passCredentials bool) (*Tre
 	if passCredentials { // a source without it must not succeed, or fail, for one with it
 		key += " with credentials"
 	}
-	files, err := s.archive(key, true, func() ([]byte, error) {
+	files, err := s.archive(key, chartTar, func() ([]byte, error) {
 		release, err := s.release(repoURL, name, version)
 		if err != nil {
 			return nil, err
@@ -62,12 +65,12 @@ func (s *Store) chart(repoURL, name, version string, passCredentials bool) (*Tre
 
 // index is what we need of a chart repository's index.yaml.
 type index struct {
-	Entries map[string][]release `yaml:"entries"`
+	Entries map[string][]release `json:"entries" yaml:"entries"`
 }
 
 type release struct {
-	Version string   `yaml:"version"`
-	URLs    []string `yaml:"urls"`
+	Version string   `json:"version" yaml:"version"`
+	URLs    []string `json:"urls" yaml:"urls"`
 }
 
 func (s *Store) index(repoURL string) (*index, error) {
@@ -86,8 +89,12 @@ func (s *Store) index(repoURL string) (*index, error) {
 		if err != nil {
 			return nil, err
 		}
+		unmarshal := yaml.Unmarshal
+		if json.Valid(data) { // YAML lacks some of JSON's escapes
+			unmarshal = json.Unmarshal
+		}
 		var parsed index
-		if yaml.Unmarshal(data, &parsed) != nil || parsed.Entries == nil {
+		if unmarshal(data, &parsed) != nil || parsed.Entries == nil {
 			return nil, errors.New("its index.yaml is not the index of a chart repository")
 		}
 		return &parsed, nil
@@ -138,13 +145,17 @@ func (s *Store) download(repoURL string, release release, passCredentials bool) 
 	if len(release.URLs) == 0 {
 		return nil, errors.New("the repository's index gives no URL for it")
 	}
-	base, err := url.Parse(repoURL + "/")
+	base, err := url.Parse(repoURL)
 	if err != nil {
 		return nil, err
 	}
-	address, err := base.Parse(release.URLs[0])
+	address, err := url.Parse(release.URLs[0])
 	if err != nil {
 		return nil, err
+	}
+	if !address.IsAbs() {
+		address = base.JoinPath("/").ResolveReference(address)
+		address.RawQuery = cmp.Or(base.RawQuery, address.RawQuery) // the signature of a signed repository
 	}
 	if address.Scheme == "oci" { // some repositories keep only their index on HTTP
 		return s.pullChart(address.Host+address.Path, release.Version)

@@ -157,3 +157,42 @@ func TestPasswordGoesToAnotherHostOnlyIfAsked(t *testing.T) {
 		}
 	}
 }
+
+func TestABusyServerIsAskedAgain(t *testing.T) {
+	for _, status := range []int{http.StatusTooManyRequests, http.StatusServiceUnavailable} {
+		var asked atomic.Int32
+		url := serveRepo(t, "web.tgz", func(w http.ResponseWriter, r *http.Request) {
+			if asked.Add(1) == 1 {
+				w.WriteHeader(status)
+			}
+			_, _ = w.Write(pack(t, map[string]string{"web/Chart.yaml": r.UserAgent()}))
+		})
+		if got := chartFile(t, NewStore(t.Context(), Options{}), url, "1.0.0", false); got != "argocd-fanout" {
+			t.Errorf("after %d: %s", status, got)
+		}
+	}
+}
+
+func TestASignedRepositoryWithAJSONIndex(t *testing.T) {
+	t.Setenv("HELM_REPOSITORY_CONFIG", filepath.Join(t.TempDir(), "repositories.yaml"))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch r.RequestURI {
+		case "/stable/index.yaml?sig=secret/":
+			fmt.Fprint(w, `{"entries": {"web": [{"version": "1.0.0", "urls": ["all\/web.tgz"], "icon": "\ud83d\ude00"}]}}`)
+		case "/stable/all/web.tgz?sig=secret/":
+			_, _ = w.Write(pack(t, map[string]string{"web/Chart.yaml": "good"}))
+		default:
+			w.WriteHeader(http.StatusForbidden)
+		}
+	}))
+	defer server.Close()
+	store := NewStore(t.Context(), Options{})
+	for _, path := range []string{"/stable?sig=secret/", "/stable/?sig=secret/"} {
+		if got := chartFile(t, store, server.URL+path, "1.0.0", false); got != "good" {
+			t.Errorf("%s: %s", path, got)
+		}
+		if got := chartFile(t, store, server.URL+path, "2.0.0", false); strings.Contains(got, "secret") {
+			t.Errorf("the signature shows in %q", got)
+		}
+	}
+}

@@ -133,15 +133,37 @@ func (s *Store) remote(url, revision, tagPrefix string) (*Tree, error) {
 	if err != nil {
 		return nil, gitrepo.ErrUnknownRevision
 	}
-	dir := filepath.Join(s.cachePath("git", repourl.Key(url)), commit)
-	if _, err := os.Stat(dir); s.options.CacheDir == "" || err != nil && s.options.Offline {
-		return nil, errOffline
-	}
-	repo, err := s.fetched.Do(dir, func() (*gitrepo.Repo, error) { return s.git.Fetch(s.ctx, url, commit, dir) })
+	repo, err := s.cachedCommit(url, commit)
 	if err != nil {
 		return nil, err
 	}
 	return s.commit(repo, commit, isMoving(refs, revision))
+}
+
+// cachedCommit returns a repo in the cache that holds one commit.
+func (s *Store) cachedCommit(url, commit string) (*gitrepo.Repo, error) {
+	if s.options.CacheDir == "" {
+		return nil, errOffline
+	}
+	dir := filepath.Join(s.cachePath("git", repourl.Key(url)), commit)
+	return s.fetched.Do(dir, func() (*gitrepo.Repo, error) {
+		_, absence := os.Stat(dir)
+		switch {
+		case absence == nil && gitrepo.IsIntact(dir):
+			markUsed(dir)
+			return &gitrepo.Repo{Git: s.git, Dir: dir}, nil
+		case absence == nil && s.options.Offline:
+			return nil, damaged(dir)
+		case absence == nil:
+			if err := os.RemoveAll(dir); err != nil {
+				return nil, fmt.Errorf("removing a damaged cache entry: %w", err)
+			}
+		case s.options.Offline:
+			return nil, errOffline
+		}
+		s.cacheGrew.Store(true)
+		return s.git.Fetch(s.ctx, url, commit, dir)
+	})
 }
 
 func (s *Store) remoteRefs(url string) (gitrepo.Refs, error) {
@@ -172,7 +194,7 @@ func (s *Store) commit(repo *gitrepo.Repo, commit string, moving bool) (*Tree, e
 			return nil, err
 		}
 		s.closeLater(tree)
-		return repofs.New(tree), nil
+		return tree.FS, nil
 	})
 	return &Tree{FS: files, Revision: commit, Moving: moving}, err
 }

@@ -11,8 +11,14 @@ import (
 	"strings"
 
 	"helm.sh/helm/v3/pkg/helmpath"
+	"oras.land/oras-go/v2/registry/remote/retry"
 	"sigs.k8s.io/yaml"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 )
+
+// userAgent is set since some hosts turn Go's default away.
+const userAgent = names.Plugin
 
 // helmRepo is an entry that "helm repo add" wrote.
 type helmRepo struct {
@@ -96,6 +102,17 @@ func (r helmRepo) tlsConfig() (*tls.Config, error) {
 	return config, nil
 }
 
+// client tries again when a server is busy or in trouble.
+func (s *Store) client(transport *http.Transport) *http.Client {
+	return &http.Client{Transport: retry.NewTransport(transport), Timeout: s.options.Timeout}
+}
+
+// withoutQuery is a URL for a message. Its query may be a signature.
+func withoutQuery(url string) string {
+	address, _, _ := strings.Cut(url, "?")
+	return address
+}
+
 func (s *Store) get(url string, repo helmRepo) ([]byte, error) {
 	transport := s.transport
 	if repo.CertFile != "" || repo.CAFile != "" || repo.InsecureSkipVerify {
@@ -114,8 +131,9 @@ func (s *Store) get(url string, repo helmRepo) ([]byte, error) {
 	if repo.Username != "" || repo.Password != "" {
 		request.SetBasicAuth(repo.Username, repo.Password)
 	}
-	response, err := (&http.Client{Transport: transport, Timeout: s.options.Timeout}).Do(request)
-	address, _, _ := strings.Cut(url, "?") // a query may be a signature
+	request.Header.Set("User-Agent", userAgent)
+	response, err := s.client(transport).Do(request)
+	address := withoutQuery(url)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", address, errors.Unwrap(err))
 	}
@@ -131,7 +149,7 @@ func (s *Store) File(url string) ([]byte, error) {
 	return s.files.Do(url, func() ([]byte, error) {
 		data, err := s.cached("file "+url, changing, func() ([]byte, error) { return s.get(url, helmRepo{}) })
 		if errors.Is(err, errOffline) {
-			return nil, fmt.Errorf("%s: %w", url, err)
+			return nil, fmt.Errorf("%s: %w", withoutQuery(url), err)
 		}
 		return data, err
 	})

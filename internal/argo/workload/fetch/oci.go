@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/Masterminds/semver/v3"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
@@ -21,7 +22,18 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
-const chartLayer = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+const (
+	chartConfig = "application/vnd.cncf.helm.config.v1+json"
+	chartLayer  = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+	// oldChartLayer is from before Helm 3.7. Helm still pulls it.
+	oldChartLayer = "application/tar+gzip"
+	maxLayers     = 10
+)
+
+// allowedLayers are those that Argo CD's repo-server takes by default.
+var allowedLayers = map[string]packing{
+	ocispec.MediaTypeImageLayer: plainTar, ocispec.MediaTypeImageLayerGzip: zippedTar, chartLayer: chartTar,
+}
 
 // Artifact returns the files of an "oci://" source at a tag, a digest or a version range.
 func (s *Store) Artifact(url, revision string) (*Tree, error) {
@@ -42,19 +54,25 @@ func (s *Store) artifact(name, revision string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	if strings.Contains(tag, "+") {
+		return nil, fmt.Errorf(`no tag can hold "+", and Argo CD asks for %s as it stands; name the tag, with its "_"`, tag)
+	}
 	data, err := s.cached("manifest "+name+" "+tag, lifetime(strings.Contains(tag, ":")), func() ([]byte, error) {
 		return s.pullManifest(name, tag)
 	})
 	if err != nil {
 		return nil, err
 	}
-	layer, err := contentLayer(data)
+	layer, err := onlyLayer(data, isContent)
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.archive(fmt.Sprint("layer ", layer.MediaType, layer.Digest), layer.MediaType == chartLayer, func() ([]byte, error) {
-		return s.pullLayer(name, layer)
-	})
+	form, allowed := allowedLayers[layer.MediaType]
+	if !allowed {
+		return nil, fmt.Errorf("its layer is of the type %s, which Argo CD refuses by default", layer.MediaType)
+	}
+	key := fmt.Sprint("layer ", layer.MediaType, layer.Digest)
+	files, err := s.archive(key, form, func() ([]byte, error) { return s.pullLayer(name, layer) })
 	return &Tree{FS: files, Revision: content.NewDescriptorFromBytes("", data).Digest.String()}, err
 }
 
@@ -63,7 +81,11 @@ func (s *Store) registryChart(name, version string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.archive("chart "+name+" "+version, true, func() ([]byte, error) { return s.pullChart(name, version) })
+	if _, err := semver.NewVersion(version); err != nil {
+		return nil, errors.New("from a registry, Helm takes a version or a range, and no other tag")
+	}
+	key := "chart " + name + " " + version
+	files, err := s.archive(key, chartTar, func() ([]byte, error) { return s.pullChart(name, version) })
 	return &Tree{FS: files, Revision: version}, err
 }
 
@@ -89,11 +111,11 @@ func (s *Store) pickTag(name, revision string) (string, error) {
 }
 
 func (s *Store) pullChart(name, version string) ([]byte, error) {
-	data, err := s.pullManifest(name, version)
+	data, err := s.pullManifest(name, strings.ReplaceAll(version, "+", "_"))
 	if err != nil {
 		return nil, err
 	}
-	layer, err := contentLayer(data)
+	layer, err := onlyLayer(data, func(_, layer string) bool { return layer == chartLayer || layer == oldChartLayer })
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +127,7 @@ func (s *Store) pullManifest(name, tag string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	descriptor, body, err := repository.FetchReference(s.ctx, strings.ReplaceAll(cmp.Or(repository.Reference.Reference, tag), "+", "_"))
+	descriptor, body, err := repository.FetchReference(s.ctx, cmp.Or(repository.Reference.Reference, tag))
 	if errors.Is(err, errdef.ErrNotFound) {
 		return nil, errors.New("the registry has no such name or version")
 	} else if err != nil {
@@ -118,16 +140,28 @@ func (s *Store) pullManifest(name, tag string) ([]byte, error) {
 	return content.ReadAll(body, descriptor)
 }
 
-func contentLayer(manifestJSON []byte) (ocispec.Descriptor, error) {
+// isContent tells an artifact's files from its signatures and the like, as Argo CD does.
+func isContent(config, layer string) bool {
+	if config == chartConfig {
+		return layer == chartLayer
+	}
+	return strings.HasSuffix(layer, "tar+gzip") || strings.HasSuffix(layer, "tar.gzip") || strings.HasSuffix(layer, "tar")
+}
+
+// onlyLayer returns the one layer that is wanted, by its media type and that of the manifest's config.
+func onlyLayer(manifestJSON []byte, wanted func(config, layer string) bool) (ocispec.Descriptor, error) {
 	var manifest ocispec.Manifest
 	if err := json.Unmarshal(manifestJSON, &manifest); err != nil {
 		return ocispec.Descriptor{}, fmt.Errorf("reading its manifest: %w", err)
 	}
+	if len(manifest.Layers) > maxLayers {
+		return ocispec.Descriptor{}, fmt.Errorf("it has more than %d layers", maxLayers)
+	}
 	layers := slices.DeleteFunc(manifest.Layers, func(layer ocispec.Descriptor) bool {
-		return !strings.HasSuffix(layer.MediaType, "tar+gzip") && !strings.HasSuffix(layer.MediaType, "tar.gzip")
+		return !wanted(manifest.Config.MediaType, layer.MediaType)
 	})
 	if len(layers) != 1 {
-		return ocispec.Descriptor{}, fmt.Errorf("it has %d tar+gzip layers, and must have one", len(layers))
+		return ocispec.Descriptor{}, fmt.Errorf("it has %d layers of files, and must have one", len(layers))
 	}
 	return layers[0], nil
 }
@@ -149,7 +183,8 @@ func (s *Store) repository(name string) (*remote.Repository, error) {
 		return nil, err
 	}
 	repository.Client = &auth.Client{
-		Client:     &http.Client{Transport: s.transport, Timeout: s.options.Timeout},
+		Client:     s.client(s.transport),
+		Header:     http.Header{"User-Agent": {userAgent}},
 		Cache:      s.tokens,
 		Credential: registryCredential,
 	}

@@ -2,19 +2,15 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/google/renameio/v2/maybe"
 	"oras.land/oras-go/v2/registry/remote/auth"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
@@ -25,13 +21,12 @@ import (
 // maxSize bounds one download, and one archive when unpacked.
 const maxSize = 256 << 20
 
-// errOffline is the cause when something must be fetched and Options.Offline forbids it.
-var errOffline = errors.New("not in the cache; run once without --offline")
-
 // Options configure a Store.
 type Options struct {
 	// CacheDir keeps downloads between runs. Without one, no remote git repo can be read.
 	CacheDir string
+	// CacheBytes bounds the cache. The default is DefaultCacheBytes.
+	CacheBytes int64
 	// Offline answers from the cache alone, with the branches and versions last seen.
 	Offline bool
 	// RepoMap gives, by URL, a directory that stands for a repo at every revision.
@@ -51,6 +46,15 @@ type Tree struct {
 	Moving bool
 }
 
+// Fetcher gets what a source names. It is a Store, or a worker's way to one.
+type Fetcher interface {
+	Git(url, revision, tagPrefix string) (*Tree, error)
+	Chart(repoURL, name, version string, passCredentials bool) (*Tree, error)
+	Artifact(url, revision string) (*Tree, error)
+	File(url string) ([]byte, error)
+	RepoNamed(name string) (string, error)
+}
+
 // Store is safe for parallel use. Within its life a name always gives the same *Tree.
 type Store struct {
 	ctx       context.Context // of the run: a download is shared, so no single caller may cancel it
@@ -66,6 +70,8 @@ type Store struct {
 	refs     once.Map[string, gitrepo.Refs]
 	indexes  once.Map[string, *index]
 	fetched  once.Map[string, *gitrepo.Repo]
+
+	cacheGrew atomic.Bool
 
 	mu      sync.Mutex
 	closers []io.Closer
@@ -85,7 +91,7 @@ func NewStore(ctx context.Context, options Options) *Store {
 	}
 }
 
-// Close releases the processes and directories that the trees read from.
+// Close releases the processes and directories that the trees read from, and trims the cache.
 func (s *Store) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -94,50 +100,15 @@ func (s *Store) Close() {
 	}
 	s.closers = nil
 	s.transport.CloseIdleConnections()
+	if s.cacheGrew.Swap(false) {
+		trimCache(s.options.CacheDir, cmp.Or(s.options.CacheBytes, DefaultCacheBytes))
+	}
 }
 
 func (s *Store) closeLater(closer io.Closer) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.closers = append(s.closers, closer)
-}
-
-func (s *Store) cachePath(folder, key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return filepath.Join(s.options.CacheDir, folder, hex.EncodeToString(sum[:16]))
-}
-
-// lifetime says whether a key's content can change.
-type lifetime bool
-
-const (
-	fixed    lifetime = true  // read from the cache whenever it is there
-	changing lifetime = false // downloaded each run, and kept for offline runs
-)
-
-// cached returns the content for a key. An entry is renamed into place, so it is whole or absent
-// whatever else runs or is killed.
-func (s *Store) cached(key string, life lifetime, download func() ([]byte, error)) ([]byte, error) {
-	name := s.cachePath("files", key)
-	if s.options.CacheDir != "" && (life == fixed || s.options.Offline) {
-		if data, err := os.ReadFile(name); err == nil {
-			return data, nil
-		}
-	}
-	if s.options.Offline {
-		return nil, errOffline
-	}
-	data, err := download()
-	if err != nil || s.options.CacheDir == "" {
-		return data, err
-	}
-	if err = os.MkdirAll(filepath.Dir(name), 0o700); err == nil {
-		err = maybe.WriteFile(name, data, 0o600)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("writing to the cache: %w", err)
-	}
-	return data, nil
 }
 
 func readLimited(from io.Reader) ([]byte, error) {
