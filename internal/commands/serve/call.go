@@ -60,7 +60,7 @@ func (c *call) answer(r *http.Request) (made *reply, err error) {
 	if err := c.request.read(r.Body); err != nil {
 		return nil, err
 	}
-	remote, err := c.settings.remote(c.request.opts.RepoURL, c.secrets)
+	remote, err := c.admit(c.request.opts.RepoURL)
 	if err != nil {
 		return nil, err
 	}
@@ -69,10 +69,12 @@ func (c *call) answer(r *http.Request) (made *reply, err error) {
 	if c.commit, err = c.resolve(ctx, remote, c.request.opts.Revision); err != nil {
 		return nil, err
 	}
-	made, c.cached, err = c.reply(ctx, remote, c.commit, &c.request)
+	made, c.cached, err = c.reply(ctx, version{remote, c.commit})
 	c.metrics.lookedUp(c.cached)
 	return made, err
 }
+
+func (c *call) admit(url string) (*remote, error) { return c.settings.remote(url, c.secrets) }
 
 func (c *call) record(status int, made *reply, took time.Duration) {
 	c.metrics.answered(status, took)

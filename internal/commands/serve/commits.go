@@ -39,29 +39,34 @@ type storedCommit struct {
 // tooLarge refuses a commit that would not fit in an empty store either.
 type tooLarge struct{ *refusal }
 
+func (t tooLarge) Unwrap() error { return t.refusal }
+
 // fetchFunc makes dir a repo that holds the commit.
 type fetchFunc func(ctx context.Context, dir string) (*gitrepo.Repo, error)
 
-// use calls read with a commit. The first caller fetches it, and the others wait for that one.
-func (s *commitStore) use(ctx context.Context, key string, fetch fetchFunc, read func(*gitrepo.Repo) error) error {
+// open gives a commit until done is called, with the outcome of reading it. The first caller fetches it,
+// and the others wait for that one.
+func (s *commitStore) open(ctx context.Context, key string, fetch fetchFunc) (_ *gitrepo.Repo, done func(error), err error) {
 	c, first := s.hold(key)
-	defer s.release(c)
 	if first {
 		s.fill(ctx, c, fetch)
 	}
 	select {
 	case <-c.fetched:
+		err = c.err
 	case <-ctx.Done():
-		return ctx.Err()
+		err = ctx.Err()
 	}
-	if c.err != nil {
-		return c.err
+	if err != nil {
+		s.release(c)
+		return nil, nil, err
 	}
-	err := read(c.repo)
-	if err != nil { // the copy may be what is wrong
-		s.forget(c)
-	}
-	return err
+	return c.repo, func(failure error) {
+		if failure != nil && ctx.Err() == nil { // the copy may be what is wrong
+			s.forget(c)
+		}
+		s.release(c)
+	}, nil
 }
 
 func (s *commitStore) hold(key string) (c *storedCommit, first bool) {

@@ -23,6 +23,15 @@ func writing(kib int, goesOn func(context.Context)) fetchFunc {
 	}
 }
 
+func (s *commitStore) use(ctx context.Context, key string, fetch fetchFunc, read func(*gitrepo.Repo) error) error {
+	repo, done, err := s.open(ctx, key, fetch)
+	if err == nil {
+		err = read(repo)
+		done(err)
+	}
+	return err
+}
+
 func readNothing(*gitrepo.Repo) error { return nil }
 
 func (s *commitStore) keys() (keys []string) {

@@ -17,6 +17,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 const (
@@ -32,7 +33,7 @@ type generator struct {
 	timeout time.Duration
 	log     *slog.Logger
 	metrics *metrics
-	lister  lister
+	lister  gitrepo.Lister
 	replies *replyCache
 	commits *commitStore
 
@@ -86,7 +87,7 @@ func (g *generator) resolve(ctx context.Context, r *remote, revision string) (st
 		latest, err = share(ctx, g, &g.listing, r.url, func(ctx context.Context) (l listing, _ error) {
 			err := g.askRemote(ctx, r, g.listings, "ls-remote", func() (err error) {
 				l.started = g.clock.Add(1)
-				l.refs, err = g.lister.list(ctx, r)
+				l.refs, err = g.lister.List(ctx, r.git, r.url, r.authorization)
 				return err
 			})
 			return l, err
@@ -98,66 +99,113 @@ func (g *generator) resolve(ctx context.Context, r *remote, revision string) (st
 	return latest.refs.Resolve(revision)
 }
 
+// read calls use with a commit's files, in a slot for expansions. Submodules in or around dir are fetched too,
+// if admit takes their repos.
+func (g *generator) read(ctx context.Context, at version, dir string, admit admission, use func(fs.FS) error) (err error) {
+	var held []func(error)
+	defer func() {
+		for _, done := range held {
+			done(err)
+		}
+	}()
+	open := func(r *remote, commit string) (*gitrepo.Repo, error) {
+		repo, done, err := g.commits.open(ctx, version{r, commit}.key(), g.fetching(r, commit))
+		if err == nil {
+			held = append(held, done)
+		}
+		return repo, err
+	}
+	top, err := open(at.remote, at.commit)
+	if err != nil {
+		return err
+	}
+	fetch := func(url, commit string) (*gitrepo.Repo, error) {
+		if url == at.url && commit == at.commit {
+			return top, nil
+		}
+		r, err := admit(url)
+		if err != nil {
+			return nil, err
+		}
+		return open(r, commit)
+	}
+	return g.expansions.run(ctx, at.url, func() error {
+		tree, err := gitrepo.RemoteTree(ctx, fetch, at.url, at.commit, dir)
+		if err != nil {
+			return err
+		}
+		defer tree.Close()
+		return use(tree)
+	})
+}
+
+// version is one commit of a remote.
+type version struct {
+	*remote
+	commit string
+}
+
+func (v version) key() string { return v.commit + " " + v.url }
+
+// admission decides whether a repo may be read, and how.
+type admission func(url string) (*remote, error)
+
+func (g *generator) fetching(r *remote, commit string) fetchFunc {
+	return func(ctx context.Context, dir string) (repo *gitrepo.Repo, _ error) {
+		err := g.askRemote(ctx, r, g.fetches, "fetch", func() (err error) {
+			repo, err = r.git.Fetch(ctx, r.url, commit, dir)
+			return err
+		})
+		return repo, err
+	}
+}
+
 // reply answers for a commit, from the cache if it can.
-func (g *generator) reply(ctx context.Context, r *remote, commit string, req *request) (_ *reply, cached bool, _ error) {
-	key := commit + req.key
-	if known := g.replies.get(key); known != nil {
+func (c *call) reply(ctx context.Context, at version) (_ *reply, cached bool, _ error) {
+	key, opts := at.commit+c.request.key, c.request.opts
+	if known := c.replies.get(key); known != nil {
 		return known, true, nil
 	}
-	made, err := share(ctx, g, &g.expanding, key, func(ctx context.Context) (made *reply, _ error) {
-		if made = g.replies.get(key); made != nil { // another call finished it just now
+	made, err := share(ctx, c.generator, &c.expanding, key, func(ctx context.Context) (made *reply, _ error) {
+		if made = c.replies.get(key); made != nil { // another call finished it just now
 			return made, nil
 		}
-		fetch := func(ctx context.Context, dir string) (repo *gitrepo.Repo, _ error) {
-			err := g.askRemote(ctx, r, g.fetches, "fetch", func() (err error) {
-				repo, err = r.git.Fetch(ctx, r.url, commit, dir)
-				return err
-			})
-			return repo, err
-		}
-		err := g.commits.use(ctx, commit+" "+r.url, fetch, func(repo *gitrepo.Repo) error {
-			return g.expansions.run(ctx, r.url, func() (err error) {
-				made, err = g.expandCommit(ctx, repo, commit, req)
-				return err
-			})
+		dir, _ := repotree.Locate(".", opts.Dir)
+		err := c.read(ctx, at, dir, c.admit, func(files fs.FS) (err error) {
+			made, err = c.expand(ctx, files, at.commit, opts)
+			return err
 		})
-		if lasting, is := errors.AsType[tooLarge](err); is { // each new try would empty the store again
-			made, err = &reply{refusal: lasting.refusal}, nil
+		if _, lasting := errors.AsType[tooLarge](err); lasting { // each new try would empty the store again
+			made, err = &reply{refusal: asRefusal(err)}, nil
 		}
 		if err == nil {
-			g.replies.put(key, made)
+			c.replies.put(key, made)
 		}
 		return made, err
 	})
 	return made, false, err
 }
 
-// expandCommit returns an error for all that another try might cure, so that it is not cached.
-func (g *generator) expandCommit(ctx context.Context, repo *gitrepo.Repo, commit string, req *request) (*reply, error) {
-	tree, err := repo.Tree(ctx, commit)
+// expand returns an error for all that another try might cure, so that it is not cached.
+func (g *generator) expand(ctx context.Context, files fs.FS, commit string, opts expand.Options) (*reply, error) {
+	result, err := expand.RunContext(ctx, files, opts, expand.Scope{Details: true, MaxOutputBytes: maxOutputBytes})
 	if err != nil {
 		return nil, err
 	}
-	defer tree.Close()
-	result := expandFor(tree, req.opts)
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if result.Failed() {
+	if result.AddFindings(CheckPassage(result.Objects)); result.Failed() {
 		failed := refuseFindings(http.StatusUnprocessableEntity, result.Findings)
-		if slices.ContainsFunc(result.Findings, func(f *diag.Finding) bool { return f.Code == diag.Unreadable }) {
+		if mayPass(result.Findings) {
 			return nil, failed
 		}
 		return &reply{refusal: failed}, nil
 	}
 	if len(result.Findings) > 0 {
-		g.log.Warn("findings", "repo", req.opts.RepoURL, "commit", commit, "text", result.Findings.TextWithin(maxLoggedBytes))
+		g.log.Warn("findings", "repo", opts.RepoURL, "commit", commit, "text", result.Findings.TextWithin(maxLoggedBytes))
 	}
 	return &reply{body: encodeElements(result.Objects), elements: len(result.Objects)}, nil
 }
 
-func expandFor(fsys fs.FS, opts expand.Options) *expand.Result {
-	result := expand.Run(fsys, opts, expand.Scope{Details: true, MaxOutputBytes: maxOutputBytes})
-	result.AddFindings(CheckPassage(result.Objects))
-	return result
+// mayPass reports whether the findings may be about our copy of a commit, and not the commit.
+func mayPass(findings diag.List) bool {
+	return slices.ContainsFunc(findings, func(f *diag.Finding) bool { return f.Code == diag.Unreadable })
 }

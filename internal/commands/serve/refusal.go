@@ -38,10 +38,13 @@ func refuseFindings(status int, findings diag.List) *refusal {
 
 // asRefusal gives every error a status. None of them is 2xx, which Argo CD would take for an empty list.
 func asRefusal(err error) *refusal {
-	if known, is := errors.AsType[*refusal](err); is {
+	switch known, is := errors.AsType[*refusal](err); {
+	case is && err.Error() == known.Message:
 		return known
-	}
-	switch {
+	case is:
+		return refuse(known.status, "%v", err)
+	case errors.Is(err, gitrepo.ErrSubmodules):
+		return refuse(http.StatusUnprocessableEntity, "%v", err)
 	case errors.Is(err, gitrepo.ErrUnknownRevision):
 		return refuse(http.StatusNotFound, "%v in the repo", err)
 	case errors.Is(err, context.DeadlineExceeded):

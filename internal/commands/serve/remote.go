@@ -20,9 +20,8 @@ import (
 
 // remote is a repo that may be read, and the way to run git for it.
 type remote struct {
-	url     string
-	address *url.URL
-	git     gitrepo.Git
+	url string
+	git gitrepo.Git
 	// authorization is the header with the token, if this repo gets it.
 	authorization string
 	// advice says what this service's settings may have to do with a failure to reach it.
@@ -38,7 +37,7 @@ func (s *Settings) remote(raw string, current secrets) (*remote, error) {
 	if err := s.allowedRepos.check(raw, address.Scheme); err != nil {
 		return nil, err
 	}
-	r := &remote{url: raw, address: address}
+	r := &remote{url: raw}
 	// One pack takes less disk than loose objects, and keeps its deltas.
 	config := [][2]string{{"fetch.unpackLimit", "1"}}
 	getsToken := current.pat != "" && address.Scheme == "https" && slices.Contains(s.patHosts, httpsHost(address.Host))

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 const (
@@ -73,7 +75,8 @@ func makeCacheDir(parent string) (string, error) {
 func newServer(settings *Settings, dir string, log *slog.Logger) (_ *server, stopWork func()) {
 	lifetime, cancel := context.WithCancel(context.Background())
 	g := &generator{
-		timeout: settings.timeout, log: log, lifetime: lifetime, lister: newLister(lifetime, settings),
+		timeout: settings.timeout, log: log, lifetime: lifetime,
+		lister:  gitrepo.NewLister(lifetime, settings.git("https", nil), settings.timeout/5),
 		replies: newReplyCache(settings.memoryBytes), commits: &commitStore{dir: dir, limit: settings.diskBytes},
 		listings:   newPool(listingsPerFetch*settings.maxFetches, settings.timeout/5),
 		fetches:    newPool(settings.maxFetches, settings.timeout/5),

@@ -16,7 +16,11 @@ type Tree struct {
 	Commit string
 	// Submodules gives each one's commit, by path.
 	Submodules map[string]string
-	blobs      *blobs
+
+	files []treefs.File
+	// A tree reads through its own blobs, or else through the parts that it is made of.
+	blobs *blobs
+	parts []*Tree
 }
 
 // Tree lists a revision's files. Their contents are read on demand, until ctx ends or Close is called.
@@ -44,12 +48,17 @@ func (r *Repo) Tree(ctx context.Context, revision string) (*Tree, error) {
 		}
 		files = append(files, treefs.File{Path: name, Mode: fileMode(head), Read: func() ([]byte, error) { return contents.read(id) }})
 	}
-	return &Tree{FS: treefs.New(files), Commit: commit, Submodules: submodules, blobs: contents}, nil
+	return &Tree{FS: treefs.New(files), Commit: commit, Submodules: submodules, files: files, blobs: contents}, nil
 }
 
 // Close ends the git process that serves the contents.
 func (t *Tree) Close() error {
-	t.blobs.close()
+	if t.blobs != nil {
+		t.blobs.close()
+	}
+	for _, part := range t.parts {
+		_ = part.Close()
+	}
 	return nil
 }
 
