@@ -1,0 +1,110 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+)
+
+// argoAPI is Argo CD's own API, where the right to get an Application also allows a refresh.
+type argoAPI struct{ endpoint }
+
+// openArgoCD takes a URL, or a host as the argocd program does.
+func openArgoCD(address, caFile, token string) (*Source, error) {
+	base, saved, err := locateArgoCD(address)
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
+	if caFile != "" {
+		pem, err := os.ReadFile(caFile)
+		if err != nil {
+			return nil, fmt.Errorf("--argocd-ca: %w", err)
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("--argocd-ca: %s holds no certificate in PEM form", caFile)
+		}
+	}
+	return &Source{Name: base.String(), ui: base.String(), backend: &argoAPI{endpoint{
+		client: &http.Client{Transport: transport}, base: base, token: strings.TrimSpace(cmp.Or(token, saved.token)),
+		refusedHint:     "set " + tokenVariable + ", or run `argocd login`",
+		certificateHint: "name its CA with --argocd-ca",
+	}}}, nil
+}
+
+func locateArgoCD(address string) (*url.URL, login, error) {
+	hasScheme := strings.Contains(address, "://")
+	if !hasScheme {
+		address = "https://" + address
+	}
+	base, err := url.Parse(strings.TrimRight(address, "/"))
+	switch {
+	case repourl.HasCredentials(address):
+		return nil, login{}, errors.New("Argo CD's URL holds credentials; put the token in " + tokenVariable)
+	case err != nil || base.Host == "" || base.RawQuery != "" || base.Scheme != "https" && base.Scheme != "http":
+		return nil, login{}, fmt.Errorf("%q is not the URL of an Argo CD, such as https://argocd.example.com", address)
+	}
+	saved, err := readLogin(base.Host)
+	if !hasScheme && (saved.plainText || slices.Contains(strings.Fields(os.Getenv("ARGOCD_OPTS")), "--plaintext")) {
+		base.Scheme = "http"
+	}
+	if base.Path == "" && saved.rootPath != "" {
+		base.Path = "/" + strings.Trim(saved.rootPath, "/")
+	}
+	return base, saved, err
+}
+
+func (a *argoAPI) each(ctx context.Context, kind Kind, selector string, yield func([]byte) error) error {
+	r := request{path: []string{"api/v1", kind.plural()}}
+	if kind == AppProjects {
+		r.path[1] = "projects"
+	}
+	if selector != "" {
+		r.query = url.Values{"selector": {selector}}
+	}
+	return a.list(ctx, r, yield)
+}
+
+func (a *argoAPI) clusters(ctx context.Context) (clusters []appset.Cluster, _ error) {
+	err := a.list(ctx, request{path: []string{"api/v1/clusters"}}, func(object []byte) error {
+		var c struct {
+			Name        string            `json:"name"`
+			Server      string            `json:"server"`
+			Project     string            `json:"project"`
+			Labels      map[string]string `json:"labels"`
+			Annotations map[string]string `json:"annotations"`
+		}
+		err := json.Unmarshal(object, &c)
+		clusters = append(clusters, appset.Cluster{Name: c.Name, Server: repourl.WithoutCredentials(c.Server),
+			Project: c.Project, Labels: c.Labels, Annotations: c.Annotations})
+		return err
+	})
+	return clusters, err
+}
+
+func (a *argoAPI) refresh(ctx context.Context, kind Kind, object Metadata) error {
+	if kind != Applications {
+		return ErrCannotRefresh
+	}
+	_, err := a.application(ctx, object, url.Values{"refresh": {cmp.Or(object.Annotations.Refresh, "normal")}})
+	return err
+}
+
+func (a *argoAPI) application(ctx context.Context, object Metadata, query url.Values) (*Application, error) {
+	query.Set("appNamespace", object.Namespace)
+	return a.endpoint.application(ctx, request{path: []string{"api/v1/applications", object.Name}, query: query})
+}

@@ -1,0 +1,76 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+)
+
+var errNoRevision = errors.New("Argo CD does not say which revision it read")
+
+// staleRevision says which of the revisions that Argo CD read is not the wanted one.
+// If none is known to be stale, the error is why one cannot be told.
+func (w Wanted) staleRevision(single string, several []string) (stale string, doubt error) {
+	sources, read := w.Spec().AllSources(), several
+	if w.Spec().Sources().Len() == 0 {
+		read = []string{single}
+	}
+	if len(read) != len(sources) {
+		return "", errNoRevision
+	}
+	for i, source := range sources {
+		stale, err := w.staleSource(source, read[i])
+		if stale != "" {
+			return stale, nil
+		}
+		if doubt == nil {
+			doubt = err
+		}
+	}
+	return "", doubt
+}
+
+func (w Wanted) staleSource(source *argo.Source, read string) (string, error) {
+	asked := source.TargetRevision().Str()
+	switch {
+	case read == "", source.IsGit() && !versions.IsAbbreviatedID(read):
+		return "", errNoRevision
+	case source.IsOCI():
+		// Argo CD records the digest of a tag, which only the registry could confirm.
+		if !strings.HasPrefix(asked, "sha256:") || read == asked {
+			return "", nil
+		}
+	case !source.IsGit():
+		if versionFits(asked, read) {
+			return "", nil
+		}
+	case versions.IsAbbreviatedID(asked) && strings.HasPrefix(strings.ToLower(read), strings.ToLower(asked)):
+		return "", nil
+	case !versions.IsCommitID(asked):
+		file, err := w.Differs(source, read)
+		if file == "" {
+			return "", err
+		}
+		return fmt.Sprintf("Argo CD is at %.7s, where %s differs", read, file), nil
+	}
+	return fmt.Sprintf("Argo CD is at %s, not %s", read, asked), nil
+}
+
+// versionFits reports whether a chart's version is the one asked for, or lies in the range.
+func versionFits(asked, read string) bool {
+	if asked == read {
+		return true
+	}
+	// A registry writes the + of a version as _.
+	version, err := semver.NewVersion(strings.ReplaceAll(read, "_", "+"))
+	if err != nil {
+		return false
+	}
+	constraint, err := semver.NewConstraint(asked)
+	return err == nil && constraint.Check(version)
+}

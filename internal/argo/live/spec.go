@@ -1,0 +1,140 @@
+package live
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+)
+
+// specDifference names a field in which the live spec is not the wanted one, or is "".
+func specDifference(wanted, actual *argo.Spec) string {
+	d := differ(effective(wanted).Node(), effective(actual).Node(), false)
+	if d == nil {
+		return ""
+	}
+	field := strings.TrimPrefix(d.path, ".")
+	// Other values may be secrets.
+	if strings.HasSuffix(field, ".targetRevision") {
+		return fmt.Sprintf("Argo CD still has the revision %s, not %s", cmp.Or(d.actual.Str(), "HEAD"), d.wanted.Str())
+	}
+	return "Argo CD still has another " + field
+}
+
+// sameComparison reports whether status.sync.comparedTo is of the wanted spec.
+func sameComparison(wanted, compared *argo.Spec) bool {
+	if wanted.Destination().Name() != nil && wanted.Destination().Server() == nil {
+		// Argo CD 2 may fill in the server that it found for the name.
+		compared = compared.WithDestination(compared.Destination().WithServer(nil))
+	}
+	return differ(wanted.Destination().Node(), compared.Destination().Node(), false) == nil &&
+		differ(wanted.IgnoreDifferences().Node(), compared.IgnoreDifferences().Node(), false) == nil &&
+		differ(sourceList(wanted), sourceList(compared), false) == nil
+}
+
+// sameSources reports whether a sync was of the wanted sources, or does not say.
+func sameSources(wanted *argo.Spec, target *syncTarget) bool {
+	synced := target.Sources.node()
+	if source := target.Source.node(); synced.Len() == 0 && !isZero(source) {
+		synced = jsondoc.NewArray(source)
+	}
+	return synced.Len() == 0 || differ(sourceList(wanted), synced, false) == nil
+}
+
+func sourceList(spec *argo.Spec) *jsondoc.Node { return jsondoc.NewList(spec.AllSources()...).Node() }
+
+func isAutomated(spec *argo.Spec) bool {
+	automated := spec.SyncPolicy().Automated()
+	return automated != nil && !automated.Enabled().IsFalse()
+}
+
+// effective gives one form to the spellings of a spec that Argo CD treats alike.
+func effective(spec *argo.Spec) *argo.Spec {
+	if spec.Sources().Len() > 0 {
+		spec = spec.WithSource(nil)
+	}
+	if spec.Project().Str() == names.DefaultProject {
+		spec = spec.WithProject(nil)
+	}
+	// An empty "automated" switches syncs on, so it must not pass for a zero value.
+	var automated *argo.SyncPolicyAutomated
+	if isAutomated(spec) {
+		automated = spec.SyncPolicy().Automated().WithEnabled(jsondoc.NewBool(true))
+	}
+	return spec.WithSyncPolicy(spec.SyncPolicy().WithAutomated(automated))
+}
+
+type difference struct {
+	path           string
+	wanted, actual *jsondoc.Node
+}
+
+// differ finds the first difference. Argo CD drops and adds zero values as it rewrites an object, so those count as
+// absent, except in a chart's values, where exact is set.
+func differ(wanted, actual *jsondoc.Node, exact bool) *difference {
+	if !exact && isZero(wanted) && isZero(actual) {
+		return nil
+	}
+	if wanted == nil || actual == nil || wanted.Kind != actual.Kind || wanted.Is(jsondoc.Array) && wanted.Len() != actual.Len() {
+		return &difference{wanted: wanted, actual: actual}
+	}
+	switch wanted.Kind {
+	case jsondoc.Array:
+		for i, item := range wanted.Members {
+			if d := differ(item.Value, actual.Members[i].Value, exact); d != nil {
+				d.path = fmt.Sprintf("[%d]%s", i, d.path)
+				return d
+			}
+		}
+	case jsondoc.Object:
+		for _, m := range slices.Concat(wanted.Members, actual.Members) {
+			if d := differAt(m, wanted, actual, exact); d != nil {
+				d.path = "." + m.Key + d.path
+				return d
+			}
+		}
+	default:
+		if wanted.Text != actual.Text && !sameNumber(wanted, actual) {
+			return &difference{wanted: wanted, actual: actual}
+		}
+	}
+	return nil
+}
+
+// differAt compares one member of either object, and passes over the second sight of a key that both have.
+func differAt(m jsondoc.Member, wanted, actual *jsondoc.Node, exact bool) *difference {
+	w, a := wanted.Raw(m.Key), actual.Raw(m.Key)
+	if w != nil && w != m.Value {
+		return nil
+	}
+	return differ(w, a, exact || m.Key == valuesObject && w.Len()+a.Len() > 0)
+}
+
+const valuesObject = "valuesObject"
+
+func isZero(n *jsondoc.Node) bool {
+	switch {
+	case n.Is(jsondoc.Object):
+		return !slices.ContainsFunc(n.Members, func(m jsondoc.Member) bool {
+			return !isZero(m.Value) || m.Key == valuesObject && m.Value.Len() > 0
+		})
+	case n.Is(jsondoc.Number):
+		return n.Text == "0"
+	}
+	return n.IsFalse() || n.Str() == "" && n.Len() == 0
+}
+
+// sameNumber allows for Kubernetes writing 1.0 as 1.
+func sameNumber(a, b *jsondoc.Node) bool {
+	if !a.Is(jsondoc.Number) {
+		return false
+	}
+	x, _ := strconv.ParseFloat(a.Text, 64) // JSON's numbers parse
+	y, _ := strconv.ParseFloat(b.Text, 64)
+	return x == y
+}
