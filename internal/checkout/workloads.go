@@ -40,17 +40,17 @@ type Progress func(done, total int)
 // Session starts a session that looks in the checkout first for the config repo's other revisions.
 func (c *Checkout) Session(ctx context.Context, f Fetching) (*workload.Session, error) {
 	const maxJobs = 1024
-	options, err := f.options()
+	options, err := c.FetchOptions(f)
 	if err != nil {
 		return nil, err
 	}
-	options.Checkouts = c.asClone()
 	return NewSession(ctx, workload.Options{Options: options, Jobs: int(min(f.Jobs, maxJobs))}), nil
 }
 
-func (f Fetching) options() (fetch.Options, error) {
+// FetchOptions are those of a store that looks in the checkout first.
+func (c *Checkout) FetchOptions(f Fetching) (fetch.Options, error) {
 	options := fetch.Options{CacheDir: f.CacheDir, Offline: f.Offline, Timeout: f.Timeout, RepoMap: map[string]string{}}
-	options.CacheBytes = mebibytes(f.CacheMiB)
+	options.CacheBytes, options.Checkouts = mebibytes(f.CacheMiB), c.asClone()
 	if f.Timeout <= 0 {
 		return options, diag.Usagef("--timeout must be above zero")
 	}

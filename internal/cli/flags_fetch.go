@@ -11,8 +11,19 @@ import (
 
 // addFetchFlags adds the flags that say how charts and repos are fetched and rendered.
 func addFetchFlags(cmd *cobra.Command) *checkout.Fetching {
-	defer groupFlags(cmd, "Fetching and rendering")()
-	f, flags := &checkout.Fetching{}, cmd.Flags()
+	defer groupFlags(cmd, fetchGroup)()
+	f, flags := addCacheFlags(cmd), cmd.Flags()
+	flags.DurationVar(&f.Timeout, "timeout", workload.DefaultTimeout, "Give up on an Application after this `TIME`.")
+	flags.UintVar(&f.Jobs, "jobs", 0, "Render `N` Applications at once. Default: two for each core.")
+	return f
+}
+
+const fetchGroup = "Fetching and rendering"
+
+// addCacheFlags adds those of them that a command needs which fetches, and renders nothing.
+func addCacheFlags(cmd *cobra.Command) *checkout.Fetching {
+	defer groupFlags(cmd, fetchGroup)()
+	f, flags := &checkout.Fetching{Timeout: workload.DefaultTimeout}, cmd.Flags()
 	flags.StringArrayVar(&f.RepoMap, "repo-map", nil,
 		"Read a git repo or chart repository from a folder, as `URL=DIR`. May be repeated.")
 	flags.BoolVar(&f.Offline, "offline", false, "Use only the cache and this checkout.")
@@ -20,8 +31,6 @@ func addFetchFlags(cmd *cobra.Command) *checkout.Fetching {
 		"Keep charts and repos in `DIR`. Default: argocd-fanout in your cache folder.")
 	flags.UintVar(&f.CacheMiB, "cache-size", fetch.DefaultCacheBytes>>20,
 		"Above this many `MIB`, drop what the cache has not used for longest.")
-	flags.DurationVar(&f.Timeout, "timeout", workload.DefaultTimeout, "Give up on an Application after this `TIME`.")
-	flags.UintVar(&f.Jobs, "jobs", 0, "Render `N` Applications at once. Default: two for each core.")
 	cmd.PersistentPreRun = func(cmd *cobra.Command, _ []string) { // PreRun is left to the command
 		if f.Offline {
 			cmd.SetContext(gitrepo.Offline(cmd.Context()))

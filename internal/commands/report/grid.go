@@ -43,6 +43,8 @@ type Cell struct {
 	ValuesRevision string `json:"valuesRevision,omitempty"`
 	// Behind is the highest version of the row, if this cell's is lower.
 	Behind string `json:"behind,omitempty"`
+	// State is the live one, which the command status sets.
+	State string `json:"-"`
 }
 
 // NewGrid lays a result out. Columns follow the fleet's stages, then names.
@@ -81,7 +83,8 @@ func rowsOf(placements []*expand.Placement) []Row {
 		if items[p.Item] == nil {
 			items[p.Item] = map[string]Cell{}
 		}
-		items[p.Item][p.Cluster] = Cell{true, p.Paused, p.ApplicationName, p.ChartRevision, p.ValuesRevision, ""}
+		items[p.Item][p.Cluster] = Cell{Enabled: true, Paused: p.Paused, Application: p.ApplicationName,
+			ChartRevision: p.ChartRevision, ValuesRevision: p.ValuesRevision}
 	}
 	if len(items) == 0 {
 		items[""] = map[string]Cell{}

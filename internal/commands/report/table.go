@@ -37,7 +37,8 @@ func (s strip) width() int {
 	return width
 }
 
-func (c Cell) text() string {
+// Text is the cell in a table.
+func (c Cell) Text() string {
 	if !c.Enabled {
 		return "disabled"
 	}
@@ -51,6 +52,9 @@ func (c Cell) text() string {
 	if c.Paused {
 		text += " (paused)"
 	}
+	if c.State != "" {
+		text = c.State + " " + text
+	}
 	return diag.Printable(text)
 }
 
@@ -61,25 +65,30 @@ func shortRevision(revision string) string {
 	return revision
 }
 
+// Label tells a row from the others.
+func (g *Grid) Label(i int) string {
+	row := g.Apps[i]
+	sharesName := func(j int) bool {
+		return j >= 0 && j < len(g.Apps) && g.Apps[j].App == row.App && g.Apps[j].File != row.File
+	}
+	if row.Item != "" {
+		return row.App + " [" + row.Item + "]"
+	} else if sharesName(i-1) || sharesName(i+1) {
+		return row.App + " (" + row.File + ")"
+	}
+	return row.App
+}
+
 func (g *Grid) strips() (apps strip, clusters []strip) {
 	apps.clusters = []string{"APP"}
-	for i, row := range g.Apps {
-		label := row.App
-		sharesName := func(j int) bool {
-			return j >= 0 && j < len(g.Apps) && g.Apps[j].App == row.App && g.Apps[j].File != row.File
-		}
-		if row.Item != "" {
-			label += " [" + row.Item + "]"
-		} else if sharesName(i-1) || sharesName(i+1) {
-			label += " (" + row.File + ")"
-		}
-		apps.cells = append(apps.cells, diag.Printable(label))
+	for i := range g.Apps {
+		apps.cells = append(apps.cells, diag.Printable(g.Label(i)))
 	}
 	for _, column := range g.Clusters {
 		s := strip{clusters: []string{column.Name}, stage: column.Stage, cells: slices.Repeat([]string{noCell}, len(g.Apps))}
 		for i, row := range g.Apps {
 			if cell, has := row.Clusters[column.Name]; has {
-				s.cells[i] = cell.text()
+				s.cells[i] = cell.Text()
 			}
 		}
 		clusters = append(clusters, s)
