@@ -10,10 +10,8 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"net/http/cgi"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -63,12 +61,7 @@ type host struct {
 func newHost(t *testing.T, start func(http.Handler) *httptest.Server, content files) *host {
 	h := &host{Repo: gittest.New(t)}
 	h.Commit(content)
-	git, err := exec.LookPath("git")
-	must(t, err)
-	backend := &cgi.Handler{
-		Path: git, Args: []string{"http-backend"}, Root: "/config.git", Stderr: io.Discard,
-		Env: []string{"GIT_PROJECT_ROOT=" + filepath.Join(h.Dir, ".git"), "GIT_HTTP_EXPORT_ALL=1"},
-	}
+	backend := gittest.Backend(filepath.Join(h.Dir, ".git"), "/config.git")
 	server := start(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if isFetch(r) {
 			h.fetches.Add(1)

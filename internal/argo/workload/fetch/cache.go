@@ -67,10 +67,15 @@ func (s *Store) cached(key string, life lifetime, download func() ([]byte, error
 	if err != nil || s.options.CacheDir == "" {
 		return data, err
 	}
+	sum := sha256.Sum256(data)
+	entry := append(sum[:], data...)
+	if old, _ := os.ReadFile(name); bytes.Equal(old, entry) { // a write waits for the disk
+		markUsed(name)
+		return data, nil
+	}
 	s.cacheGrew.Store(true)
 	if err = os.MkdirAll(filepath.Dir(name), 0o700); err == nil {
-		sum := sha256.Sum256(data)
-		err = maybe.WriteFile(name, append(sum[:], data...), 0o600)
+		err = maybe.WriteFile(name, entry, 0o600)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("writing to the cache: %w", err)

@@ -116,28 +116,39 @@ func (s *Store) isAncestor(checkout *gitrepo.Repo, older, newer string) bool {
 }
 
 func (s *Store) remote(url, revision, tagPrefix string) (*Tree, error) {
-	if !isNetworkURL(url) {
-		return nil, errors.New("a repo on this machine is read only through --repo-map")
-	}
-	if repourl.HasCredentials(url) {
-		return nil, errors.New("take the credentials out of the URL; git's own are used")
-	}
-	var refs gitrepo.Refs
-	if !versions.IsCommitID(revision) {
-		var err error
-		if refs, err = s.remoteRefs(url); err != nil {
-			return nil, err
-		}
-	}
-	commit, err := resolve(refs, revision, tagPrefix)
+	commit, moving, err := s.remoteCommit(url, revision, tagPrefix)
 	if err != nil {
-		return nil, gitrepo.ErrUnknownRevision
+		return nil, err
 	}
 	repo, err := s.cachedCommit(url, commit)
 	if err != nil {
 		return nil, err
 	}
-	return s.commit(repo, commit, isMoving(refs, revision))
+	return s.commit(repo, commit, moving)
+}
+
+func checkRemote(url string) error {
+	if !isNetworkURL(url) {
+		return errors.New("a repo on this machine is read only through --repo-map")
+	}
+	if repourl.HasCredentials(url) {
+		return errors.New("take the credentials out of the URL; git's own are used")
+	}
+	return nil
+}
+
+func (s *Store) remoteCommit(url, revision, tagPrefix string) (commit string, moving bool, err error) {
+	var refs gitrepo.Refs
+	if err = checkRemote(url); err == nil && !versions.IsCommitID(revision) {
+		refs, err = s.remoteRefs(url)
+	}
+	if err != nil {
+		return "", false, err
+	}
+	if commit, err = resolve(refs, revision, tagPrefix); err != nil {
+		return "", false, gitrepo.ErrUnknownRevision
+	}
+	return commit, isMoving(refs, revision), nil
 }
 
 // cachedCommit returns a repo in the cache that holds one commit.
@@ -170,7 +181,7 @@ func (s *Store) remoteRefs(url string) (gitrepo.Refs, error) {
 	key := "refs " + repourl.Key(url)
 	return s.refs.Do(key, func() (refs gitrepo.Refs, err error) {
 		data, err := s.cached(key, changing, func() ([]byte, error) {
-			refs, err := s.git.LsRemote(s.ctx, url)
+			refs, err := s.lister().List(s.ctx, s.git, url, "")
 			if err != nil {
 				return nil, err
 			}

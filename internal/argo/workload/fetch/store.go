@@ -60,6 +60,7 @@ type Store struct {
 	ctx       context.Context // of the run: a download is shared, so no single caller may cancel it
 	options   Options
 	git       gitrepo.Git
+	lister    func() gitrepo.Lister
 	transport *http.Transport
 	tokens    auth.Cache
 	repos     func() ([]helmRepo, error)
@@ -85,8 +86,11 @@ func NewStore(ctx context.Context, options Options) *Store {
 		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
 		DisableCompression: true, // some servers label a .tgz as gzip-encoded
 	}
+	const patience = 10 * time.Second
+	git := gitrepo.Git{Timeout: options.Timeout}
 	return &Store{
-		ctx: ctx, options: options, git: gitrepo.Git{Timeout: options.Timeout},
+		ctx: ctx, options: options, git: git,
+		lister:    sync.OnceValue(func() gitrepo.Lister { return gitrepo.NewLister(ctx, git, patience) }),
 		transport: transport, tokens: auth.NewCache(), repos: sync.OnceValues(readHelmRepos),
 	}
 }
