@@ -17,6 +17,14 @@ func IsAbbreviatedID(revision string) bool {
 	return len(revision) >= 7 && strings.Trim(revision, "0123456789abcdefABCDEF") == ""
 }
 
+// Short is a revision for people to read: of a commit, only the start.
+func Short(revision string) string {
+	if IsCommitID(revision) {
+		return revision[:8]
+	}
+	return revision
+}
+
 // Version is a revision's place in an order, or nil for a branch or a commit, which may be all digits.
 func Version(revision string) *semver.Version {
 	if !strings.Contains(revision, ".") {

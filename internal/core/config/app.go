@@ -26,6 +26,7 @@ type App struct {
 	Entries   []Entry
 	Selectors []Selector
 	Each      *view.AppEach
+	Rejected  []Rejection
 }
 
 // Entry is a cluster's entry in an app file.
@@ -52,6 +53,7 @@ func ReadApp(tree *repotree.Tree, file, repoURL string, fleet *Fleet, findings *
 	}
 	app := &App{File: file, Dir: path.Dir(file), At: n.At, Base: layerOf(n.Node(), findings), Each: n.Each()}
 	app.Name = cmp.Or(n.Name().Str(), defaultName(app, repoURL))
+	app.Rejected = readRejections(n.Rejected(), findings)
 	if clusters := n.Clusters(); clusters != nil {
 		for _, m := range clusters.Members { // a null entry too
 			if entry := (*view.ClusterEntry)(m.Value.Get()); checkClusterName(m, findings) {

@@ -29,6 +29,10 @@ type Cluster struct {
 	KubeVersion string
 	APIVersions []string
 	Credentials *view.ClusterCredentials
+
+	// written is nil unless the stage has added to Labels. With alsoAsWritten, selectors may match it instead.
+	written       labels.Set
+	alsoAsWritten bool
 }
 
 // UnlistedCluster is a cluster of which only the name is known, from the place at.

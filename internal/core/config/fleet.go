@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
@@ -29,13 +28,16 @@ type Fleet struct {
 	Defaults           *view.Layer
 	Overrides          []Override
 	Stages             []Stage
+	Freezes            []Freeze
 	Projects           []Project
 	Environments       []Environment
 	EnvironmentProject *jsondoc.Node
 	DeleteOnRemove     bool
 
-	gatherLabels sync.Once
-	known        knownLabels
+	// setsStageLabel says that some cluster sets the label "stage" itself.
+	setsStageLabel bool
+	gatherLabels   sync.Once
+	known          knownLabels
 }
 
 // Override is a layer over every app on the clusters that match.
@@ -44,12 +46,6 @@ type Override struct {
 	// Paths is nil if the override covers every app file.
 	Paths *Paths
 	Layer *view.Layer
-}
-
-// Stage is a step of a rollout.
-type Stage struct {
-	Name  string
-	Match Match
 }
 
 // Team owns the app files under its paths.
@@ -88,9 +84,10 @@ func ReadFleet(tree *repotree.Tree, file string, findings *diag.List) *Fleet {
 	f.Defaults = layerOf(n.Defaults().Node(), &own)
 	f.EnvironmentProject = n.EnvironmentProject().Or(f.EnvironmentProject)
 	f.DeleteOnRemove = n.OnRemove().Str() == "delete"
-	f.readOverrides(n.Overrides(), &own)
 	f.readStages(n.Stages(), &own)
+	f.readOverrides(n.Overrides(), &own)
 	f.readTeams(n.Teams(), &own)
+	f.readFreezes(n.Freezes(), &own)
 	f.readProjects(n.Projects(), &own)
 	f.readEnvironments(n.Environments(), &own)
 	f.Broken = own.HasErrors()
@@ -114,18 +111,6 @@ func (f *Fleet) readOverrides(overrides *jsondoc.List[*view.Override], findings 
 			override.Paths = new(readPaths(list, findings))
 		}
 		f.Overrides = append(f.Overrides, override)
-	}
-}
-
-func (f *Fleet) readStages(stages *jsondoc.List[*view.FleetStage], findings *diag.List) {
-	seen := map[string]diag.Pos{}
-	for _, n := range stages.All() {
-		name := n.Name()
-		if first, repeated := seen[name.Str()]; repeated && name != nil {
-			findings.Add(diag.BadValue, name.At, "two stages are named %q", name.Text).Citing(first, "the other one").WithHint("rename one")
-		}
-		seen[name.Str()] = name.Pos()
-		f.Stages = append(f.Stages, Stage{name.Str(), f.match(n, findings)})
 	}
 }
 
@@ -214,15 +199,6 @@ func namesOf[T any](items []T, name func(T) string) []string {
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
-}
-
-// StageOf is the index of the first stage that matches a cluster, or len(Stages) if none does.
-func (f *Fleet) StageOf(cluster string) int {
-	c := cmp.Or(f.Cluster(cluster), UnlistedCluster(cluster, diag.Pos{}))
-	if i := slices.IndexFunc(f.Stages, func(s Stage) bool { return s.Match.Has(c) }); i >= 0 {
-		return i
-	}
-	return len(f.Stages)
 }
 
 // Owner returns the one team that owns an app file. It returns nil without teams, or after reporting a fault.

@@ -27,7 +27,7 @@ func layerOf(n *jsondoc.Node, findings *diag.List) *view.Layer {
 	if wave := layer.Annotations().Get(names.SyncWaveAnnotation); wave != nil && n.Raw("syncWave") == nil {
 		layer = layer.WithSyncWave(wave.Derive(jsondoc.Null, ""))
 	}
-	return layer
+	return withLongImages(layer)
 }
 
 func exclusive(n *jsondoc.Node, first, second string, findings *diag.List) *jsondoc.Node {

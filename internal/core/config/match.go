@@ -17,7 +17,7 @@ type Match struct {
 }
 
 // Has reports whether the cluster matches.
-func (m Match) Has(cluster *Cluster) bool { return m.selector.Matches(cluster.Labels) }
+func (m Match) Has(cluster *Cluster) bool { return cluster.Matches(m.selector) }
 
 // selecting is any object of the files that picks clusters.
 type selecting interface {
@@ -41,8 +41,11 @@ func (f *Fleet) match(holder selecting, findings *diag.List) Match {
 	case f.Broken:
 	case !f.HasInventory:
 		requirements, _ := selector.Requirements()
-		if slices.ContainsFunc(requirements, func(r labels.Requirement) bool { return r.Key() != NameLabel }) {
-			findings.Add(diag.NeedsInventory, m.Text.At, `without an inventory, clusters have only the label "name"`).
+		isUnknown := func(r labels.Requirement) bool {
+			return r.Key() != NameLabel && (r.Key() != StageLabel || len(f.Stages) == 0)
+		}
+		if slices.ContainsFunc(requirements, isUnknown) {
+			findings.Add(diag.NeedsInventory, m.Text.At, `without an inventory, clusters have only the labels "name" and "stage"`).
 				WithHint(`list the clusters and their labels under "clusters"`)
 		}
 	case !m.Optional && !slices.ContainsFunc(f.Clusters, m.Has):

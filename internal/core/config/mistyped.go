@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/agnivade/levenshtein"
@@ -53,6 +54,9 @@ type knownLabels struct {
 	names  []string
 	values map[string][]string
 }
+
+// forgetLabels is for the reader of the file, once it has given clusters more labels.
+func (f *Fleet) forgetLabels() { f.gatherLabels = sync.Once{} }
 
 func (f *Fleet) labels() knownLabels {
 	f.gatherLabels.Do(func() {

@@ -149,7 +149,7 @@ func (a *appRun) knownClusters() []*config.Cluster {
 	}
 	clusters := make([]*config.Cluster, len(a.app.Entries))
 	for i, entry := range a.app.Entries {
-		clusters[i] = config.UnlistedCluster(entry.Cluster, entry.At)
+		clusters[i] = a.fleet.ClusterNamed(entry.Cluster, entry.At)
 	}
 	return clusters
 }

@@ -54,7 +54,7 @@ func (a *appRun) buildApplication(t target, it item) {
 		jsondoc.M("sources", sources.Node()),
 		jsondoc.M("syncPolicy", b.syncPolicy().Node()),
 	))
-	spec = b.specWithNullsKept(b.patched(spec))
+	spec = b.specWithNullsKept(b.frozen(b.patched(spec)))
 	b.checkPermitted(spec)
 	application := jsondoc.NewObject(
 		jsondoc.M("apiVersion", argoAPIVersion), jsondoc.M("kind", applicationKind),

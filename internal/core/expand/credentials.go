@@ -18,7 +18,7 @@ func (r *run) credentials(cluster *config.Cluster) *jsondoc.Node {
 	name := names.Object("cluster-" + cluster.Name)
 	metadata := r.fleetMetadata(name, projectWave, true)
 	labels := jsondoc.NewObject(jsondoc.T("argocd.argoproj.io/secret-type", "cluster"))
-	for label, value := range cluster.Labels {
+	for label, value := range cluster.OwnLabels() {
 		labels = labels.With(label, jsondoc.NewString(value))
 	}
 	labels = labels.With(config.NameLabel, jsondoc.NewString(names.LabelValue(cluster.Name)))

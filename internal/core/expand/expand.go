@@ -41,6 +41,13 @@ type Options struct {
 	AllowNames      []string
 }
 
+// Unfiltered is the options without the root's filters and policy.
+func (o Options) Unfiltered() Options {
+	o.Apps, o.Clusters, o.Selector, o.Team, o.Zone, o.Kinds, o.Strict = nil, nil, "", "", "", nil, false
+	o.AllowProjects, o.AllowClusters, o.AllowNamespaces, o.AllowRepos, o.AllowNames = nil, nil, nil, nil, nil
+	return o
+}
+
 // Scope is what a command needs beyond one root's output.
 type Scope struct {
 	// AllZones covers every zone, unless Options names one.
@@ -51,6 +58,8 @@ type Scope struct {
 	Details bool
 	// AllowUnmatched lets a filter on apps or clusters match nothing, as it may on one side of a comparison.
 	AllowUnmatched bool
+	// Files, unless nil, are the only app files to expand, sorted. Nothing is scanned.
+	Files []string
 	// MaxOutputBytes lowers the limit on the objects' JSON.
 	MaxOutputBytes int64
 }
@@ -85,6 +94,8 @@ type Result struct {
 	Fleet *config.Fleet
 	// Apps are sorted by file. They are kept under Scope.Details.
 	Apps []*config.App
+	// Broken are the app files whose own expansion has errors.
+	Broken []string
 	// Inventory names the fleet's clusters that the run's zone and filters take.
 	Inventory []string
 	// PrintsFleet says that the run prints projects, if the fleet has any.
@@ -127,6 +138,10 @@ type Placement struct {
 	Item            string
 	ApplicationName string
 	Paused          bool
+	// Frozen is the reason of the freeze that pauses it, or "".
+	Frozen string
+	// Images gives each image's tag by its name.
+	Images map[string]string
 	// ChartRevision is the revision of the first source that is no ref.
 	ChartRevision string
 	// ValuesRevision is "" if the Application takes no values from git.
@@ -159,6 +174,9 @@ type Detail struct {
 	Layer *view.Layer
 	// Source is the finished main source, before values are added.
 	Source *argo.Source
+	// ValuesRepo is the repo of ValuesRevision. ValuesAskedFor are the app's values files there, existing or not.
+	ValuesRepo     string
+	ValuesAskedFor []string
 	// Application is the printed object.
 	Application *argo.Application
 }

@@ -122,7 +122,7 @@ func (f nameFilter) takes(name string) bool {
 func (f *filter) inZone(c *config.Cluster) bool { return slices.Contains(f.zones, c.Zone) }
 
 func (f *filter) takesCluster(c *config.Cluster) bool {
-	return f.inZone(c) && f.clusters.takes(c.Name) && f.selector.Matches(c.Labels)
+	return f.inZone(c) && f.clusters.takes(c.Name) && c.Matches(f.selector)
 }
 
 // coversFolder passes over only what another team owns. A file that nobody owns may be this team's, moved by mistake.

@@ -44,7 +44,7 @@ func (r *run) finish() {
 		return
 	}
 	seesAllApps := r.scansFleet() && r.filter.kinds[KindApplications] && r.takesAllClusters() && len(r.opts.Apps) == 0 && r.filter.team == nil
-	if seesAllApps {
+	if seesAllApps && r.scope.Files == nil {
 		policy.ReportIdleWindows(slices.Collect(maps.Values(r.projects)), &r.findings)
 		r.reportIdleOverrides()
 	}

@@ -21,8 +21,8 @@ func (b *build) patched(spec *argo.Spec) *argo.Spec {
 	}
 	b.placement.Patched = true
 	spec = withOverridesKept(spec, spec.Of(jsondoc.MergePatch(spec.Node(), patch)), b.target.Overriding())
-	if policy := spec.SyncPolicy(); b.placement.Paused {
-		spec = spec.WithSyncPolicy(policy.Of(nonEmpty(policy.WithAutomated(nil).Node())))
+	if b.placement.Paused {
+		spec = withoutAutomated(spec)
 	}
 	for _, source := range underBothKeys(spec) {
 		keys.CheckURL(source.RepoURL(), b.findings)

@@ -91,7 +91,10 @@ func (r *run) expandApps() {
 	if !r.filter.kinds[KindApplications] {
 		return
 	}
-	files := config.FindApps(r.tree, r.opts.Dir, r.fleet.File, r.coversFolder, &r.findings)
+	files := r.scope.Files
+	if files == nil {
+		files = config.FindApps(r.tree, r.opts.Dir, r.fleet.File, r.coversFolder, &r.findings)
+	}
 	if len(files) == 0 && !r.opts.AllowEmpty && !r.findings.HasErrors() {
 		r.findings.Add(diag.NoApps, diag.AtPath(r.opts.Dir), "there is no %s under %q", names.AppFile, r.opts.Dir).
 			WithHint("check the folder, or set allow-empty if it may hold no apps")
@@ -100,7 +103,10 @@ func (r *run) expandApps() {
 	parallel.Each(len(files), func(i int) { outcomes[i] = r.expandFile(files[i]) })
 
 	r.result.Objects = slices.Grow(r.result.Objects, int(min(r.applications.Load(), MaxApplications)))
-	for _, o := range outcomes {
+	for i, o := range outcomes {
+		if o.findings.HasErrors() {
+			r.result.Broken = append(r.result.Broken, files[i])
+		}
 		r.findings = append(r.findings, o.findings...)
 		r.result.Objects = append(r.result.Objects, o.objects...)
 		r.result.Placements = append(r.result.Placements, o.placements...)

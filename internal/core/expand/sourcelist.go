@@ -12,6 +12,10 @@ import (
 func (b *build) writtenSources(list *sourceList) *sourceList {
 	chartRevision, valuesRevision := b.revision("chartRevision"), b.revision("valuesRevision")
 	var first *argo.Source
+	main := argo.MainSource(list.Items())
+	if main == nil {
+		b.reportImagesUnplaced(b.checkedImages())
+	}
 	list = list.Map(func(written *argo.Source) *argo.Source {
 		source := cleanSource(written)
 		own := source.TargetRevision()
@@ -19,12 +23,11 @@ func (b *build) writtenSources(list *sourceList) *sourceList {
 		case source.Ref() != nil:
 			source = source.WithTargetRevision(valuesRevision.Over(own).Or(own))
 			b.placement.ValuesRevision = source.TargetRevision().Or(headRevision).Text
+			b.noteValuesSource(source, nil)
 		case first == nil:
 			first, source = source, source.WithTargetRevision(chartRevision.Over(own).Or(own))
 			b.placement.ChartRevision = source.TargetRevision().Or(headRevision).Text
-			if b.placement.pinned = chartRevision.Or(own).Pos() != b.baseRevision().Pos(); b.placement.Detail != nil {
-				b.placement.Detail.Source = b.withNullsKept(source)
-			}
+			b.placement.pinned = chartRevision.Or(own).Pos() != b.baseRevision().Pos()
 		case own.Str() == first.TargetRevision().Str() && b.sameRepo(source.RepoURL().Str(), first.RepoURL().Str()):
 			source = source.WithTargetRevision(chartRevision.Over(own).Or(own))
 		}
@@ -32,8 +35,14 @@ func (b *build) writtenSources(list *sourceList) *sourceList {
 			return source
 		}
 		folder := b.inspect(source)
-		if otherTool(source) == nil && (folder == argo.ChartFolder || source.Chart() != nil || source.Helm() != nil) {
+		isHelm := otherTool(source) == nil && (folder == argo.ChartFolder || source.Chart() != nil || source.Helm() != nil)
+		if isHelm {
 			b.checkReleaseName(source)
+		}
+		if written == main {
+			if source = b.withImages(source, written, folder, isHelm); b.placement.Detail != nil {
+				b.placement.Detail.Source = b.withNullsKept(source)
+			}
 		}
 		return b.withOurFilesExcluded(source, folder)
 	})

@@ -29,7 +29,9 @@ func (b *build) withValues(chart *argo.Source) (*argo.Source, *sourceList) {
 	b.checkOwnValueFiles(chart, values)
 
 	var listing valuesListing
-	if files := b.valuesFiles(visible); len(files) > 0 {
+	files := b.valuesFiles(visible)
+	b.noteValuesSource(values, files)
+	if len(files) > 0 {
 		if !slices.ContainsFunc(files, func(f valuesFile) bool { return f.presence != repotree.Absent }) {
 			b.reportNoValues(files[0])
 		}

@@ -7,6 +7,7 @@ var Layer = object(
 	key("chartRevision", revision, "Short for `source.targetRevision`, and wins over it within a layer. Under `sources`: for the first source without `ref`, and the others without `ref` that share its repo and revision."),
 	key("valuesRevision", revision, "Git revision of the values. Default: `main`. Under `sources`: for each source with `ref`."),
 	key("values", values.or(boolean), "Where the Helm values files lie, or `false` for none."),
+	key("images", images, "Container images, by a name of your choice. A string is short for `{\"tag\": …}`. For a Helm or Kustomize source."),
 	key("releaseName", text, "Fills an unset `helm.releaseName` of a Helm `source`. Default: unset, so Argo CD uses the Application's name."),
 	key("applicationName", text, "The Application's name. Default: `{{app}}-{{cluster}}`."),
 	key("project", identifier, "The Argo CD project. Default: `default`."),
@@ -109,6 +110,7 @@ var App = layerPlus(
 	key("name", fixedText, "The app's name. Default: the folder's. At the repo's root: the chart's name, else the last element of `source.path`, else the repo's name."),
 	key("clusters", mapOf(layerPlus(enabledKey).named("clusterEntry")), "Cluster name to that cluster's layer."),
 	key("selectors", listOf(layerPlus(matchKey, optionalKey, enabledKey).named("selector")), "Layers for the clusters that match, applied in order. Needs the fleet's inventory."),
+	key("rejected", listOf(rejection), "Releases that `rollback` left, and that `promote` refuses. No Application depends on them."),
 	key("each", listOf(vars).or(object(
 		required("directories", fixedText, "A glob of folders, from the file's folder. Sets the vars `path`, `basename`, `segment0`, `segment1`…"),
 		optionalKey,

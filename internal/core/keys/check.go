@@ -69,7 +69,7 @@ func subject(name string) string {
 
 // convert reads a value of the wrong JSON type as it was meant, where there is no doubt.
 func (c checker) convert(t *Type, name string, n *jsondoc.Node) *jsondoc.Node {
-	if n.Kind == jsondoc.Number && t.numeric {
+	if asText := t.forKind(jsondoc.String); n.Kind == jsondoc.Number && asText != nil && asText.numeric {
 		c.findings.Add(diag.Quoting, n.At, "%s is a number; it is read as the text %q", subject(name), n.Text).
 			WithHint("write %q, or another tool may round it", n.Text)
 		return n.Derive(jsondoc.String, n.Text)

@@ -11,6 +11,7 @@ var Fleet = object(
 	).named("override")), "Layers over every app, applied in order."),
 	key("stages", listOf(object(required("name", text, "The stage's name."), matchKey, optionalKey)),
 		"The order of `promote` and of the columns of `list`. A cluster is in the first stage that matches it."),
+	key("freezes", listOf(freeze), "Pauses that no app file or override can undo, and that stop `promote`. `freeze` writes them."),
 	key("projects", mapOf(Project), "AppProjects, by name."),
 	key("teams", mapOf(team), "Teams, by name. Once it is present, each app file must belong to exactly one."),
 	key("environments", listOf(Environment), "A project and a namespace for a team on each matching cluster."),
@@ -19,7 +20,7 @@ var Fleet = object(
 ).withBraces(literal)
 
 var cluster = object(
-	key("labels", textMap, "Labels for selectors and `{{labels.KEY}}`. Each cluster also has the label `name`."),
+	key("labels", textMap, "Labels for selectors and `{{labels.KEY}}`. Each cluster also has the label `name`, and unless it sets that itself, `stage`."),
 	key("vars", vars, "Strings for `{{vars.KEY}}`. They win over an app's base layer."),
 	key("destination", object(
 		key("name", identifier, "Argo CD's name for the cluster. Default: the cluster's name here."),

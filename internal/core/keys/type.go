@@ -91,7 +91,7 @@ func (t *Type) Names() []string {
 
 // OwnKeys are the keys without those that the type has by being a layer too.
 func (t *Type) OwnKeys() []Key {
-	if t.Lookup("chartRevision") == nil || t.Name == Layer.Name {
+	if t.Lookup("applicationName") == nil || t.Name == Layer.Name {
 		return t.Keys
 	}
 	return t.Keys[:len(t.Keys)-len(Layer.Keys)]

@@ -22,6 +22,27 @@ func (v *Values) WithInline(n *jsondoc.Node) *Values    { return v.Of(v.Node().W
 func (v *Values) Required() *jsondoc.Node               { return v.Node().Get("required") }
 func (v *Values) WithRequired(n *jsondoc.Node) *Values  { return v.Of(v.Node().With("required", n)) }
 
+type Image jsondoc.Node
+
+func (v *Image) Node() *jsondoc.Node                   { return (*jsondoc.Node)(v) }
+func (*Image) Of(n *jsondoc.Node) *Image               { return (*Image)(n) }
+func (v *Image) Tag() *jsondoc.Node                    { return v.Node().Get("tag") }
+func (v *Image) WithTag(n *jsondoc.Node) *Image        { return v.Of(v.Node().With("tag", n)) }
+func (v *Image) Repository() *jsondoc.Node             { return v.Node().Get("repository") }
+func (v *Image) WithRepository(n *jsondoc.Node) *Image { return v.Of(v.Node().With("repository", n)) }
+func (v *Image) HelmTag() *jsondoc.Node                { return v.Node().Get("helmTag") }
+func (v *Image) WithHelmTag(n *jsondoc.Node) *Image    { return v.Of(v.Node().With("helmTag", n)) }
+func (v *Image) HelmRepository() *jsondoc.Node         { return v.Node().Get("helmRepository") }
+func (v *Image) WithHelmRepository(n *jsondoc.Node) *Image {
+	return v.Of(v.Node().With("helmRepository", n))
+}
+func (v *Image) HelmImage() *jsondoc.Node             { return v.Node().Get("helmImage") }
+func (v *Image) WithHelmImage(n *jsondoc.Node) *Image { return v.Of(v.Node().With("helmImage", n)) }
+func (v *Image) KustomizeName() *jsondoc.Node         { return v.Node().Get("kustomizeName") }
+func (v *Image) WithKustomizeName(n *jsondoc.Node) *Image {
+	return v.Of(v.Node().With("kustomizeName", n))
+}
+
 type Layer jsondoc.Node
 
 func (v *Layer) Node() *jsondoc.Node              { return (*jsondoc.Node)(v) }
@@ -42,8 +63,14 @@ func (v *Layer) ValuesRevision() *jsondoc.Node { return v.Node().Get("valuesRevi
 func (v *Layer) WithValuesRevision(n *jsondoc.Node) *Layer {
 	return v.Of(v.Node().With("valuesRevision", n))
 }
-func (v *Layer) Values() *Values                        { return (*Values)(v.Node().Get("values")) }
-func (v *Layer) WithValues(n *Values) *Layer            { return v.Of(v.Node().With("values", n.Node())) }
+func (v *Layer) Values() *Values             { return (*Values)(v.Node().Get("values")) }
+func (v *Layer) WithValues(n *Values) *Layer { return v.Of(v.Node().With("values", n.Node())) }
+func (v *Layer) Images() *jsondoc.List[*Image] {
+	return (*jsondoc.List[*Image])(v.Node().Get("images"))
+}
+func (v *Layer) WithImages(n *jsondoc.List[*Image]) *Layer {
+	return v.Of(v.Node().With("images", n.Node()))
+}
 func (v *Layer) ReleaseName() *jsondoc.Node             { return v.Node().Get("releaseName") }
 func (v *Layer) WithReleaseName(n *jsondoc.Node) *Layer { return v.Of(v.Node().With("releaseName", n)) }
 func (v *Layer) ApplicationName() *jsondoc.Node         { return v.Node().Get("applicationName") }
@@ -107,6 +134,15 @@ func (v *Selector) Match() *jsondoc.Node       { return v.Node().Get("match") }
 func (v *Selector) Optional() *jsondoc.Node    { return v.Node().Get("optional") }
 func (v *Selector) Enabled() *jsondoc.Node     { return v.Node().Get("enabled") }
 
+type Rejection jsondoc.Node
+
+func (v *Rejection) Node() *jsondoc.Node           { return (*jsondoc.Node)(v) }
+func (*Rejection) Of(n *jsondoc.Node) *Rejection   { return (*Rejection)(n) }
+func (v *Rejection) ChartRevision() *jsondoc.Node  { return v.Node().Get("chartRevision") }
+func (v *Rejection) ValuesRevision() *jsondoc.Node { return v.Node().Get("valuesRevision") }
+func (v *Rejection) Images() *jsondoc.Node         { return v.Node().Get("images") }
+func (v *Rejection) Reason() *jsondoc.Node         { return v.Node().Get("reason") }
+
 type AppEach jsondoc.Node
 
 func (v *AppEach) Node() *jsondoc.Node        { return (*jsondoc.Node)(v) }
@@ -124,6 +160,9 @@ func (v *App) Clusters() *jsondoc.List[*ClusterEntry] {
 }
 func (v *App) Selectors() *jsondoc.List[*Selector] {
 	return (*jsondoc.List[*Selector])(v.Node().Get("selectors"))
+}
+func (v *App) Rejected() *jsondoc.List[*Rejection] {
+	return (*jsondoc.List[*Rejection])(v.Node().Get("rejected"))
 }
 func (v *App) Each() *AppEach { return (*AppEach)(v.Node().Get("each")) }
 
@@ -208,6 +247,26 @@ func (*FleetStage) Of(n *jsondoc.Node) *FleetStage { return (*FleetStage)(n) }
 func (v *FleetStage) Name() *jsondoc.Node          { return v.Node().Get("name") }
 func (v *FleetStage) Match() *jsondoc.Node         { return v.Node().Get("match") }
 func (v *FleetStage) Optional() *jsondoc.Node      { return v.Node().Get("optional") }
+
+type FreezeException jsondoc.Node
+
+func (v *FreezeException) Node() *jsondoc.Node               { return (*jsondoc.Node)(v) }
+func (*FreezeException) Of(n *jsondoc.Node) *FreezeException { return (*FreezeException)(n) }
+func (v *FreezeException) Match() *jsondoc.Node              { return v.Node().Get("match") }
+func (v *FreezeException) App() *jsondoc.Node                { return v.Node().Get("app") }
+
+type Freeze jsondoc.Node
+
+func (v *Freeze) Node() *jsondoc.Node      { return (*jsondoc.Node)(v) }
+func (*Freeze) Of(n *jsondoc.Node) *Freeze { return (*Freeze)(n) }
+func (v *Freeze) Match() *jsondoc.Node     { return v.Node().Get("match") }
+func (v *Freeze) Optional() *jsondoc.Node  { return v.Node().Get("optional") }
+func (v *Freeze) Reason() *jsondoc.Node    { return v.Node().Get("reason") }
+func (v *Freeze) Teams() *jsondoc.Node     { return v.Node().Get("teams") }
+func (v *Freeze) Apps() *jsondoc.Node      { return v.Node().Get("apps") }
+func (v *Freeze) Except() *jsondoc.List[*FreezeException] {
+	return (*jsondoc.List[*FreezeException])(v.Node().Get("except"))
+}
 
 type ProjectDestination jsondoc.Node
 
@@ -409,6 +468,9 @@ func (v *Fleet) Overrides() *jsondoc.List[*Override] {
 }
 func (v *Fleet) Stages() *jsondoc.List[*FleetStage] {
 	return (*jsondoc.List[*FleetStage])(v.Node().Get("stages"))
+}
+func (v *Fleet) Freezes() *jsondoc.List[*Freeze] {
+	return (*jsondoc.List[*Freeze])(v.Node().Get("freezes"))
 }
 func (v *Fleet) Projects() *jsondoc.List[*Project] {
 	return (*jsondoc.List[*Project])(v.Node().Get("projects"))

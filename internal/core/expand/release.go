@@ -1,0 +1,38 @@
+package expand
+
+import (
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+)
+
+// Release is what the Application runs.
+func (p *Placement) Release() config.Release {
+	return config.Release{ChartRevision: p.ChartRevision, ValuesRevision: p.ValuesRevision, Images: p.Images}
+}
+
+// noteValuesSource records where the values come from, which an Application with inlined values does not show.
+func (b *build) noteValuesSource(source *argo.Source, files []valuesFile) {
+	if detail := b.placement.Detail; detail != nil {
+		detail.ValuesRepo = source.RepoURL().Str()
+		for _, file := range files {
+			detail.ValuesAskedFor = append(detail.ValuesAskedFor, file.path)
+		}
+	}
+}
+
+// frozen pauses the Application if a freeze holds it, and shows the reason in Argo CD. It comes after any patch.
+func (b *build) frozen(spec *argo.Spec) *argo.Spec {
+	freeze := b.fleet.FreezeOn(b.placement.Team, b.app.Name, b.target.Cluster)
+	if freeze == nil {
+		return spec
+	}
+	b.placement.Frozen, b.placement.Paused = freeze.Reason.Str(), true
+	reason := new(argo.Info).WithName(jsondoc.NewString("Frozen")).WithValue(freeze.Reason)
+	return withoutAutomated(spec).WithInfo(jsondoc.NewList(append(spec.Info().Items(), reason)...))
+}
+
+func withoutAutomated(spec *argo.Spec) *argo.Spec {
+	policy := spec.SyncPolicy()
+	return spec.WithSyncPolicy(policy.Of(nonEmpty(policy.WithAutomated(nil).Node())))
+}

@@ -1,0 +1,101 @@
+package expand
+
+import (
+	"strings"
+	"testing"
+)
+
+func kustomized(members ...string) files {
+	return app(append(members, onProd)...).with("apps/web/kustomization.yaml", "")
+}
+
+func TestImages(t *testing.T) {
+	const (
+		folder     = `"source": {"path": "{{dir}}"}`
+		parameters = "web-prod spec/sources/0/helm/parameters"
+		entries    = "web-prod spec/source/kustomize/images"
+	)
+	digest := "@sha256:" + strings.Repeat("0a", 32)
+	helm := func(images string) files { return app(chart, onProd, `"images": `+images) }
+	runScenarios(t, []scenario{
+		{name: "a tag merges into its image, and stays text",
+			files: app(chart, `"images": {"api": {"repository": "r.io/api", "helmRepository": "image.repository", "tag": "1"}}`,
+				`"clusters": {"prod": {"enabled": true, "images": {"api": 1.10}}}`),
+			findings: "quoting",
+			want: map[string]string{parameters: `[{"name": "image.repository", "value": "r.io/api", "forceString": true},
+				{"name": "image.tag", "value": "1.10", "forceString": true}]`}},
+		{name: "the whole reference takes the default's place",
+			files: helm(`{"api": {"repository": "r.io:5000/api", "helmImage": "image", "tag": "2` + digest + `"}}`),
+			want:  map[string]string{parameters: `[{"name": "image", "value": "r.io:5000/api:2` + digest + `", "forceString": true}]`}},
+		{name: "no tag, no parameter", files: helm(`{"api": {"repository": "r.io/api"}}`), want: map[string]string{parameters: ""}},
+		{name: "two at one place", files: helm(`{"api": "1", "job": "2"}`), findings: "conflict", says: "both go to"},
+		{name: "one under another", files: helm(`{"api": "1", "job": {"tag": "2", "helmTag": "image"}}`), findings: "conflict"},
+		{name: "no repository to place", files: helm(`{"api": {"tag": "1", "helmImage": "image"}}`), findings: "missing-key"},
+		{name: "a reference is no tag", files: helm(`{"api": "r.io/api:1"}`), findings: "bad-value"},
+		{name: "a tag cannot set another value", files: helm(`{"api": "1,admin=true"}`), findings: "bad-value"},
+		{name: "a repository has no tag", files: helm(`{"api": {"repository": "r.io/api:1"}}`), findings: "bad-value"},
+		{name: "a parameter by hand",
+			files: app(chart, `"images": {"api": "1"}`,
+				`"clusters": {"prod": {"enabled": true, "source": {"helm": {"parameters": [{"name": "image.tag", "value": "0"}]}}}}`),
+			findings: "conflict", says: "is set here, and by the image"},
+		{name: "the main one of several sources",
+			files: app(onProd, `"images": {"api": "1"}`, `"sources": [{"repoURL": "https://git.example.com/v.git", "ref": "v"},
+				{"repoURL": "https://charts.example.com", "chart": "web", "targetRevision": "1.0.0"}]`),
+			want: map[string]string{"web-prod spec/sources/1/helm/parameters/0/value": `"1"`, parameters: ""}},
+		{name: "Kustomize's three names",
+			files: kustomized(`"source": {"path": "{{dir}}", "kustomize": {"images": ["redis:7"]}}`, `"images": {"a": "1.10",
+				"b": {"repository": "r.io/b", "tag": "2"}, "c": {"repository": "r.io/c", "kustomizeName": "old", "tag": "3"}}`),
+			want: map[string]string{entries: `["redis:7", "a=*:1.10", "r.io/b:2", "old=r.io/c:3"]`}},
+		{name: "a Kustomize entry by hand",
+			files: kustomized(`"source": {"path": "{{dir}}", "kustomize": {"images": ["r.io:5000/b:1"]}}`,
+				`"images": {"b": {"repository": "r.io:5000/b", "tag": "2"}}`),
+			findings: "conflict"},
+		{name: "plain manifests", files: app(folder, onProd, `"images": {"a": "1"}`), findings: "conflict", says: "neither"},
+		{name: "a folder that cannot be seen",
+			files:    app(`"source": {"repoURL": "https://git.example.com/x.git", "path": "k"}`, onProd, `"images": {"a": "1"}`),
+			findings: "conflict", says: "cannot be seen"},
+		{name: "a folder that is said to be a kustomization",
+			files: app(`"source": {"repoURL": "https://git.example.com/x.git", "path": "k", "kustomize": {}}`, onProd, `"images": {"a": "1"}`),
+			want:  map[string]string{entries: `["a=*:1"]`}},
+	})
+}
+
+func TestStageLabel(t *testing.T) {
+	const stages = `"stages": [{"name": "first ring", "match": "name=a"}, {"name": "rest", "match": ""}]`
+	selecting := func(match string) files {
+		return app(chart, `"labels": {"s": "{{labels.stage}}"}`, `"selectors": [{"match": "`+match+`", "enabled": true}]`)
+	}
+	runScenarios(t, []scenario{
+		{name: "the first stage that matches", files: selecting("stage!=rest").fleet(stages, `"clusters": {"a": {}, "b": {}}`),
+			names: "web-a", want: map[string]string{"web-a metadata/labels/s": `"first-ring"`}},
+		{name: "without an inventory", files: app(chart, onProd, `"labels": {"s": "{{labels.stage}}"}`).fleet(stages),
+			want: map[string]string{"web-prod metadata/labels/s": `"rest"`}},
+		{name: "a cluster's own label wins",
+			files: selecting("stage").fleet(stages, `"clusters": {"a": {"labels": {"stage": "mine"}}, "b": {}}`),
+			want:  map[string]string{"web-a metadata/labels/s": `"mine"`, "web-b metadata/labels/s": `"rest"`}},
+		{name: "a selector written for the clusters' own labels loses none",
+			files: selecting("!stage").fleet(stages, `"clusters": {"a": {"labels": {"stage": "mine"}}, "b": {}}`), names: "web-b"},
+		{name: "Argo CD's cluster does not get it",
+			files: selecting("").fleet(stages, `"clusters": {"a": {"credentials": {"vault": {"mount": "kv", "path": "a"}}}}`),
+			want:  map[string]string{"cluster-a spec/destination/labels": `{"argocd.argoproj.io/secret-type": "cluster", "name": "a"}`}},
+	})
+}
+
+func TestFreezes(t *testing.T) {
+	frozen := func(freeze string) files {
+		return app(chart, `"patch": {"syncPolicy": {"automated": {}}, "info": [{"name": "a", "value": "b"}]}`,
+			`"selectors": [{"match": "", "enabled": true}]`).
+			fleet(`"clusters": {"dev": {}, "prod": {}}`, `"overrides": [{"match": "", "paused": false}]`, `"freezes": [`+freeze+`]`)
+	}
+	const dev, prod = "web-dev spec/syncPolicy", "web-prod spec/syncPolicy"
+	const running = `{"automated": {}}`
+	runScenarios(t, []scenario{
+		{name: "it outlasts a patch and an override", files: frozen(`{"match": "name=prod", "reason": "sale of {{app}}"}`),
+			want: map[string]string{dev: running, prod: "", "web-prod spec/info/1": `{"name": "Frozen", "value": "sale of {{app}}"}`}},
+		{name: "other apps", files: frozen(`{"match": "", "reason": "r", "apps": ["db*"]}`), want: map[string]string{prod: running}},
+		{name: "an exception", files: frozen(`{"match": "", "reason": "r", "except": [{"match": "name=dev", "app": "web"}]}`),
+			want: map[string]string{dev: running, prod: ""}},
+		{name: "no such team", files: frozen(`{"match": "", "reason": "r", "teams": ["shop"]}`), findings: "bad-value"},
+		{name: "no such cluster", files: frozen(`{"match": "name=prd", "reason": "r"}`), findings: "no-match"},
+	})
+}
