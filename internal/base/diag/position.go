@@ -10,6 +10,8 @@ import (
 type File struct {
 	Path string
 	Text []byte
+	// Private keeps the file's lines out of findings, since they may hold secrets.
+	Private bool
 }
 
 // Pos is a place in a file. The zero Pos is no place: a default, or a parameter.

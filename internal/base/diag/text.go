@@ -80,7 +80,7 @@ func (f *Finding) text(colour bool) string {
 // excerpt is the source line around p, and the blanks that put a caret under p.
 func (p Pos) excerpt() (line, indent string) {
 	const reach = 70
-	if p.File == nil {
+	if p.File == nil || p.File.Private {
 		return "", ""
 	}
 	before, after := p.around()

@@ -66,15 +66,15 @@ func TestWhatCannotPassIsRefused(t *testing.T) {
 		return `"source": {"repoURL": "https://git.example.com/charts", "path": "web", "helm": {"valuesObject":` + "\n" + object + `}},`
 	}
 	for name, c := range map[string]struct{ keys, want string }{
-		"null":            {values(`{"a": {"b": null}}`), ":2:13: error: null cannot pass"},
-		"null in a list":  {values(`{"a": [{"b": null}]}`), ":2:14: error: null cannot pass"},
+		"null, as text":   {values(`{"a": {"b": null}, "c": [{"d": null}]}`), ""},
+		"null in a patch": {`"patch": {"future": [{"b": null}]},`, "error: null cannot pass"},
 		"directive":       {values(`{"a": {"$patch": "delete"}}`), `:2:8: error: the key "$patch"`},
 		"long number":     {values(`{"id": 9007199254740993}`), ":2:8: error: the number 9007199254740993"},
 		"huge number":     {values(`{"id": 1e999}`), "the number 1e999"},
 		"confirm":         {values(`{}`) + `"onRemove": "confirm",`, "Prune=confirm cannot pass"},
 		"guard on delete": {values(`{}`) + `"onRemove": "delete", "annotations": {"argocd.argoproj.io/sync-options": "Validate=false, Prune=false"},`, "Prune=false cannot pass"},
 		"patch, miscased": {values(`{}`) + `"patch": {"Project": "other"},`, "wrong case"},
-		"what does pass":  {values(`{"a": [null, {}], "b": 9007199254740992, "c": 1.10, "d": "{{ .x }}", "$retainKeys": []}`) + `"onRemove": "delete",`, ""},
+		"what does pass":  {values(`{"a": [{}], "b": 9007199254740992, "c": 1.10, "d": "{{ .x }}", "$retainKeys": []}`) + `"onRemove": "delete",`, ""},
 		"guard on keep":   {values(`{}`) + `"annotations": {"argocd.argoproj.io/sync-options": "Prune=false"},`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -62,6 +62,7 @@ func (c *changeFinder) checkValues(n *jsondoc.Node) {
 	}
 	for _, m := range n.Members {
 		switch {
+		case m.Value.Kind == jsondoc.Null && m.Value.At.File == nil: // ours, and meant to drop the key
 		case n.Kind == jsondoc.Object && m.Value.Kind == jsondoc.Null:
 			c.refuse(m.Value.At, "null", "templatePatch drops its key", asText)
 		case m.Key == "$patch":

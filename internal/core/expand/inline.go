@@ -38,7 +38,7 @@ func (b *build) withValuesInlined(chart *argo.Source, files []valuesFile) *argo.
 	if object := helm.ValuesObject(); object != nil {
 		merged = jsondoc.Overlay(merged, object)
 	} else if text := helm.Values(); text != nil {
-		merged = jsondoc.Overlay(merged, parseValues([]byte(text.Text), func(int) diag.Pos { return text.At }, b.findings))
+		merged = jsondoc.Overlay(merged, parseValues([]byte(text.Text), func(int) diag.Pos { return text.At }, diag.BadValues, b.findings))
 	}
 	var values *jsondoc.Node
 	if merged.Len() > 0 {
@@ -96,8 +96,8 @@ func (a *appRun) parsedValues(name string) *jsondoc.Node {
 	if parsed {
 		return values
 	}
-	if file := config.ReadText(a.tree, name, a.findings); file != nil {
-		values = parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, a.findings)
+	if file := a.readValuesText(name, a.findings); file != nil {
+		values = parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, diag.BadValues, a.findings)
 	}
 	if a.valuesParsed == nil {
 		a.valuesParsed = map[string]*jsondoc.Node{}
@@ -106,8 +106,16 @@ func (a *appRun) parsedValues(name string) *jsondoc.Node {
 	return values
 }
 
+func (r *run) readValuesText(name string, findings *diag.List) *diag.File {
+	file := config.ReadText(r.tree, name, findings)
+	if file != nil {
+		file.Private = true
+	}
+	return file
+}
+
 // parseValues reads YAML with the library that Helm uses. It returns nil for an empty document.
-func parseValues(text []byte, at func(line int) diag.Pos, findings *diag.List) *jsondoc.Node {
+func parseValues(text []byte, at func(line int) diag.Pos, code *diag.Code, findings *diag.List) *jsondoc.Node {
 	var values *jsondoc.Node
 	asJSON, err := yaml.YAMLToJSON(text)
 	if err == nil {
@@ -119,7 +127,8 @@ func parseValues(text []byte, at func(line int) diag.Pos, findings *diag.List) *
 	if err != nil {
 		line := 1
 		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line) // the parser has no typed error
-		findings.Add(diag.BadValues, at(line), "these values cannot be read: %v", err).WithHint("fix the YAML; Helm would refuse it too")
+		findings.Add(code, at(line), "these values cannot be read: %s", diag.HideQuoted(err)).
+			WithHint("fix the YAML; Helm would refuse it too")
 		return nil
 	}
 	return values.Get()

@@ -11,7 +11,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
@@ -130,11 +129,11 @@ func (b *build) checkValuesText(name string) {
 		return
 	}
 	var unread diag.List // Argo CD reads files that are too large for us
-	file := config.ReadText(b.tree, name, &unread)
+	file := b.readValuesText(name, &unread)
 	if file == nil {
 		return
 	}
-	parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, b.findings)
+	parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, diag.BrokenValues, b.findings)
 	offset := 0
 	for line := range strings.Lines(string(file.Text)) {
 		reportPlaceholders(line, diag.Pos{File: file, Offset: offset}, b.findings)

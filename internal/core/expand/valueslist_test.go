@@ -84,7 +84,9 @@ func TestMistakesInValuesFiles(t *testing.T) {
 		{name: "another app reads it", files: app(chart, onProd).with("apps/web/values-shared.yaml", "").
 			with("apps/api/.argocd.json", object(chart, onProd, `"values": {"moreFiles": ["../web/values-shared.yaml"]}`))},
 		{name: "a link reads it", files: app(chart, onProd).with("apps/web/values-big.yaml", "").with(prodValues, "-> values-big.yaml")},
-		{name: "not YAML", files: app(chart, onProd).with(baseValues, "a: 1\nb: [\n"), findings: "bad-values", says: baseValues + ":2:1"},
+		{name: "not YAML", files: app(chart, onProd).with(baseValues, "a: 1\nb: [\n"), findings: "broken-values", says: baseValues + ":2:1"},
+		{name: "a secret in it", files: app(chart, onProd).with(baseValues, "password: !!int hunter2"),
+			findings: "broken-values", says: "cannot decode (hidden) as a !!int [broken-values]\n  hint:"},
 		{name: "a placeholder", files: app(chart, onProd).with(baseValues, "# {{app}}\nlegendFormat: '{{cluster}}'\nhost: a.{{cluster}}\nt: '{{ .Release.Name }}'\n"),
 			findings: "ignored", says: baseValues + ":3:9"},
 	}
