@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"k8s.io/apimachinery/pkg/util/yaml"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+)
+
+// Format version 1 is commit 4429e17. What was written for it must keep working, so testdata/format1 never changes.
+
+func TestEveryNameOfFormat1IsStillKnown(t *testing.T) {
+	frozen, err := os.ReadFile("testdata/format1/surface.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	today := surface()
+	for line := range strings.Lines(string(frozen)) {
+		if !slices.Contains(today, strings.TrimSpace(line)) {
+			t.Errorf("gone: %s", line)
+		}
+	}
+}
+
+// surface lists what a script, a root or a viewer of findings can name, one thing a line.
+func surface() []string {
+	var lines []string
+	eachCommand(newRootCommand(newConsole(Streams{}, "")), func(cmd *cobra.Command) {
+		command := strings.TrimPrefix(cmd.CommandPath(), "argocd-fanout ")
+		lines = append(lines, "command "+command)
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			for _, use := range usesOf(flag) {
+				lines = append(lines, command+" "+use)
+			}
+		})
+	})
+	for _, p := range params.All {
+		lines = append(lines, "parameter "+p.Name+" "+p.Shape())
+	}
+	for _, code := range diag.Codes {
+		lines = append(lines, "finding "+code.ID+" "+code.Severity.String())
+	}
+	return lines
+}
+
+func usesOf(flag *pflag.Flag) []string {
+	name := "--" + flag.Name
+	uses := []string{name + " VALUE"}
+	if flag.NoOptDefVal != "" {
+		uses = []string{name}
+	}
+	if flag.Shorthand != "" {
+		uses = append(uses, "-"+flag.Shorthand)
+	}
+	if !slices.Contains([]string{"", "[]", "false", "0"}, flag.DefValue) {
+		uses = append(uses, name+" defaults to "+flag.DefValue)
+	}
+	if choice, is := flag.Value.(*choice); is {
+		for _, option := range choice.options {
+			uses = append(uses, name+" "+option)
+		}
+	}
+	return uses
+}
+
+func TestTheFilesOfFormat1GiveTheSameNames(t *testing.T) {
+	runs, examples := readArchive(t, "runs.txtar"), readArchive(t, "examples.txtar")
+	t.Chdir(t.TempDir())
+	if err := txtar.Write(examples, "."); err != nil {
+		t.Fatal(err)
+	}
+	for _, line := range []string{
+		"init --quiet --initial-branch=main", "remote add origin https://git.example.com/config.git", "add -A",
+		"-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m first",
+	} {
+		if _, err := (gitrepo.Git{}).Run(t.Context(), ".", strings.Fields(line)...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	// This gives diff a change to show.
+	if err := os.WriteFile("examples/selective/web/values.dev.yaml", []byte("replicas: 9\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for _, run := range runs.Files {
+		var stdout, stderr bytes.Buffer
+		status := Main(t.Context(), strings.Fields(run.Name), Streams{Out: &stdout, Err: &stderr}, "")
+		want := strings.Split(strings.TrimSpace(string(run.Data)), "\n")
+		got := []string{fmt.Sprint("status ", status)}
+		switch {
+		case len(want) > 1 && strings.HasPrefix(want[1], "key "):
+			var report any
+			_ = json.Unmarshal(stdout.Bytes(), &report) // every key is then missing
+			today := keysOf("key ", report)
+			got = append(got, slices.DeleteFunc(slices.Clone(want), func(key string) bool { return !slices.Contains(today, key) })...)
+		case slices.Contains([]string{"render", "template", "bootstrap"}, strings.Fields(run.Name)[0]):
+			got = append(got, objectsOf(t, &stdout)...)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s:\n got %q\nwant %q\n%s", run.Name, got, want, &stderr)
+		}
+	}
+}
+
+func readArchive(t *testing.T, name string) *txtar.Archive {
+	archive, err := txtar.ParseFile("testdata/format1/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return archive
+}
+
+func keysOf(path string, value any) (keys []string) {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, inner := range value {
+			keys = append(append(keys, path+"."+key), keysOf(path+"."+key, inner)...)
+		}
+	case []any:
+		for _, inner := range value {
+			keys = append(keys, keysOf(path+"[]", inner)...)
+		}
+	}
+	return keys
+}
+
+func objectsOf(t *testing.T, printed io.Reader) (objects []string) {
+	for decoder := yaml.NewYAMLOrJSONDecoder(printed, 1); ; {
+		var object struct {
+			Kind     string
+			Metadata struct{ Name string }
+		}
+		if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
+			return objects
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		objects = append(objects, "object "+object.Kind+" "+object.Metadata.Name)
+	}
+}
