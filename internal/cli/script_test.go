@@ -6,8 +6,11 @@ import (
 	"flag"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -37,7 +40,9 @@ func TestScripts(t *testing.T) {
 			}
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"checkout": makeCheckout, "status": wantStatus},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"checkout": makeCheckout, "status": wantStatus, "harmless": wantHarmless,
+		},
 	})
 }
 
@@ -58,5 +63,27 @@ func wantStatus(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit status %d, want %s", got, args[0])
+	}
+}
+
+// wantHarmless is the script command "harmless ARG…": it runs argocd-fanout in each of the command's
+// output formats, and checks that it prints something, and no control character.
+func wantHarmless(ts *testscript.TestScript, _ bool, args []string) {
+	command, _, err := newRootCommand(newConsole(Streams{}, "")).Find(args)
+	ts.Check(err)
+	runs := [][]string{args}
+	if output := command.Flags().Lookup("output"); output != nil {
+		for _, format := range output.Value.(*choice).options[1:] {
+			runs = append(runs, append(slices.Clone(args), "-o", format))
+		}
+	}
+	for _, run := range runs {
+		if err := ts.Exec("argocd-fanout", run...); err != nil && !strings.Contains(ts.ReadFile("stderr"), "refused:") {
+			ts.Fatalf("%q: %v", run, err)
+		}
+		printed := ts.ReadFile("stdout") + ts.ReadFile("stderr")
+		if printed == "" || strings.ContainsFunc(printed, func(r rune) bool { return unicode.IsControl(r) && r != '\n' }) {
+			ts.Fatalf("%q printed %q", run, printed)
+		}
 	}
 }

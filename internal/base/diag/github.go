@@ -14,7 +14,7 @@ func (l List) GitHub() string {
 		fmt.Fprintf(&b, "::%s ", [...]string{"error", "warning", "notice"}[f.Code.Severity])
 		if f.At.File != nil {
 			line, column := f.At.LineColumn()
-			fmt.Fprintf(&b, "file=%s,line=%d,col=%d,", property.Replace(f.At.Path()), line, column)
+			fmt.Fprintf(&b, "file=%s,line=%d,col=%d,", Printable(property.Replace(f.At.Path())), line, column)
 		}
 		lines := []string{Printable(f.Message)}
 		for _, related := range f.Related {

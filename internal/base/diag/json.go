@@ -3,6 +3,8 @@ package diag
 import (
 	"encoding/json"
 	"io"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 // Record is a finding as JSON shows it. A finding about a parameter has no path, line or column.
@@ -48,7 +50,7 @@ func (l List) WriteJSON(w io.Writer) error {
 
 // WriteIndented writes a value as the indented JSON that every report uses.
 func WriteIndented(w io.Writer, value any) error {
-	encoder := json.NewEncoder(w)
+	encoder := json.NewEncoder(text.SafeJSON{To: w})
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
