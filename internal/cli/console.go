@@ -40,14 +40,21 @@ func newConsole(streams Streams, version string) *console {
 type stream struct {
 	console *console
 	to      io.Writer
-	mutex   sync.Mutex
-	err     error
+	// stop, once closed, fails every write.
+	stop  <-chan struct{}
+	mutex sync.Mutex
+	err   error
 }
 
 func (s *stream) Write(data []byte) (n int, _ error) {
 	s.console.clearProgress()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	select {
+	case <-s.stop:
+		s.err = context.Canceled
+	default:
+	}
 	if s.err == nil {
 		n, s.err = s.to.Write(data)
 	}

@@ -36,13 +36,13 @@ func Main(ctx context.Context, args []string, streams Streams, version string) i
 	root.SetArgs(append([]string{}, args...))
 	ran := false
 	noteRuns(root, &ran)
-	command, err := root.ExecuteContextC(ctx)
-	c.clearProgress()
+	command, finished, err := c.execute(ctx, root, args)
+	if c.clearProgress(); !finished {
+		fmt.Fprintln(c.stderr, "argocd-fanout: interrupted")
+		return int(statusFailed)
+	}
 	if c.stdout.err != nil {
 		err, ran = fmt.Errorf("cannot write the output: %w", c.stdout.err), true
-	}
-	if err != nil && ctx.Err() != nil {
-		err, ran = errors.New("interrupted"), true
 	}
 	if status, said := errors.AsType[exitStatus](err); said || err == nil {
 		return int(status)

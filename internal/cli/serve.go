@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/serve"
 )
 
@@ -45,9 +46,9 @@ It also serves /healthz and /metrics, and logs JSON to stderr. Its settings are 
 			if err != nil {
 				return err
 			}
-			return serve.Serve(cmd.Context(), listener, settings, slog.New(slog.NewJSONHandler(c.stderr, nil)))
+			return serve.Serve(cmd.Context(), listener, settings, slog.New(slog.NewJSONHandler(text.SafeJSON{To: c.stderr}, nil)))
 		},
 	}
 	cmd.Flags().StringVar(&address, "address", "", "Listen on `HOST:PORT`. Default: every interface, at PORT.")
-	return cmd
+	return stopsItself(cmd)
 }
