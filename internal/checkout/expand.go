@@ -7,6 +7,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
 // Expand expands the working tree. Faults in the files are findings of the result, and no error.
@@ -31,7 +32,7 @@ func (c *Checkout) Everything(ctx context.Context) (*expand.Result, error) {
 }
 
 // At is the files of a revision, for ExpandFiles. They can be read until ctx ends.
-func (c *Checkout) At(ctx context.Context, revision string) (fs.FS, error) {
+func (c *Checkout) At(ctx context.Context, revision string) (*repofs.FS, error) {
 	if c.Git == nil {
 		return nil, fmt.Errorf("%s is %w", c.Dir, gitrepo.ErrNotCheckout)
 	}
@@ -40,5 +41,5 @@ func (c *Checkout) At(ctx context.Context, revision string) (fs.FS, error) {
 		return nil, err
 	}
 	context.AfterFunc(ctx, func() { _ = tree.Close() })
-	return tree, nil
+	return tree.FS, nil
 }

@@ -69,7 +69,9 @@ func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error)
 // lastCommit is nil before the first commit.
 func lastCommit(ctx context.Context, c *checkout.Checkout) (fs.FS, error) {
 	files, err := c.At(ctx, "HEAD")
-	if err != nil && !errors.Is(err, gitrepo.ErrUnknownRevision) {
+	if errors.Is(err, gitrepo.ErrUnknownRevision) {
+		return nil, nil
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot compare with the last commit (--force goes without): %w", err)
 	}
 	return files, nil
@@ -78,6 +80,7 @@ func lastCommit(ctx context.Context, c *checkout.Checkout) (fs.FS, error) {
 // checkPins refuses only under strict: the tag that an edit names may be made next.
 func (o *Outcome) checkPins(ctx context.Context, c *checkout.Checkout) error {
 	findings, _ := c.PinnedFindings(ctx, o.Objects) // validate reports what cannot be decoded
+	findings = append(findings, c.RevisionFindings(ctx, o.Objects)...)
 	if c.Options.Strict && findings.Fails(true) {
 		return &Refusal{Message: "the files would not be valid with this edit", Findings: findings.Sorted()}
 	}

@@ -30,6 +30,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Resul
 	if r.Generator {
 		result.AddFindings(serve.CheckPassage(result.Objects))
 	}
+	result.AddFindings(repo.RevisionFindings(ctx, result.Objects))
 	var findings diag.List
 	if r.Workloads {
 		findings, err = r.renderFindings(ctx, repo, result.Objects)

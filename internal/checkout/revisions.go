@@ -1,0 +1,120 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
+)
+
+// RevisionFindings checks the revisions of the config repo that Applications name against those that the checkout has.
+// Where git cannot tell, it finds nothing.
+func (c *Checkout) RevisionFindings(ctx context.Context, objects []expand.Object) diag.List {
+	if c.Git == nil || len(objects) == 0 {
+		return nil
+	}
+	ctx, closeTrees := context.WithCancel(ctx)
+	defer closeTrees()
+	refs, _ := c.Git.Refs(ctx)
+	usual := c.branchInPlaceOfMain(ctx, refs)
+	trees := map[string]*repofs.FS{}
+	var findings diag.List
+	for _, object := range objects {
+		p := object.Placement
+		if p == nil {
+			continue
+		}
+		if usual != "" {
+			c.checkMain(object, usual, &findings)
+		}
+		// A branch is left alone: the change under way may be what brings the files to it.
+		if revision := p.ValuesRevision; revision != c.Options.Revision && isFixed(refs, revision) {
+			if _, asked := trees[revision]; !asked {
+				trees[revision], _ = c.At(ctx, revision)
+			}
+			c.checkPinnedValues(object, trees[revision], &findings)
+		}
+	}
+	return findings
+}
+
+// branchInPlaceOfMain is the default branch of a repo that has no "main", else "".
+// A clone of one branch, as in CI, shows neither.
+func (c *Checkout) branchInPlaceOfMain(ctx context.Context, refs gitrepo.Refs) string {
+	if refs.HasBranch(expand.DefaultRevision) {
+		return ""
+	}
+	return c.Git.DefaultBranch(ctx)
+}
+
+func isFixed(refs gitrepo.Refs, revision string) bool {
+	isTag := refs["refs/tags/"+strings.TrimPrefix(revision, "refs/tags/")] != ""
+	return !refs.HasBranch(revision) && (isTag || versions.IsCommitID(revision) || versions.IsAbbreviatedID(revision))
+}
+
+func sourcesOf(object expand.Object) []*argo.Source {
+	application, _ := argo.Parse(object.JSON) // the run has just encoded it
+	return application.Spec().UnwrappedSources()
+}
+
+func (c *Checkout) isReadAt(source *argo.Source, revision string) bool {
+	return source.IsGit() && source.TargetRevision().Str() == revision && repourl.Same(source.RepoURL().Str(), c.Options.RepoURL)
+}
+
+func (c *Checkout) checkMain(object expand.Object, usual string, findings *diag.List) {
+	followsMain := func(source *argo.Source) bool { return c.isReadAt(source, expand.DefaultRevision) }
+	if !slices.ContainsFunc(sourcesOf(object), followsMain) {
+		return
+	}
+	hint := fmt.Sprintf(`set "valuesRevision": %q here or in the fleet's defaults, and pass --revision %s`, usual, usual)
+	if object.Placement.IsEnvironment {
+		hint = "pass --revision " + usual
+	}
+	findings.Add(diag.DefaultRevision, diag.Pos{File: object.At.File},
+		"this reads the config repo at %q, which has no such branch, but has %q", expand.DefaultRevision, usual).WithHint("%s", hint)
+}
+
+// checkPinnedValues finds values files that the working tree has and the pinned revision lacks, as after a move.
+func (c *Checkout) checkPinnedValues(object expand.Object, pinned *repofs.FS, findings *diag.List) {
+	if pinned == nil {
+		return
+	}
+	p, working := object.Placement, repofs.New(c.Files)
+	files := c.valuesFilesAt(sourcesOf(object), p.ValuesRevision)
+	lost := slices.IndexFunc(files, func(file string) bool { return working.IsFile(file) && !pinned.IsFile(file) })
+	// One file that came after the pin is what a pin is for.
+	if lost < 0 || slices.ContainsFunc(files, pinned.IsFile) && pinned.IsDir(path.Dir(p.File)) {
+		return
+	}
+	findings.Add(diag.NoValues, object.At, "%s takes its values from %s, which has no %s, so it goes without them",
+		object.Name, p.ValuesRevision, files[lost]).
+		WithHint(`pin a revision that has the file, or name its place at %s under "values"`, p.ValuesRevision)
+}
+
+// valuesFilesAt lists the values files that are read from one revision of the config repo, from its root.
+func (c *Checkout) valuesFilesAt(sources []*argo.Source, revision string) []string {
+	var files []string
+	for _, source := range sources {
+		for _, written := range source.Helm().ValueFiles().Strings() {
+			holder, dir := source, source.Path().Str()
+			ref, rest, _ := strings.Cut(written, "/")
+			if i := slices.IndexFunc(sources, func(s *argo.Source) bool { return "$"+s.Ref().Str() == ref }); i >= 0 {
+				holder, dir, written = sources[i], ".", rest
+			}
+			if file, inside := repotree.Locate(dir, written); inside && c.isReadAt(holder, revision) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
