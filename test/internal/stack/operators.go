@@ -8,8 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/argocd-fanout/argocd-fanout/test/internal/fixture"
 )
@@ -45,7 +48,8 @@ func (c *Cluster) InstallOperatorCRDs(t testing.TB) {
 	}
 	dir, err := externalSecretsDir()
 	fixture.Must(t, err)
-	crds := []string{read(dir, "config/crds/bases/external-secrets.io_externalsecrets.yaml")}
+	c.InstallCRD(t, withLaterDefaults(t, read(dir, "config/crds/bases/external-secrets.io_externalsecrets.yaml")))
+	var crds []string
 	for _, kind := range []string{"VaultConnection", "VaultAuth", "VaultStaticSecret"} {
 		plural := strings.ToLower(kind) + "s"
 		if dir := os.Getenv(vaultCRDsVariable); dir != "" {
@@ -57,6 +61,21 @@ func (c *Cluster) InstallOperatorCRDs(t testing.TB) {
 	for _, crd := range crds {
 		c.InstallCRD(t, fixture.Objects(t, crd)[0])
 	}
+}
+
+// withLaterDefaults gives the items of dataFrom more defaults, as later releases of External Secrets do.
+func withLaterDefaults(t testing.TB, text string) *unstructured.Unstructured {
+	crd := fixture.Objects(t, text)[0]
+	versions, _, _ := unstructured.NestedSlice(crd.Object, "spec", "versions")
+	item := strings.Fields("schema openAPIV3Schema properties spec properties dataFrom items properties")
+	for _, version := range versions {
+		for _, field := range []string{"extract properties nullBytePolicy", "laterPolicy"} {
+			schema := map[string]any{"type": "string", "default": "Ignore"}
+			fixture.Must(t, unstructured.SetNestedField(version.(map[string]any), schema, slices.Concat(item, strings.Fields(field))...))
+		}
+	}
+	fixture.Must(t, unstructured.SetNestedSlice(crd.Object, versions, "spec", "versions"))
+	return crd
 }
 
 const schemalessVaultCRD = `
