@@ -16,21 +16,24 @@ const statusFailOn exitStatus = 3
 
 func newDiffCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "diff [DIR] --base REV",
+		Use:   "diff [DIR] --base REV [--head REV]",
 		Short: "Show what a change does, on which cluster",
 		Long: `Compare the working tree with the commit where it left REV, in every zone: which Applications are added,
 changed, renamed or removed, and what becomes of their workloads. It needs no cluster and changes no file.
+With --head it compares two commits, each as it is.
 
 --fail-on gives status 3: "change" for any difference, "remove" for a removal, a rename or a deletion,
 and "delete" only where Argo CD will delete workloads, a project or a cluster's credentials.`,
 		Example: `  argocd-fanout diff --base HEAD
   argocd-fanout diff --base origin/main --workloads --fail-on delete
+  argocd-fanout diff --base v1.4.0 --head origin/main
   argocd-fanout diff apps --base origin/main --workloads -o html > diff.html`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 	}
 	request := compare.Request{Progress: c.progress}
 	cmd.Flags().StringVar(&request.Base, "base", "", "Compare with the merge base of HEAD and `REV`. Required.")
+	cmd.Flags().StringVar(&request.Head, "head", "", "Compare --base itself with `REV`, and not with the working tree.")
 	cmd.Flags().BoolVar(&request.Workloads, "workloads", false,
 		"Render the Applications whose inputs changed, and compare their objects.")
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "markdown", "json", "html")

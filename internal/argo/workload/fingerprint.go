@@ -52,14 +52,19 @@ func (r *Renderer) Inputs(app App) (string, []Input) {
 	spec := app.Spec()
 	fmt.Fprintf(sum, "%q %q %q %q %q %t %s", app.name(), spec.Project().Str(), app.namespace(), app.KubeVersion,
 		app.APIVersions, spec.Sources().Len() > 0, jsondoc.NewList(spec.AllSources()...).Node().JSON())
+	r.localJob(app).sumInputs(sum)
+	return fmt.Sprintf("%x", sum.Sum(nil)), sum.inputs
+}
+
+// localJob sees the config repo alone.
+func (r *Renderer) localJob(app App) *job {
 	open := func(source *argo.Source) (*fetch.Tree, error) {
 		if r.isConfigTree(source) {
 			return r.tree, nil
 		}
 		return unseen, nil
 	}
-	(&job{Renderer: r, app: app, sources: spec.AllSources(), open: open}).sumInputs(sum)
-	return fmt.Sprintf("%x", sum.Sum(nil)), sum.inputs
+	return &job{Renderer: r, app: app, sources: app.Spec().AllSources(), open: open}
 }
 
 func (j *job) sumInputs(sum *inputSum) {
@@ -92,6 +97,8 @@ func sumFolders(sum *inputSum, s openSource) {
 	fmt.Fprint(sum, s.Node().JSON()) // as overridden
 	folders, deep := []string{s.dir}, true
 	switch {
+	case s.IsGuard():
+		folders = nil // it only needs its folder to be there
 	case s.Helm() != nil:
 		folders = helm.Folders(s.tree.FS, s.dir)
 	case s.Kustomize() != nil:
@@ -107,10 +114,14 @@ func sumFolders(sum *inputSum, s openSource) {
 	}
 }
 
-func (j *job) sumValues(sum *inputSum, s openSource) {
-	// A glob in an unseen tree matches nothing.
+// localValueFiles is valueFiles for a local job, in which a glob in an unseen tree matches nothing.
+func (j *job) localValueFiles(s openSource) ([]location, error) {
 	s.Source = s.WithHelm(s.Helm().WithIgnoreMissingValueFiles(jsondoc.NewBool(true)))
-	files, err := j.valueFiles(s)
+	return j.valueFiles(s)
+}
+
+func (j *job) sumValues(sum *inputSum, s openSource) {
+	files, err := j.localValueFiles(s)
 	fmt.Fprint(sum, err)
 	for _, file := range files {
 		if file.files == j.tree.FS {

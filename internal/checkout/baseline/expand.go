@@ -30,13 +30,13 @@ type Base struct {
 
 // Expand expands a commit. If that fails it takes the last one before it that works:
 // a root that fails prunes nothing, so that commit's Applications are the ones in Argo CD.
-func (w *WorkingTree) Expand(ctx context.Context, commit string, opts expand.Options) (*Base, error) {
-	base, err := w.expandAt(ctx, commit, opts)
+func (h *Head) Expand(ctx context.Context, commit string, opts expand.Options) (*Base, error) {
+	base, err := h.expandAt(ctx, commit, opts)
 	if err != nil || base.fault == nil {
 		return base, err
 	}
 	broken := fmt.Sprintf("the base %.7s is broken (%s)", commit, describe(base.fault))
-	earlier, whole, err := w.lastWorking(ctx, commit, opts)
+	earlier, whole, err := h.lastWorking(ctx, commit, opts)
 	switch {
 	case err != nil:
 		base.Close()
@@ -56,10 +56,10 @@ func (w *WorkingTree) Expand(ctx context.Context, commit string, opts expand.Opt
 	return base, nil
 }
 
-func (w *WorkingTree) lastWorking(ctx context.Context, commit string, opts expand.Options) (_ *Base, sawAll bool, _ error) {
-	ancestors, whole, err := firstParents(ctx, w.repo, commit, searchDepth)
+func (h *Head) lastWorking(ctx context.Context, commit string, opts expand.Options) (_ *Base, sawAll bool, _ error) {
+	ancestors, whole, err := firstParents(ctx, h.repo, commit, searchDepth)
 	for _, ancestor := range ancestors {
-		base, err := w.expandAt(ctx, ancestor, opts)
+		base, err := h.expandAt(ctx, ancestor, opts)
 		if err != nil || base.fault == nil {
 			return base, false, err
 		}
@@ -68,8 +68,8 @@ func (w *WorkingTree) lastWorking(ctx context.Context, commit string, opts expan
 	return nil, whole, err
 }
 
-func (w *WorkingTree) expandAt(ctx context.Context, commit string, opts expand.Options) (*Base, error) {
-	state, err := w.At(ctx, commit)
+func (h *Head) expandAt(ctx context.Context, commit string, opts expand.Options) (*Base, error) {
+	state, err := h.At(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,7 @@ func (w *WorkingTree) expandAt(ctx context.Context, commit string, opts expand.O
 		base.Notices = append(base.Notices, fmt.Sprintf("not compared: %s outside this sparse checkout", diag.Plural(state.Unseen, "changed file")))
 	}
 	for _, dir := range state.UnseenSubmodules {
-		base.Notices = append(base.Notices, fmt.Sprintf("not compared: the submodule %s, since this checkout lacks its commit at the base", dir))
+		base.Notices = append(base.Notices, fmt.Sprintf("not compared: the submodule %s, since this checkout lacks one of its commits", dir))
 	}
 	if state.lacks(opts.Dir) {
 		base.Notices = append(base.Notices, fmt.Sprintf("the base has no folder %s, so everything counts as added", opts.Dir))

@@ -1,4 +1,4 @@
-// Package baseline finds the commit that a working tree is compared with, and reads it without a checkout.
+// Package baseline finds the commit that a working tree or another commit is compared with, and reads it without a checkout.
 package baseline
 
 import (
@@ -14,12 +14,19 @@ import (
 
 const deepen = `run "git fetch --unshallow" (GitHub Actions: fetch-depth: 0; GitLab CI: GIT_DEPTH: 0)`
 
-// MergeBase returns the commit where HEAD left a revision. Its errors say what to fetch.
-func MergeBase(ctx context.Context, repo *gitrepo.Repo, revision string) (string, error) {
+// Resolve returns the commit that a revision names. Its errors say what to fetch.
+func Resolve(ctx context.Context, repo *gitrepo.Repo, revision string) (string, error) {
 	commit, err := repo.Resolve(ctx, revision)
 	if errors.Is(err, gitrepo.ErrUnknownRevision) {
 		return "", unknownRevision(ctx, repo, revision)
-	} else if err != nil {
+	}
+	return commit, err
+}
+
+// MergeBase returns the commit where HEAD left a revision.
+func MergeBase(ctx context.Context, repo *gitrepo.Repo, revision string) (string, error) {
+	commit, err := Resolve(ctx, repo, revision)
+	if err != nil {
 		return "", err
 	}
 	args := []string{"merge-base", commit, "HEAD"}
@@ -67,4 +74,13 @@ func firstParents(ctx context.Context, repo *gitrepo.Repo, commit string, limit 
 	commits = strings.Fields(listing)
 	shallow, err := repo.IsShallow(ctx)
 	return commits, len(commits) < limit && !shallow, err
+}
+
+// ForkFrom is the last commit that the head shares with another, if each has gone on from there.
+func (h *Head) ForkFrom(ctx context.Context, commit string) string {
+	fork, err := h.repo.Run(ctx, "merge-base", commit, h.Commit)
+	if err != nil || fork == commit || fork == h.Commit {
+		return ""
+	}
+	return fork
 }

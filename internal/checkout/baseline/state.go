@@ -14,28 +14,84 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
-// WorkingTree is a checkout as it stands.
-type WorkingTree struct {
+// Head is the later side of a comparison: a checkout as it stands, or a commit.
+type Head struct {
+	// Files are the head's.
+	Files fs.FS
+	// Commit is "HEAD" for a working tree.
+	Commit string
+
 	repo  *gitrepo.Repo
-	fsys  fs.FS
 	files []treefs.File
-	// uncommitted are the paths that differ from HEAD, or that git neither tracks nor ignores.
+	// uncommitted are the paths that differ from the commit, or that git neither tracks nor ignores.
 	// One is false if git takes it for deleted, whether or not an ignored file is still there.
 	uncommitted map[string]bool
+	trees
 }
 
-// Scan lists the working tree, whose files are fsys.
-func Scan(ctx context.Context, repo *gitrepo.Repo, fsys fs.FS) (*WorkingTree, error) {
-	status, err := repo.Run(ctx, "status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty")
+// WorkingTree lists a checkout, whose files are fsys.
+func WorkingTree(ctx context.Context, repo *gitrepo.Repo, fsys fs.FS) (*Head, error) {
+	status, err := repo.Run(ctx, "status", "--porcelain=v1", "-z", "--no-renames",
+		"--untracked-files=all", "--ignore-submodules=dirty")
 	if err != nil {
 		return nil, err
 	}
-	w := &WorkingTree{repo: repo, fsys: fsys, files: list(repofs.New(fsys), "."), uncommitted: map[string]bool{}}
+	h := &Head{Files: fsys, Commit: "HEAD", repo: repo, files: list(repofs.New(fsys), "."), uncommitted: map[string]bool{}}
 	for _, record := range gitrepo.Records(status) {
 		name := path.Clean(record[len("XY "):])
-		w.uncommitted[name] = w.uncommitted[name] || !strings.HasPrefix(record, "D ")
+		h.uncommitted[name] = h.uncommitted[name] || !strings.HasPrefix(record, "D ")
 	}
-	return w, nil
+	return h, nil
+}
+
+// Committed lists a revision, with the submodules that the checkout has. The caller closes it.
+func Committed(ctx context.Context, repo *gitrepo.Repo, revision string) (*Head, error) {
+	commit, err := Resolve(ctx, repo, revision)
+	if err != nil {
+		return nil, err
+	}
+	h := &Head{Commit: commit, repo: repo, uncommitted: map[string]bool{}}
+	if h.files, err = h.read(ctx, repo, ".", commit, func(string) bool { return true }); err != nil {
+		return nil, err
+	}
+	h.Files = treefs.New(h.files)
+	return h, nil
+}
+
+// trees are the commits that a side reads.
+type trees struct {
+	// UnseenSubmodules are those whose commit this checkout lacks.
+	UnseenSubmodules []string
+	open             []*gitrepo.Tree
+}
+
+// read lists a commit of the repo or the submodule at dir, with the wanted submodules, each from its own repo.
+func (t *trees) read(ctx context.Context, top *gitrepo.Repo, dir, commit string, wanted func(dir string) bool) ([]treefs.File, error) {
+	tree, err := (&gitrepo.Repo{Git: top.Git, Dir: filepath.Join(top.Dir, dir)}).Tree(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	t.open = append(t.open, tree)
+	files := list(tree, ".")
+	for i := range files {
+		files[i].Path = path.Join(dir, files[i].Path)
+	}
+	for _, name := range slices.Sorted(maps.Keys(tree.Submodules)) {
+		if submodule := path.Join(dir, name); wanted(submodule) {
+			inner, err := t.read(ctx, top, submodule, tree.Submodules[name], wanted)
+			if files = append(files, inner...); err != nil {
+				t.UnseenSubmodules = append(t.UnseenSubmodules, submodule)
+			}
+		}
+	}
+	return files, nil
+}
+
+// Close ends the git processes that serve the files.
+func (t *trees) Close() {
+	for _, tree := range t.open {
+		_ = tree.Close()
+	}
 }
 
 // list gives the files, symlinks and empty folders. A folder that cannot be read counts as empty.
@@ -61,36 +117,28 @@ func list(fsys fs.FS, dir string) []treefs.File {
 	return files
 }
 
-// State is a commit as this working tree would show it: only what git sees as different comes from the commit.
+// State is a commit as the head would show it: only what git sees as different comes from the commit.
 // So converted line ends, ignored files and submodules are alike on both sides, and a partial clone fetches little.
 type State struct {
 	Files fs.FS
-	// Head is the working tree without the files that git has lost since the commit, and now ignores.
+	// Head is the head without the files that git has lost since the commit, and now ignores.
 	Head   fs.FS
 	Commit string
-	// Touched are the paths that may differ from the working tree, sorted.
+	// Touched are the paths that may differ from the head, sorted.
 	Touched []string
 	// Unseen counts the changed files that a sparse checkout leaves out.
 	Unseen int
-	// UnseenSubmodules have moved, and this checkout lacks their commit at the base.
-	UnseenSubmodules []string
-	trees            []*gitrepo.Tree
+	trees
 }
 
 // At returns the state at a commit.
-func (w *WorkingTree) At(ctx context.Context, commit string) (*State, error) {
-	state := &State{Commit: commit}
-	touched, err := w.touchedSince(ctx, state)
+func (h *Head) At(ctx context.Context, commit string) (*State, error) {
+	state := &State{Commit: commit, Head: h.Files}
+	touched, err := h.touchedSince(ctx, state)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := w.repo.Tree(ctx, commit)
-	if err != nil {
-		return nil, err
-	}
-	state.trees = append(state.trees, tree)
-	isTouched := func(file treefs.File) bool {
-		name := file.Path
+	isTouched := func(name string) bool {
 		for ; name != "."; name = path.Dir(name) {
 			if _, found := touched[name]; found {
 				return true
@@ -98,59 +146,45 @@ func (w *WorkingTree) At(ctx context.Context, commit string) (*State, error) {
 		}
 		return false
 	}
-	kept := slices.DeleteFunc(slices.Clone(w.files), isTouched)
-	restored := slices.DeleteFunc(list(tree, "."), func(file treefs.File) bool { return !isTouched(file) })
-	for _, dir := range slices.Sorted(maps.Keys(tree.Submodules)) {
-		if _, moved := touched[dir]; moved {
-			restored = append(restored, w.submoduleAt(ctx, state, dir, tree.Submodules[dir])...)
+	restored, err := state.read(ctx, h.repo, ".", commit, isTouched)
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range h.UnseenSubmodules {
+		if isTouched(dir) && !slices.Contains(state.UnseenSubmodules, dir) {
+			state.UnseenSubmodules = append(state.UnseenSubmodules, dir)
 		}
 	}
+	restored = slices.DeleteFunc(restored, func(file treefs.File) bool { return !isTouched(file.Path) })
+	kept := slices.DeleteFunc(slices.Clone(h.files), func(file treefs.File) bool { return isTouched(file.Path) })
 	state.Files, state.Touched = treefs.New(append(restored, kept...)), slices.Sorted(maps.Keys(touched))
-	state.Head = w.fsys
 	isLost := func(file treefs.File) bool {
 		exists, found := touched[file.Path]
 		return found && !exists
 	}
-	if slices.ContainsFunc(w.files, isLost) {
-		state.Head = treefs.New(slices.DeleteFunc(slices.Clone(w.files), isLost))
+	if slices.ContainsFunc(h.files, isLost) {
+		state.Head = treefs.New(slices.DeleteFunc(slices.Clone(h.files), isLost))
 	}
 	return state, nil
 }
 
-// submoduleAt reads a submodule's files from its own repo.
-func (w *WorkingTree) submoduleAt(ctx context.Context, state *State, dir, commit string) []treefs.File {
-	tree, err := (&gitrepo.Repo{Git: w.repo.Git, Dir: filepath.Join(w.repo.Dir, dir)}).Tree(ctx, commit)
-	if err != nil {
-		state.UnseenSubmodules = append(state.UnseenSubmodules, dir)
-		return nil
-	}
-	state.trees = append(state.trees, tree)
-	files := list(tree, ".")
-	for i := range files {
-		files[i].Path = path.Join(dir, files[i].Path)
-	}
-	for _, inner := range slices.Sorted(maps.Keys(tree.Submodules)) {
-		files = append(files, w.submoduleAt(ctx, state, path.Join(dir, inner), tree.Submodules[inner])...)
-	}
-	return files
-}
-
 // touchedSince gives the paths that may differ, with false for those that git takes for deleted.
-func (w *WorkingTree) touchedSince(ctx context.Context, state *State) (map[string]bool, error) {
-	listing, err := w.repo.Run(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty", state.Commit, "HEAD", "--")
+func (h *Head) touchedSince(ctx context.Context, state *State) (map[string]bool, error) {
+	listing, err := h.repo.Run(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames",
+		"--ignore-submodules=dirty", state.Commit, h.Commit, "--")
 	if err != nil {
 		return nil, err
 	}
 	present := map[string]bool{}
-	for _, file := range w.files {
+	for _, file := range h.files {
 		for name := file.Path; !present[name]; name = path.Dir(name) {
 			present[name] = true
 		}
 	}
-	touched := maps.Clone(w.uncommitted)
+	touched := maps.Clone(h.uncommitted)
 	for record := range slices.Chunk(gitrepo.Records(listing), 2) {
 		status, name := record[0], record[1]
-		switch _, isUncommitted := w.uncommitted[name]; {
+		switch _, isUncommitted := h.uncommitted[name]; {
 		case isUncommitted:
 		case status == "D" || present[name]:
 			touched[name] = status != "D"
@@ -159,11 +193,4 @@ func (w *WorkingTree) touchedSince(ctx context.Context, state *State) (map[strin
 		}
 	}
 	return touched, nil
-}
-
-// Close ends the git processes that serve the files.
-func (s *State) Close() {
-	for _, tree := range s.trees {
-		_ = tree.Close()
-	}
 }

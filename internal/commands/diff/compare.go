@@ -22,19 +22,9 @@ type comparison struct {
 // Compare reports how two results differ. Neither may have failed. The revision is the one being rendered.
 func Compare(base, head *expand.Result, revision string) *Report {
 	report := &Report{head: head}
-	stages := map[string]int{}
-	for _, pair := range pairObjects(base, head) {
-		change := newChange(pair.Before, pair.After)
-		if _, known := stages[change.Cluster]; !known {
-			stages[change.Cluster] = head.Fleet.StageOf(change.Cluster)
-		}
-		report.All = append(report.All, change)
-	}
-	slices.SortStableFunc(report.All, func(a, b *Change) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.App, b.App), cmp.Compare(a.Item, b.Item),
-			cmp.Compare(stages[a.Cluster], stages[b.Cluster]),
-			cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Zone, b.Zone))
-	})
+	var removed, added []*expand.Object
+	report.unchanged, removed, added = sortOut(base.Objects, head.Objects)
+	report.add(pairObjects(removed, added))
 	changes := report.Changes()
 	c := &comparison{revision: revision, doomed: doomedNamespaces(changes)}
 	c.remaining = sync.OnceValue(func() []*object { return applicationsOf(head) })
@@ -45,9 +35,60 @@ func Compare(base, head *expand.Result, revision string) *Report {
 	return report
 }
 
+// sortOut takes out the objects that are alike in two sorted lists.
+func sortOut(base, head []expand.Object) (alike []Pair[expand.Object], before, after []*expand.Object) {
+	alike = make([]Pair[expand.Object], 0, min(len(base), len(head)))
+	for len(base) > 0 && len(head) > 0 {
+		switch order := compareIdentity(&base[0], &head[0]); {
+		case order == 0 && bytes.Equal(base[0].JSON, head[0].JSON):
+			alike, base, head = append(alike, Pair[expand.Object]{&base[0], &head[0]}), base[1:], head[1:]
+		case order <= 0:
+			before, base = append(before, &base[0]), base[1:]
+		default:
+			after, head = append(after, &head[0]), head[1:]
+		}
+	}
+	return alike, append(before, pointers(base)...), append(after, pointers(head)...)
+}
+
+func compareIdentity(a, b *expand.Object) int {
+	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Zone, b.Zone))
+}
+
+// With lists the changes, and the unchanged objects that wanted takes, sorted by app and cluster.
+func (r *Report) With(wanted func(*expand.Object) bool) []*Change {
+	var taken []Pair[expand.Object]
+	r.unchanged = slices.DeleteFunc(r.unchanged, func(pair Pair[expand.Object]) bool {
+		takes := wanted(pair.After)
+		if takes {
+			taken = append(taken, pair)
+		}
+		return takes
+	})
+	r.add(taken)
+	return r.listed
+}
+
+func (r *Report) add(pairs []Pair[expand.Object]) {
+	for _, pair := range pairs {
+		r.listed = append(r.listed, newChange(pair.Before, pair.After))
+	}
+	stages := map[string]int{}
+	for _, c := range r.listed {
+		if _, known := stages[c.Cluster]; !known {
+			stages[c.Cluster] = r.head.Fleet.StageOf(c.Cluster)
+		}
+	}
+	slices.SortStableFunc(r.listed, func(a, b *Change) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.App, b.App), cmp.Compare(a.Item, b.Item),
+			cmp.Compare(stages[a.Cluster], stages[b.Cluster]),
+			cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Zone, b.Zone))
+	})
+}
+
 // pairObjects finds each object's successor: by name, and then by the signs of a rename.
-func pairObjects(base, head *expand.Result) []Pair[expand.Object] {
-	pairs := NewPairs(base.Objects, head.Objects)
+func pairObjects(before, after []*expand.Object) []Pair[expand.Object] {
+	pairs := &Pairs[expand.Object]{before: before, after: after}
 	pairs.By(func(o *expand.Object) string { return o.Kind + "/" + o.Name + "/" + o.Zone })
 	for _, signs := range []func(*object) []string{
 		func(o *object) []string { return []string{o.Placement.File, o.owner(), o.Placement.Cluster} },

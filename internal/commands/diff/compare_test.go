@@ -174,6 +174,7 @@ func TestDetailsUseTheWordsOfTheFile(t *testing.T) {
 		want       []string
 	}{
 		"values revision": {withValues(events()), withValues(events(`"valuesRevision": "develop"`)), []string{"valuesRevision: main → develop"}},
+		"first values":    {events(), withValues(events()), []string{"source.helm.valueFiles: every name → every name, with a guard"}},
 		"onRemove":        {events(), events(`"onRemove": "confirm"`), []string{"onRemove: keep → confirm"}},
 		"paused":          {events(prune), events(prune, `"paused": true`), []string{"paused: false → true"}},
 		"automated":       {events(), events(`"syncPolicy": {"automated": {}}`), []string{"syncPolicy.automated: (none) → {}"}},
@@ -226,6 +227,20 @@ func TestTheHeadlineIsTheChartsWhenAnotherSourceHasBothRefAndPath(t *testing.T) 
 	change := compareFiles(t, app("1.0.0"), app("2.0.0")).Changes()[0]
 	if change.Headline() != "1.0.0 → 2.0.0" || len(change.Details()) > 0 {
 		t.Errorf("got %q and %q", change.Headline(), change.Details())
+	}
+}
+
+func TestARenamedFolderSuggestsTheOldName(t *testing.T) {
+	const hint = `set "name": "events"`
+	if got := compareFiles(t, events(), files{"bus/.argocd.json": events()[appFile]}).Text(false); !strings.Contains(got, hint) {
+		t.Error(got)
+	}
+	followed := compareFiles(t, events(), files{"bus/.argocd.json": events(`"name": "events"`)[appFile]})
+	if summary := followed.Summary(); summary.Renamed+summary.Removed > 0 {
+		t.Error(followed.Text(false))
+	}
+	if got := compareFiles(t, events(), events(`"name": "bus"`)).Text(false); strings.Contains(got, hint) {
+		t.Errorf("a name that is asked for gives\n%s", got)
 	}
 }
 

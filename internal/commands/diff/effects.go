@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 func warning(code, format string, args ...any) Effect {
@@ -26,7 +28,7 @@ func (c *comparison) effects(before, after *object) []Effect {
 	case after == nil:
 		return []Effect{c.applicationRemoved(before)}
 	case before.Name != after.Name || before.Zone != after.Zone:
-		return slices.Concat(c.renamed(before, after), c.valuesLost(before, after))
+		return append([]Effect{c.renamed(before, after)}, c.valuesLost(before, after)...)
 	}
 	return slices.Concat(c.moved(before, after), c.valuesLost(before, after), syncChanged(before, after))
 }
@@ -66,6 +68,25 @@ func replaced(after *object, code, what string) Effect {
 		return deletion(code, "%s, and the old ones are DELETED (prune is on)%s", what, after.sparedBy("Prune=false"))
 	}
 	return warning(code, "%s; the old ones run on until somebody syncs with prune", what)
+}
+
+const inBetween = "in-between"
+
+// InBetween is the effect that an Application deploys the new commit with its old settings, so that some names, such
+// as the keys of values, are not yet as asked. Inline values do not help where the chart's own files change.
+func InBetween(names []string, chartChanged bool) Effect {
+	wayOut := "split the change into two commits, or first set values.inline"
+	if chartChanged {
+		wayOut = "split the change into two commits"
+	}
+	return warning(inBetween, "until its root updates it, it reads this commit with its old settings, "+
+		"and can deploy a mix that neither side asks for (wrong in it: %s); %s", text.Some(names, maxNamed), wayOut)
+}
+
+// InBetweenRemoval is InBetween for an Application that goes.
+func InBetweenRemoval() Effect {
+	return warning(inBetween, "until its root removes it, it reads this commit, and can deploy a chart and values "+
+		"that neither side asks for; split the change into two commits, the removal first")
 }
 
 func (c *comparison) valuesLost(before, after *object) []Effect {

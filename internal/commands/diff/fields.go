@@ -31,7 +31,9 @@ func fieldsOf(before, after *object) []Field {
 	switch latest := cmp.Or(after, before); {
 	case before != nil && after != nil && latest.Placement != nil:
 		fields = compareNodes("", before.settings(after), after.settings(before))
-		if len(fields) == 0 { // only the shape differs, such as a values source that is now spelt otherwise
+		if was, is := before.valuesListing(), after.valuesListing(); len(fields) == 0 && was != is {
+			fields = []Field{{Name: "source.helm.valueFiles", From: was, To: is}}
+		} else if len(fields) == 0 { // only the shape differs, such as a values source that is now spelt otherwise
 			fields = compareNodes("", before.doc.Node(), after.doc.Node())
 		}
 	case before != nil && after != nil:
@@ -91,6 +93,9 @@ func (o *object) withSources(settings *jsondoc.Node, other *object) *jsondoc.Nod
 	}
 	if len(o.refs) > 0 && len(other.refs) > 0 {
 		settings = settings.With("refs", jsondoc.NewList(o.refs...).Map(func(ref *argo.Source) *argo.Source {
+			if ref.IsGuard() {
+				ref = ref.WithPath(nil).WithDirectory(nil)
+			}
 			if len(o.refs) == 1 && ref.TargetRevision().Str() == o.Placement.ValuesRevision {
 				return ref.WithTargetRevision(nil)
 			}
@@ -144,11 +149,15 @@ func ChangedKeys(before, after []byte) ([]string, error) {
 			return nil, errors.New("the top level is not a map")
 		}
 	}
-	var keys []string
-	for _, field := range compareNodes("", sides[0], sides[1]) {
+	return DifferingKeys(sides[0], sides[1]), nil
+}
+
+// DifferingKeys lists the keys in which two maps of values differ.
+func DifferingKeys(before, after *jsondoc.Node) (keys []string) {
+	for _, field := range compareNodes("", before, after) {
 		keys = append(keys, field.Name)
 	}
-	return keys, nil
+	return keys
 }
 
 func compareNodes(name string, before, after *jsondoc.Node) []Field {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/page"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 //go:embed page.html
@@ -22,8 +23,9 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	return page.Write(w, pageTemplates, template.FuncMap{"lines": diffLinesOf, "section": sectionID}, struct {
 		*Report
 		Grid     *page.Grid
+		Images   []*imageMove
 		Sections []*group
-	}{r, r.grid(groups), groups})
+	}{r, r.grid(groups), r.imageMoves(), groups})
 }
 
 func sectionID(index int) string { return fmt.Sprint("change-", index+1) }
@@ -36,7 +38,7 @@ func (r *Report) grid(groups []*group) *page.Grid {
 		}
 	}
 	var cells []page.Cell
-	for _, c := range r.All {
+	for _, c := range r.With(func(*expand.Object) bool { return true }) {
 		if c.Cluster == "" {
 			continue
 		}

@@ -19,12 +19,16 @@ func (r *Report) Markdown() string {
 	const roomForNotes = 400
 	var out strings.Builder
 	fmt.Fprintf(&out, "### Argo CD: %s\n\n", text.EscapeMarkdown(r.Headline()))
+	if r.Head != nil {
+		fmt.Fprintf(&out, "At %.7s, from %s. ", r.Head.Commit, text.EscapeMarkdown(brief(r.Head.Revision)))
+	}
 	if r.Base != nil {
 		fmt.Fprintf(&out, "Compared with %.7s, from %s.\n\n", r.Base.Commit, text.EscapeMarkdown(brief(r.Base.Revision)))
 	}
 	for _, notice := range r.Notices {
 		fmt.Fprintf(&out, "> **Note:** %s\n\n", text.EscapeMarkdown(notice))
 	}
+	out.WriteString(markdownImages(r.imageMoves()))
 	groups := r.fold()
 	if len(groups) == 0 {
 		return out.String()
@@ -44,6 +48,23 @@ func (r *Report) Markdown() string {
 		fmt.Fprintf(&out, "\n**Cut short: some diffs did not fit.** %s\n", seeAll)
 	}
 	return out.String()
+}
+
+// markdownImages leaves most of the room to the changes.
+func markdownImages(moves []*imageMove) string {
+	if len(moves) == 0 {
+		return ""
+	}
+	var out strings.Builder
+	out.WriteString("| Image | Where |\n|---|---|\n")
+	for i, m := range moves {
+		if out.Len() > maxMarkdownBytes/10 {
+			fmt.Fprintf(&out, "| and %d more | |\n", len(moves)-i)
+			break
+		}
+		fmt.Fprintf(&out, "| %s | %s |\n", text.EscapeMarkdown(text.Cut(m.Move, 400)), text.EscapeMarkdown(text.Cut(m.Where(), 400)))
+	}
+	return out.String() + "\n"
 }
 
 func (g *group) markdownRow() string {

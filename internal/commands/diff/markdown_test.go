@@ -37,7 +37,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		"many diffs":   {many(400, 5), "| app399 |"},
 		"many apps":    {many(5000, 1), "more rows"},
 	} {
-		text := (&Report{All: append(c.changes, deleting)}).Markdown()
+		text := (&Report{listed: append(c.changes, deleting)}).Markdown()
 		if len(text) > maxMarkdownBytes {
 			t.Errorf("%s: %d bytes", name, len(text))
 		}
@@ -53,7 +53,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 }
 
 func TestUsersTextStaysText(t *testing.T) {
-	report := &Report{All: []*Change{changeWith("a|<b>@team\n\x1b[2J", configMap("x", " ```\n+\x1b[2J\n"))}}
+	report := &Report{listed: []*Change{changeWith("a|<b>@team\n\x1b[2J", configMap("x", " ```\n+\x1b[2J\n"))}}
 	markdown := report.Markdown()
 	for _, want := range []string{`| a\|\<b\>@&#8203;team `, "<code>a|&lt;b&gt;@team ", "\n````diff\n", "\n````\n"} {
 		if !strings.Contains(markdown, want) {

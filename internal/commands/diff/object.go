@@ -37,7 +37,7 @@ func view(o *expand.Object) *object {
 		}
 	}
 	for _, source := range sources {
-		if source.IsRefOnly() {
+		if source.IsRefOnly() || source.IsGuard() {
 			v.refs = append(v.refs, source)
 		} else {
 			v.sources = append(v.sources, source)
@@ -151,6 +151,17 @@ func (o *object) valueFiles() []string {
 		files[i] = strings.TrimPrefix(strings.TrimPrefix(file, "$values/"), "/")
 	}
 	return files
+}
+
+// valuesListing says which of the forms the list of values files has.
+func (o *object) valuesListing() string {
+	switch {
+	case slices.ContainsFunc(o.refs, (*argo.Source).IsGuard):
+		return "every name, with a guard"
+	case o.skipsMissingValues():
+		return "every name"
+	}
+	return "those that exist"
 }
 
 func (o *object) skipsMissingValues() bool {

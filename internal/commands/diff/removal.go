@@ -1,6 +1,11 @@
 package diff
 
-import "github.com/argocd-fanout/argocd-fanout/internal/base/text"
+import (
+	"fmt"
+	"path"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+)
 
 // NamespaceDeleted is the code of the effect that an environment takes its namespace with it.
 const NamespaceDeleted = "namespace-deleted"
@@ -51,9 +56,9 @@ func (r *Report) DeleteWithNamespaces() {
 // nameNeighbours says whose workloads go with a Namespace among a change's objects.
 func (r *Report) nameNeighbours(owner *Change, namespace place) {
 	var users []string
-	for _, c := range r.All {
-		if c != owner && c.After != nil && c.After.Placement != nil && view(c.After).zonedPlace() == namespace {
-			users = append(users, c.Name)
+	for _, o := range applicationsOf(r.head) {
+		if o.Object != owner.After && o.zonedPlace() == namespace {
+			users = append(users, o.Name)
 		}
 	}
 	if len(users) > 0 {
@@ -121,18 +126,24 @@ func (c *comparison) fleetObjectRemoved(before *object) []Effect {
 }
 
 // renamed says what follows from the fact that Argo CD cannot rename: it removes one Application and adds another.
-func (c *comparison) renamed(before, after *object) []Effect {
-	removal := c.applicationRemoved(before)
-	if removal.Code != "workloads-kept" {
-		removal.Message = "Argo CD removes the old Application and adds a new one: " + removal.Message
-		return []Effect{removal}
-	}
+func (c *comparison) renamed(before, after *object) Effect {
+	effect := c.applicationRemoved(before)
 	switch {
+	case effect.Code != "workloads-kept":
+		effect.Message = "Argo CD removes the old Application and adds a new one: " + effect.Message
 	case before.place() != after.place() || namespaceChanged(before, after):
-		return []Effect{warning("second-copy", "the new Application deploys to another destination, and the old workloads are LEFT RUNNING (onRemove: keep)")}
+		effect = warning("second-copy",
+			"the new Application deploys to another destination, and the old workloads are LEFT RUNNING (onRemove: keep)")
 	case releaseChanged(before, after):
-		return []Effect{warning("second-copy", "the Helm release gets another name, so a SECOND COPY starts beside the old workloads, which are left running; "+
-			`to take them over, set "releaseName" to the old name`)}
+		effect = warning("second-copy", "the Helm release gets another name, so a SECOND COPY starts beside the old "+
+			`workloads, which are left running; to take them over, set "releaseName" to the old name`)
+	default:
+		effect = warning("taken-over", "the old Application leaves its workloads running (onRemove: keep), "+
+			"and the new one takes over those that keep their names")
 	}
-	return []Effect{warning("taken-over", "the old Application leaves its workloads running (onRemove: keep), and the new one takes over those that keep their names")}
+	was, is := before.Placement, after.Placement
+	if was.App != is.App && before.Name != after.Name && is.App == path.Base(path.Dir(is.File)) {
+		effect.Message += fmt.Sprintf(`; to keep the Application as it is, set "name": %q in the app file`, was.App)
+	}
+	return effect
 }

@@ -12,15 +12,18 @@ import (
 type Report struct {
 	// Base is nil unless the earlier state is a commit.
 	Base *Base
+	// Head is nil unless the later state is a commit.
+	Head *Base
 	// Notices say how to read the report, such as that the base had no such folder.
 	Notices []string
-	// All holds every object of either state, changed or not, sorted by app and cluster.
-	All []*Change
 
-	head *expand.Result
+	// listed are sorted by app and cluster. The unchanged join them only on demand, since they may be very many.
+	listed    []*Change
+	unchanged []Pair[expand.Object]
+	head      *expand.Result
 }
 
-// Base is the commit that a report compares with.
+// Base is a commit that a report compares.
 type Base struct {
 	// Revision is as the user wrote it.
 	Revision string `json:"revision"`
@@ -94,6 +97,7 @@ type Effect struct {
 // Workloads compares what an Application renders to.
 type Workloads struct {
 	Resources []Resource `json:"resources"`
+	Images    []Image    `json:"images,omitempty"`
 	// NotRendered names the parts that Resources does not cover.
 	NotRendered []string `json:"notRendered,omitempty"`
 	// Error and BaseError say why a side cannot be rendered. Nothing is compared then.
@@ -140,7 +144,7 @@ func (c *Change) Failed() bool { return c.Workloads != nil && c.Workloads.Error 
 // Changes lists the objects that differ. It is never nil.
 func (r *Report) Changes() []*Change {
 	changes := []*Change{}
-	for _, c := range r.All {
+	for _, c := range r.listed {
 		if c.Action != Unchanged {
 			changes = append(changes, c)
 		}
@@ -161,9 +165,9 @@ type Summary struct {
 
 // Summary counts the objects.
 func (r *Report) Summary() Summary {
-	var s Summary
+	s := Summary{Unchanged: len(r.unchanged)}
 	counts := map[Action]*int{Added: &s.Added, Changed: &s.Changed, Renamed: &s.Renamed, Removed: &s.Removed, Unchanged: &s.Unchanged}
-	for _, c := range r.All {
+	for _, c := range r.listed {
 		*counts[c.Action]++
 		if c.Deletes() {
 			s.Deleting++
@@ -179,8 +183,9 @@ func (r *Report) Summary() Summary {
 func (r *Report) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
 		Base    *Base     `json:"base,omitempty"`
+		Head    *Base     `json:"head,omitempty"`
 		Notices []string  `json:"notices,omitempty"`
 		Summary Summary   `json:"summary"`
 		Changes []*Change `json:"changes"`
-	}{r.Base, r.Notices, r.Summary(), r.Changes()})
+	}{r.Base, r.Head, r.Notices, r.Summary(), r.Changes()})
 }

@@ -56,6 +56,13 @@ func (r *Report) Text(colour bool) string {
 	for _, notice := range r.Notices {
 		w.line(yellow, "note: "+notice)
 	}
+	for i, image := range r.imageMoves() {
+		if i == 0 {
+			w.line("", "")
+			w.line(bold, "Images")
+		}
+		w.line("", "    "+image.Move+"  ("+image.Where()+")")
+	}
 	groups := r.fold()
 	if len(groups) > 0 {
 		w.line("", "")

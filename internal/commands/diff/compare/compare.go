@@ -2,14 +2,15 @@
 package compare
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"runtime"
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
@@ -18,12 +19,15 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff/rendered"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 // Request says what to compare.
 type Request struct {
 	Base string
+	// Head is a revision to take for the working tree. Base is then taken as it is, and not by its merge base.
+	Head string
 	// Workloads renders the Applications whose inputs changed.
 	Workloads bool
 	Fetching  *checkout.Fetching
@@ -36,13 +40,20 @@ func (r Request) Check() error {
 		return diag.Usagef("--base is required: origin/main for a branch, or HEAD for what is not committed")
 	} else if err := gitrepo.CheckRevision(r.Base); err != nil {
 		return diag.Usagef("--base: %v", err)
+	} else if err := gitrepo.CheckRevision(r.Head); err != nil && r.Head != "" {
+		return diag.Usagef("--head: %v", err)
 	}
 	return nil
 }
 
-// Run compares the working tree with the base. There is no report if the working tree's findings fail it.
+// Run compares the head with the base. There is no report if the head's findings fail it.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*diff.Report, diag.List, error) {
-	base, err := openBase(ctx, repo, r.Base)
+	later, commit, err := r.findSides(ctx, repo)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer later.Close()
+	base, err := later.Expand(ctx, commit, repo.Options)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -57,25 +68,34 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*diff.Report,
 	report := diff.Compare(base.Result, head, repo.Options.Revision)
 	report.Base = &diff.Base{Revision: r.Base, Commit: base.Commit, Unknown: base.Unknown}
 	report.Notices = base.Notices
-	if err := r.addContents(ctx, repo, base, report); err != nil {
+	if r.Head != "" {
+		report.Head = &diff.Base{Revision: r.Head, Commit: later.Commit}
+		if fork := later.ForkFrom(ctx, commit); fork != "" {
+			report.Notices = append(report.Notices, fmt.Sprintf(
+				"%s and %s parted at %.7s, so what only %[1]s has shows as undone; --base %.7[3]s leaves that out", r.Base, r.Head, fork))
+		}
+	}
+	findings, err := r.addContents(ctx, repo, base, report)
+	if err != nil {
 		return nil, nil, err
 	}
-	return report, slices.Concat(head.Findings, renderFindings(report)).Sorted(), nil
+	return report, slices.Concat(head.Findings, findings).Sorted(), nil
 }
 
-func openBase(ctx context.Context, repo *checkout.Checkout, revision string) (*baseline.Base, error) {
-	if repo.Git == nil {
-		return nil, fmt.Errorf("%s is %w, so there is no base to compare with", repo.Dir, gitrepo.ErrNotCheckout)
+func (r Request) findSides(ctx context.Context, repo *checkout.Checkout) (head *baseline.Head, base string, err error) {
+	switch {
+	case repo.Git == nil:
+		err = fmt.Errorf("%s is %w, so there is no base to compare with", repo.Dir, gitrepo.ErrNotCheckout)
+	case r.Head != "":
+		if base, err = baseline.Resolve(ctx, repo.Git, r.Base); err == nil {
+			head, err = baseline.Committed(ctx, repo.Git, r.Head)
+		}
+	default:
+		if base, err = baseline.MergeBase(ctx, repo.Git, r.Base); err == nil {
+			head, err = baseline.WorkingTree(ctx, repo.Git, repo.Files)
+		}
 	}
-	commit, err := baseline.MergeBase(ctx, repo.Git, revision)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := baseline.Scan(ctx, repo.Git, repo.Files)
-	if err != nil {
-		return nil, err
-	}
-	return tree.Expand(ctx, commit, repo.Options)
+	return head, base, err
 }
 
 // expandHead lets a flag name an app or a cluster that the change removes.
@@ -99,23 +119,35 @@ func expandHead(ctx context.Context, repo *checkout.Checkout, base *baseline.Bas
 }
 
 // addContents adds the changed files that each Application reads and, if asked, its rendered objects.
-func (r Request) addContents(ctx context.Context, repo *checkout.Checkout, base *baseline.Base, report *diff.Report) error {
+func (r Request) addContents(ctx context.Context, repo *checkout.Checkout, base *baseline.Base, report *diff.Report) (diag.List, error) {
 	session, err := r.session(ctx, repo)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer session.Close()
 	config := repo.ConfigRepo(ctx)
-	config.Files = base.Head
-	comparison := rendered.New(report, session, base.Files, config)
+	if config.Files = base.Head; report.Head != nil {
+		config.Commit, config.Local = report.Head.Commit, repofs.Local{}
+	}
+	comparison := rendered.New(report, session, base.Files, config, r.mayDiffer(base.Touched))
 	report.Base.Partial = base.Unseen > 0 || slices.ContainsFunc(base.UnseenSubmodules, func(dir string) bool {
 		return repotree.Overlap(dir, path.Clean(repo.Options.Dir)) || comparison.Reads(dir)
 	})
 	if comparison.AddFiles(base.Touched); !r.Workloads {
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 	jobs := cmp.Or(int(min(r.Fetching.Jobs, 1024)), 2*runtime.GOMAXPROCS(0))
-	return comparison.AddWorkloads(ctx, jobs, r.Progress)
+	err = comparison.AddWorkloads(ctx, jobs, r.Progress)
+	return comparison.Findings(), err
+}
+
+// mayDiffer picks the unchanged objects whose inputs must be looked at. An app file is an input only where an
+// Application names it, besides in its annotation, or where rendering shows that a chart reads it.
+func (r Request) mayDiffer(touched []string) func(*expand.Object) bool {
+	isOther := func(name string) bool { return path.Base(name) != names.AppFile }
+	all := r.Workloads && len(touched) > 0 || slices.ContainsFunc(touched, isOther)
+	named := []byte("/" + names.AppFile + `"`)
+	return func(o *expand.Object) bool { return all || bytes.Count(o.JSON, named) > 1 }
 }
 
 // session needs no cache folder unless something is rendered.
@@ -124,20 +156,4 @@ func (r Request) session(ctx context.Context, repo *checkout.Checkout) (*workloa
 		return repo.Session(ctx, *r.Fetching)
 	}
 	return checkout.NewSession(ctx, workload.Options{}), nil
-}
-
-// renderFindings repeats on stderr what a report in a file would hide from the log.
-func renderFindings(report *diff.Report) diag.List {
-	var findings diag.List
-	for _, change := range report.Changes() {
-		if change.Workloads == nil || change.After == nil {
-			continue
-		}
-		result := workload.Result{NotRendered: change.Workloads.NotRendered}
-		if change.Failed() {
-			result.Err = errors.New(change.Workloads.Error)
-		}
-		checkout.AddRenderFindings(&findings, *change.After, result)
-	}
-	return findings
 }

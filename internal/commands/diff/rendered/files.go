@@ -30,7 +30,8 @@ type candidate struct {
 	isValues bool
 }
 
-// AddFiles names the changed files that each Application reads. Touched are the paths that git sees as different.
+// AddFiles names the changed files that each Application reads, and what follows from them.
+// Touched are the paths that git sees as different.
 func (c *Comparison) AddFiles(touched []string) {
 	f := &fileFinder{base: repofs.New(c.base.Files), head: repofs.New(c.head.Files), touched: touched,
 		values: map[string]bool{}, compared: map[candidate]diff.File{}, folders: map[workload.Input]*folder{}}
@@ -39,7 +40,9 @@ func (c *Comparison) AddFiles(touched []string) {
 			f.values[input.Path] = f.values[input.Path] || input.IsValues || input.IsParameter
 		}
 	}
+	head := c.session.Renderer(c.head)
 	for _, s := range c.subjects {
+		c.noteInBetween(s, f, head)
 		if s.before == nil || s.after == nil || s.hasSameInputs() {
 			continue
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
+	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 )
@@ -16,58 +16,98 @@ func diffYAML(before, after any) (string, error) {
 	var texts [2]string
 	for i, side := range []any{before, after} {
 		if object, exists := side.(map[string]any); exists {
-			text, err := manifest.Resource(object).YAML()
+			encoded, err := manifest.Resource(object).YAML()
 			if err != nil {
 				return "", err
 			}
-			texts[i] = string(text)
+			texts[i] = string(encoded)
 		}
 	}
-	return diffLines(texts[0], texts[1])
+	return diffLines(texts[0], texts[1]), nil
 }
 
 // diffLines heads each hunk with the keys above its first change: no file has these line numbers.
-func diffLines(before, after string) (string, error) {
-	unified, err := udiff.ToUnifiedDiff("", "", before, lineEdits(before, after), contextLines)
-	lines := strings.Split(before, "\n")
+func diffLines(before, after string) string {
+	old, current := splitLines(before), splitLines(after)
 	var out strings.Builder
-	for _, hunk := range unified.Hunks {
-		if first := slices.IndexFunc(hunk.Lines, func(l udiff.Line) bool { return l.Kind != udiff.Equal }); before != "" && after != "" {
-			out.WriteString(strings.TrimSpace("@@ "+keysAbove(lines[:hunk.FromLine-1+first], hunk.Lines[first].Content)) + "\n")
-		}
-		for _, line := range hunk.Lines {
-			out.WriteString(map[udiff.OpKind]string{udiff.Equal: " ", udiff.Insert: "+", udiff.Delete: "-"}[line.Kind] + line.Content)
+	write := func(sign byte, lines []string) {
+		for _, line := range lines {
+			out.WriteByte(sign)
+			out.WriteString(line)
 		}
 	}
-	return out.String(), err
+	above, shown := keyPath{lines: old}, 0
+	edits := appendEdits(nil, old, current, lcs.Diff{End: len(old), ReplEnd: len(current)})
+	for i, edit := range edits {
+		startsHunk := i == 0 || edit.Start-edits[i-1].End > 2*contextLines
+		if startsHunk && len(old) > 0 && len(current) > 0 {
+			first := old[edit.Start:edit.End]
+			if len(first) == 0 {
+				first = current[edit.ReplStart:]
+			}
+			out.WriteString(strings.TrimSpace("@@ "+above.to(edit.Start, first[0])) + "\n")
+			shown = max(0, edit.Start-contextLines)
+		}
+		write(' ', old[shown:edit.Start])
+		write('-', old[edit.Start:edit.End])
+		write('+', current[edit.ReplStart:edit.ReplEnd])
+		if shown = min(edit.End+contextLines, len(old)); i+1 < len(edits) {
+			shown = min(shown, edits[i+1].Start)
+		}
+		write(' ', old[edit.End:shown])
+	}
+	return out.String()
 }
 
-// lineEdits looks into each edit again, since the library gives up after 100 and replaces the rest whole.
-func lineEdits(before, after string) []udiff.Edit {
-	var edits []udiff.Edit
-	for _, edit := range udiff.Lines(before, after) {
-		if edit.Start == edit.End || edit.New == "" || edit.End-edit.Start == len(before) && edit.New == after {
-			edits = append(edits, edit)
-			continue
+func splitLines(content string) []string {
+	return slices.AppendSeq(make([]string, 0, strings.Count(content, "\n")+1), strings.Lines(content))
+}
+
+// appendEdits looks into each edit again, since the library gives up after 100 and replaces the rest whole.
+// It copies no lines, so its memory is that of the edits.
+func appendEdits(edits []lcs.Diff, old, current []string, within lcs.Diff) []lcs.Diff {
+	for _, found := range lcs.DiffLines(old[within.Start:within.End], current[within.ReplStart:within.ReplEnd]) {
+		edit := lcs.Diff{
+			Start: within.Start + found.Start, End: within.Start + found.End,
+			ReplStart: within.ReplStart + found.ReplStart, ReplEnd: within.ReplStart + found.ReplEnd,
 		}
-		for _, inner := range lineEdits(before[edit.Start:edit.End], edit.New) {
-			edits = append(edits, udiff.Edit{Start: edit.Start + inner.Start, End: edit.Start + inner.End, New: inner.New})
+		if edit == within || edit.Start == edit.End || edit.ReplStart == edit.ReplEnd {
+			edits = append(edits, edit)
+		} else {
+			edits = appendEdits(edits, old, current, edit)
 		}
 	}
 	return edits
 }
 
-// keysAbove gives the path to a line of YAML, from the lines before it.
-func keysAbove(earlier []string, line string) string {
-	indent := func(line string) int { return len(line) - len(strings.TrimLeft(line, " -")) }
-	var keys []string
-	depth := indent(line)
-	for _, above := range slices.Backward(earlier) {
-		if at := indent(above); at < depth && at < len(above) {
-			key, _, _ := strings.Cut(above[at:], ":")
-			keys, depth = append(keys, key), at
+// keyPath follows the keys of YAML lines, in one pass from the top.
+type keyPath struct {
+	lines []string
+	read  int
+	// open are the lines read so far that no later one has ended, each further in than the one before.
+	open []string
+}
+
+func indent(line string) int { return len(line) - len(strings.TrimLeft(line, " -")) }
+
+// to gives the keys above a line that stands at an index.
+func (p *keyPath) to(index int, line string) string {
+	above := func(line string) []string {
+		ended := slices.IndexFunc(p.open, func(open string) bool { return indent(open) >= indent(line) })
+		if ended < 0 {
+			return p.open
+		}
+		return p.open[:ended]
+	}
+	for ; p.read < index; p.read++ {
+		if next := p.lines[p.read]; strings.Trim(next, " -\n") != "" {
+			p.open = append(above(next), next)
 		}
 	}
-	slices.Reverse(keys)
+	var keys []string
+	for _, open := range above(line) {
+		key, _, _ := strings.Cut(strings.TrimSuffix(open[indent(open):], "\n"), ":")
+		keys = append(keys, key)
+	}
 	return strings.Join(keys, ".")
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
@@ -24,6 +25,8 @@ type Comparison struct {
 type subject struct {
 	*diff.Change
 	before, after *side
+	// outcome is that of rendering the later side, without its objects.
+	outcome workload.Result
 }
 
 type side struct {
@@ -33,13 +36,15 @@ type side struct {
 	inputs      []workload.Input
 }
 
-// New reads each Application's inputs on both sides. It fetches and renders nothing.
-func New(report *diff.Report, session *workload.Session, baseFiles fs.FS, head workload.ConfigRepo) *Comparison {
+// New reads the inputs, on both sides, of each Application that has changed or whose files may have.
+// It fetches and renders nothing.
+func New(report *diff.Report, session *workload.Session, baseFiles fs.FS, head workload.ConfigRepo,
+	mayDiffer func(*expand.Object) bool) *Comparison {
 	// Both sides have one commit, or whatever uses $ARGOCD_APP_REVISION would differ in every change.
 	c := &Comparison{report: report, session: session, base: head, head: head}
 	c.base.Files = baseFiles
 	before, after := session.Renderer(c.base), session.Renderer(c.head)
-	for _, change := range report.All {
+	for _, change := range report.With(mayDiffer) {
 		if change.Kind == "Application" {
 			c.subjects = append(c.subjects, &subject{Change: change})
 		}
@@ -93,6 +98,16 @@ func (c *Comparison) AddWorkloads(ctx context.Context, jobs int, progress func(d
 	}
 	c.report.DeleteWithNamespaces()
 	return nil
+}
+
+// Findings repeats for the log what a report in a file would hide, and adds the warnings of rendering.
+func (c *Comparison) Findings() (findings diag.List) {
+	for _, s := range c.subjects {
+		if s.After != nil && s.Action != diff.Unchanged {
+			checkout.AddRenderFindings(&findings, *s.After, s.outcome)
+		}
+	}
+	return findings
 }
 
 func (s *side) render(ctx context.Context) workload.Result {

@@ -5,11 +5,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
 
-	"github.com/aymanbagabas/go-udiff"
+	udiff "github.com/aymanbagabas/go-udiff"
+	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
@@ -35,10 +38,10 @@ func compareTemplates(t *testing.T, before, after string) *diff.Workloads {
 	session := workload.NewSession(t.Context(), workload.Options{})
 	defer session.Close()
 	report := diff.Compare(base, head, config.Revision)
-	if err := New(report, session, baseFiles, config).AddWorkloads(t.Context(), 1, func(int, int) {}); err != nil {
+	if err := New(report, session, baseFiles, config, everyObject).AddWorkloads(t.Context(), 1, func(int, int) {}); err != nil {
 		t.Fatal(err)
 	}
-	w := report.All[0].Workloads
+	w := report.With(everyObject)[0].Workloads
 	if problems := w.Problems(); problems != nil {
 		t.Fatal(problems)
 	}
@@ -130,10 +133,16 @@ func TestSecretsAreHiddenWhereverTheyLie(t *testing.T) {
 		`{"kind": "Secret", "stringData": {"a": {"SECRET": 1}}}`,
 		`{"kind": "Secret", "data": "SECRET"}`,
 		`{"kind": "Secret", "metadata": {"annotations": {"` + lastApplied + `": "SECRET"}}}`,
+		`{"kind": "Secret", "stringdata": {"a": "SECRET"}}`,
+		`{"kind": "Secret", "spec": {"data": {"a": "SECRET"}}, "password": "SECRET"}`,
+		`{"kind": "Secret", "metadata": {"name": "db", "data": {"a": "SECRET"}}}`,
+		`{"kind": "Secret", "metadata": {"annotations": {"kapp.k14s.io/original": "SECRET"}}}`,
+		`{"kind": "Object", "spec": {"list": {"kind": "SecretList", "items": [{"data": {"a": "SECRET"}}]}}}`,
+		`{"kind": "ConfigMap", "data": {"secret.yaml": "kind: Secret\nstringData:\n  a: SECRET\n"}}`,
 		`{"kind": "Object", "spec": {"manifests": [{"kind": "Secret", "data": {"a": "SECRET"}}]}}`,
 	} {
 		with := func(secret string) any {
-			resource, err := manifest.FromJSON([]byte(strings.Replace(text, "SECRET", secret, 1)))
+			resource, err := manifest.FromJSON([]byte(strings.ReplaceAll(text, "SECRET", secret)))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -163,10 +172,41 @@ func TestManyScatteredEditsStaySmall(t *testing.T) {
 			fmt.Fprintf(&after, "key%d: old\n", i)
 		}
 	}
-	if applied, err := udiff.Apply(before.String(), lineEdits(before.String(), after.String())); err != nil || applied != after.String() {
-		t.Fatalf("the edits do not give the later text: %v", err)
+	if got := strings.Count(diffLines(before.String(), after.String()), "\n+"); got != edited {
+		t.Errorf("got %d added lines, want %d", got, edited)
 	}
-	if text, err := diffLines(before.String(), after.String()); err != nil || strings.Count(text, "\n+") != edited {
-		t.Errorf("got %d added lines and %v, want %d", strings.Count(text, "\n+"), err, edited)
+}
+
+func TestTheHunksAreThoseOfAUnifiedDiff(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	headers := regexp.MustCompile(`(?m)^(@@|---|\+\+\+).*\n`)
+	for range 300 {
+		var before, after string
+		for range 1 + random.IntN(40) {
+			line := fmt.Sprintf("%d\n", random.IntN(4))
+			before += strings.Repeat(line, min(1, random.IntN(12)))
+			after += strings.Repeat(line, min(1, random.IntN(12)))
+		}
+		want := headers.ReplaceAllString(udiff.Unified("a", "b", before, after), "")
+		if got := headers.ReplaceAllString(diffLines(before, after), ""); got != want {
+			t.Fatalf("%q to %q gives\n%s\nwant\n%s", before, after, got, want)
+		}
+	}
+}
+
+func TestEditsOfRepeatingLinesGiveTheLaterText(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 8))
+	old := make([]string, 4000)
+	for i := range old {
+		old[i] = fmt.Sprint(i % 7)
+	}
+	current := slices.Clone(old)
+	random.Shuffle(len(current), reflect.Swapper(current))
+	edited := slices.Clone(old)
+	for _, edit := range slices.Backward(appendEdits(nil, old, current, lcs.Diff{End: len(old), ReplEnd: len(current)})) {
+		edited = slices.Replace(edited, edit.Start, edit.End, current[edit.ReplStart:edit.ReplEnd]...)
+	}
+	if !slices.Equal(edited, current) {
+		t.Error("the edits do not give the later text")
 	}
 }

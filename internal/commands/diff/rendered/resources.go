@@ -27,6 +27,8 @@ func (s *subject) compareWorkloads(ctx context.Context) *diff.Workloads {
 	before, after := s.before.render(ctx), s.after.render(ctx)
 	w := &diff.Workloads{Resources: []diff.Resource{}, Error: reason(after.Err), BaseError: reason(before.Err)}
 	w.NotRendered = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.NotRendered, after.NotRendered))))
+	s.outcome = after
+	s.outcome.Resources, s.outcome.NotRendered = nil, w.NotRendered
 	if before.Err != nil || after.Err != nil {
 		return w
 	}
@@ -38,11 +40,13 @@ func (s *subject) compareWorkloads(ctx context.Context) *diff.Workloads {
 	pairs := diff.NewPairs(s.before.objects(before, beforeAgain), s.after.objects(after, afterAgain))
 	pairs.By((*object).identity)
 	pairs.Where(isSameObject)
+	var running [2]containers
 	for _, pair := range pairs.All() {
-		if err := s.addResource(w, pair.Before, pair.After); err != nil {
-			return &diff.Workloads{Resources: []diff.Resource{}, Error: reason(err)}
+		if s.outcome.Err = s.addResource(w, pair.Before, pair.After, &running); s.outcome.Err != nil {
+			return &diff.Workloads{Resources: []diff.Resource{}, Error: reason(s.outcome.Err)}
 		}
 	}
+	w.Images = changedImages(running[0], running[1])
 	slices.SortStableFunc(w.Resources, func(a, b diff.Resource) int { return cmp.Compare(a.Title(), b.Title()) })
 	return w
 }
@@ -96,7 +100,7 @@ func (o *object) samples() samples[any] {
 	return samples[any]{map[string]any(o.first), map[string]any(o.second)}
 }
 
-func (s *subject) addResource(w *diff.Workloads, before, after *object) error {
+func (s *subject) addResource(w *diff.Workloads, before, after *object, running *[2]containers) error {
 	var random masker
 	old, current := random.value(before.samples(), after.samples())
 	if before != nil && after != nil {
@@ -113,9 +117,12 @@ func (s *subject) addResource(w *diff.Workloads, before, after *object) error {
 	} else if after == nil {
 		r.Action, r.Fate = diff.Removed, s.fateOf(before.first)
 	}
+	old, current = hideSecrets(old, current)
+	running[0].add(r, old)
+	running[1].add(r, current)
 	if r.Fate != diff.LeftRunning && s.Action != diff.Removed { // for these the name says enough
 		var err error
-		if r.Diff, err = diffYAML(hideSecrets(old, current)); err != nil {
+		if r.Diff, err = diffYAML(old, current); err != nil {
 			return fmt.Errorf("%s: %w", r.Title(), err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 )
@@ -14,7 +15,7 @@ import (
 func (c *Comparison) noteOtherRevisions(f *fileFinder) {
 	followers := map[string][]*subject{}
 	for _, s := range c.subjects {
-		for _, revision := range s.revisions() {
+		for _, revision := range s.revisionsOf(c.head.URL) {
 			followers[revision] = append(followers[revision], s)
 		}
 	}
@@ -28,13 +29,19 @@ func (c *Comparison) noteOtherRevisions(f *fileFinder) {
 	}
 }
 
-func (s *subject) revisions() []string {
+// revisionsOf lists those at which the Application reads a repo.
+func (s *subject) revisionsOf(repo string) (revisions []string) {
 	if s.before == nil || s.after == nil {
 		return nil
 	}
-	revisions := []string{s.After.Placement.ChartRevision, s.After.Placement.ValuesRevision}
 	for _, source := range s.after.app.Spec().AllSources() {
+		if !source.IsGit() || !repourl.Same(source.RepoURL().Str(), repo) {
+			continue
+		}
 		revisions = append(revisions, cmp.Or(source.TargetRevision().Str(), "HEAD"))
+		if source.Plugin() != nil { // ours reads a second revision
+			revisions = append(revisions, s.After.Placement.ChartRevision, s.After.Placement.ValuesRevision)
+		}
 	}
 	slices.Sort(revisions)
 	return slices.DeleteFunc(slices.Compact(revisions), func(revision string) bool { return revision == "" })
