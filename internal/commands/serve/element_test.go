@@ -67,7 +67,7 @@ func TestWhatCannotPassIsRefused(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ keys, want string }{
 		"null, as text":   {values(`{"a": {"b": null}, "c": [{"d": null}]}`), ""},
-		"null in a patch": {`"patch": {"future": [{"b": null}]},`, "error: null cannot pass"},
+		"null in a patch": {values(`{}`) + `"patch": {"future": [{"b": null}]},`, "error: null cannot pass"},
 		"directive":       {values(`{"a": {"$patch": "delete"}}`), `:2:8: error: the key "$patch"`},
 		"long number":     {values(`{"id": 9007199254740993}`), ":2:8: error: the number 9007199254740993"},
 		"huge number":     {values(`{"id": 1e999}`), "the number 1e999"},
