@@ -21,11 +21,15 @@ type Options struct {
 	RootName string
 	// Subtree is the path in the repo of the file system's root, if it holds only a part of the repo.
 	Subtree string
+	// Platform is the fleet file, if that lies in another repo and lists this one.
+	Platform *Platform
 
 	// Dir is the folder to scan, from the repo's root. Default: all of the file system.
 	Dir string
 	// Fleet is the fleet file, from the repo's root. Default: the outermost one on the way to Dir.
 	Fleet string
+	// FleetRepo and FleetRevision say where Fleet lies, for ReadPlatform.
+	FleetRepo, FleetRevision string
 	// Apps and Clusters are globs of names. Selector is a label selector over clusters.
 	Apps     []string
 	Clusters []string
@@ -34,7 +38,7 @@ type Options struct {
 	Team string
 	// Zone is the zone to print. Default: the clusters that have none.
 	Zone string
-	// Kinds are some of applications, projects, environments and clusters.
+	// Kinds are some of applications, projects, environments, clusters and repos.
 	Kinds []string
 	// Namespace is where the objects go. Default: argocd.
 	Namespace string
@@ -51,6 +55,15 @@ type Options struct {
 	AllowNamespaces []string
 	AllowRepos      []string
 	AllowNames      []string
+}
+
+// Platform is a fleet file, read once for all the repos that it lists. It is safe for parallel use.
+type Platform = expand.Platform
+
+// ReadPlatform reads the fleet file from the files of opts.FleetRepo. Its one error is the context's:
+// those of the file are findings of each render.
+func ReadPlatform(ctx context.Context, fsys fs.FS, opts Options) (*Platform, error) {
+	return expand.ReadPlatform(ctx, fsys, expand.Options(opts))
 }
 
 // Result is what a render gives.

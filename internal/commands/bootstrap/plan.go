@@ -30,6 +30,9 @@ func (r *Request) plan() ([]root, error) {
 	if r.Result.PrintsFleet {
 		own := root{names.FleetRoot(r.Name), dir, r.Options, func(*expand.Placement) bool { return false }}
 		own.opts.Kinds, own.opts.Apps = []string{expand.KindProjects, expand.KindEnvironments, expand.KindClusters}, nil
+		if fleet.HasRepos() {
+			own.opts.Kinds = append(own.opts.Kinds, expand.KindRepos)
+		}
 		roots = append(roots, own)
 	}
 	whole.opts.Kinds = []string{expand.KindApplications}
@@ -40,7 +43,7 @@ func (r *Request) plan() ([]root, error) {
 		return nil, errors.New(`--per team needs a fleet file with "teams"`)
 	}
 	for _, team := range fleet.Teams {
-		if r.Options.Team != "" && r.Options.Team != team.Name {
+		if r.Options.Team != "" && r.Options.Team != team.Name || team.HasRepos && len(team.Paths.Globs) == 0 {
 			continue
 		}
 		own, err := r.forTeam(whole, team)

@@ -3,7 +3,6 @@ package config
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -18,6 +17,9 @@ import (
 // Fleet is the fleet file. Without one, File is "" and the rest is empty.
 type Fleet struct {
 	File string
+	At   diag.Pos
+	// Repo is the URL of the fleet's repo, if that is not the one being read. File then names it too.
+	Repo string
 	// Broken says that the file has errors, so that nothing can be concluded from what it lacks.
 	Broken       bool
 	HasInventory bool
@@ -33,11 +35,14 @@ type Fleet struct {
 	Environments       []Environment
 	EnvironmentProject *jsondoc.Node
 	DeleteOnRemove     bool
+	// Repos are those of all teams, and Generator says how their ApplicationSets call serve.
+	Repos     []*Repo
+	Generator *view.FleetGenerator
 
 	// setsStageLabel says that some cluster sets the label "stage" itself.
 	setsStageLabel bool
-	gatherLabels   sync.Once
-	known          knownLabels
+	labels         func() knownLabels
+	listedRevision string
 }
 
 // Override is a layer over every app on the clusters that match.
@@ -45,6 +50,8 @@ type Override struct {
 	Match Match
 	// Paths is nil if the override covers every app file.
 	Paths *Paths
+	// Teams is nil if it covers every team.
+	Teams *jsondoc.Node
 	Layer *view.Layer
 }
 
@@ -55,6 +62,8 @@ type Team struct {
 	Paths    Paths
 	Defaults *view.Layer
 	Allow    *view.TeamAllow
+	// HasRepos says that it has the key "repos", even if that is empty.
+	HasRepos bool
 }
 
 // Project is an AppProject. Matches has the selector of each destination that gives one.
@@ -74,11 +83,12 @@ type Environment struct {
 // ReadFleet reads a fleet file, or returns the empty fleet for "".
 func ReadFleet(tree *repotree.Tree, file string, findings *diag.List) *Fleet {
 	f := &Fleet{File: file, EnvironmentProject: jsondoc.NewString(names.DefaultProject)}
-	if file == "" {
+	if f.forgetLabels(); file == "" {
 		return f
 	}
 	var own diag.List
 	n := (*view.Fleet)(readChecked(tree, file, keys.Fleet, &own))
+	f.At = n.Node().Pos()
 	f.readClusters(n.Clusters(), &own)
 	f.Broken = own.HasErrors()
 	f.Defaults = layerOf(n.Defaults().Node(), &own)
@@ -87,6 +97,8 @@ func ReadFleet(tree *repotree.Tree, file string, findings *diag.List) *Fleet {
 	f.readStages(n.Stages(), &own)
 	f.readOverrides(n.Overrides(), &own)
 	f.readTeams(n.Teams(), &own)
+	f.readOverrideTeams(n.Overrides(), &own)
+	f.readGenerator(n.Generator(), &own)
 	f.readFreezes(n.Freezes(), &own)
 	f.readProjects(n.Projects(), &own)
 	f.readEnvironments(n.Environments(), &own)
@@ -117,10 +129,12 @@ func (f *Fleet) readOverrides(overrides *jsondoc.List[*view.Override], findings 
 func (f *Fleet) readTeams(teams *jsondoc.List[*view.Team], findings *diag.List) {
 	f.HasTeams = teams != nil
 	for name, n := range teams.All() {
-		f.Teams = append(f.Teams, &Team{
+		team := &Team{
 			Name: name, At: n.Node().KeyPos(), Paths: readPaths(n.Paths(), findings),
 			Defaults: layerOf(n.Defaults().Node(), findings), Allow: n.Allow(),
-		})
+		}
+		f.Teams = append(f.Teams, team)
+		f.readRepos(team, n, findings)
 	}
 }
 
@@ -140,12 +154,9 @@ func (f *Fleet) readProjects(projects *jsondoc.List[*view.Project], findings *di
 
 func (f *Fleet) readEnvironments(environments *jsondoc.List[*view.Environment], findings *diag.List) {
 	for _, n := range environments.All() {
-		name := n.Team()
-		environment := Environment{f.Team(name.Str()), f.inventoryMatch(n, findings), n}
+		environment := Environment{f.namedTeam(n.Team(), findings), f.inventoryMatch(n, findings), n}
 		if environment.Team != nil {
 			f.Environments = append(f.Environments, environment)
-		} else if name != nil {
-			findings.Add(diag.BadValue, name.At, `there is no team %q under "teams"`, name.Text).WithHint("%s", diag.Suggest(name.Text, f.TeamNames()))
 		}
 	}
 }

@@ -48,10 +48,7 @@ func (f *Fleet) readFreezes(freezes *jsondoc.List[*view.Freeze], findings *diag.
 			findings.Add(diag.BadValue, reason.At, "the reason is empty").WithHint("say why, and whom to ask")
 		}
 		for _, team := range n.Teams().All() {
-			if f.Team(team.Text) == nil {
-				findings.Add(diag.BadValue, team.At, `there is no team %q under "teams"`, team.Text).
-					WithHint("%s", diag.Suggest(team.Text, f.TeamNames()))
-			}
+			f.namedTeam(team, findings)
 		}
 		for _, except := range n.Except().All() {
 			exception := FreezeException{Match: f.match(exceptionMatch{except}, findings)}

@@ -56,17 +56,14 @@ type knownLabels struct {
 }
 
 // forgetLabels is for the reader of the file, once it has given clusters more labels.
-func (f *Fleet) forgetLabels() { f.gatherLabels = sync.Once{} }
+func (f *Fleet) forgetLabels() { f.labels = sync.OnceValue(f.gatherLabels) }
 
-func (f *Fleet) labels() knownLabels {
-	f.gatherLabels.Do(func() {
-		values := map[string][]string{}
-		for _, cluster := range f.Clusters {
-			for name, value := range cluster.Labels {
-				values[name] = append(values[name], value)
-			}
+func (f *Fleet) gatherLabels() knownLabels {
+	values := map[string][]string{}
+	for _, cluster := range f.Clusters {
+		for name, value := range cluster.Labels {
+			values[name] = append(values[name], value)
 		}
-		f.known = knownLabels{slices.Sorted(maps.Keys(values)), values}
-	})
-	return f.known
+	}
+	return knownLabels{slices.Sorted(maps.Keys(values)), values}
 }

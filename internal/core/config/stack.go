@@ -28,7 +28,7 @@ func (f *Fleet) Stack(app *App, findings *diag.List) *Stack {
 	}
 	s.Base = Merge(s.Defaults, app.Base)
 	for i := range f.Overrides {
-		if override := &f.Overrides[i]; override.Paths == nil || override.Paths.Cover(app.File) {
+		if override := &f.Overrides[i]; f.covers(override, app, s.Team) {
 			s.covering = append(s.covering, override)
 		}
 	}

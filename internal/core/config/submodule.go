@@ -13,6 +13,6 @@ func reportAbsentSubmodule(tree *repotree.Tree, dir string, findings *diag.List)
 	modules, _ := tree.Read(".gitmodules", jsondoc.MaxBytes) // without one there is no submodule
 	if listed, _ := regexp.Match(`(?m)^\s*path\s*=\s*"?`+regexp.QuoteMeta(dir)+`"?\s*$`, modules); listed {
 		findings.Add(diag.AbsentSubmodule, diag.AtPath(dir), "this submodule is not checked out, so any app file in it is not read").
-			WithHint("run git submodule update --init; serve reads no submodule, so give its repo an ApplicationSet of its own")
+			WithHint("run git submodule update --init")
 	}
 }

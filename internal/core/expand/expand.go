@@ -20,19 +20,22 @@ type Options struct {
 	Revision string
 	RootName string
 	Subtree  string
+	Platform *Platform
 
-	Dir        string
-	Fleet      string
-	Apps       []string
-	Clusters   []string
-	Selector   string
-	Team       string
-	Zone       string
-	Kinds      []string
-	Namespace  string
-	Vars       map[string]string
-	AllowEmpty bool
-	Strict     bool
+	Dir           string
+	Fleet         string
+	FleetRepo     string
+	FleetRevision string
+	Apps          []string
+	Clusters      []string
+	Selector      string
+	Team          string
+	Zone          string
+	Kinds         []string
+	Namespace     string
+	Vars          map[string]string
+	AllowEmpty    bool
+	Strict        bool
 
 	AllowProjects   []string
 	AllowClusters   []string
@@ -60,6 +63,10 @@ type Scope struct {
 	AllowUnmatched bool
 	// Files, unless nil, are the only app files to expand, sorted. Nothing is scanned.
 	Files []string
+	// ReadRepos, if set, makes the run cover the repos that the fleet lists.
+	ReadRepos RepoReader
+	// ForApplicationSet refuses what an ApplicationSet would drop or change. A listed repo always has it.
+	ForApplicationSet bool
 	// MaxOutputBytes lowers the limit on the objects' JSON.
 	MaxOutputBytes int64
 }
@@ -72,7 +79,7 @@ const (
 )
 
 // DefaultRevision is where values come from, and what is rendered, unless something says otherwise.
-const DefaultRevision = "main"
+const DefaultRevision = config.DefaultRevision
 
 // The kinds of object that the parameter "kinds" selects.
 const (
@@ -80,6 +87,7 @@ const (
 	KindProjects     = "projects"
 	KindEnvironments = "environments"
 	KindClusters     = "clusters"
+	KindRepos        = "repos"
 )
 
 // Result is all that a run found. If it failed, it has no objects and no placements.
@@ -96,6 +104,10 @@ type Result struct {
 	Apps []*config.App
 	// Broken are the app files whose own expansion has errors.
 	Broken []string
+	// Repos are the listed repos that were covered. What they gave follows the run's own placements and apps.
+	Repos []ListedRepo
+	// RepoFaults are the errors that concern single listed repos. They do not fail the run.
+	RepoFaults diag.List
 	// Inventory names the fleet's clusters that the run's zone and filters take.
 	Inventory []string
 	// PrintsFleet says that the run prints projects, if the fleet has any.
@@ -129,7 +141,9 @@ type Object struct {
 // A disabled one has only the fields up to Enabled.
 type Placement struct {
 	App, File, Team string
-	Cluster, Zone   string
+	// Repo is nil in the run's own repo. In a listed one, File and At name the repo too.
+	Repo          *config.Repo
+	Cluster, Zone string
 	// At is the cluster's entry, or else the selector that brought it in.
 	At      diag.Pos
 	Enabled bool
@@ -189,11 +203,15 @@ func Run(fsys fs.FS, opts Options, scope Scope) *Result {
 
 // RunContext is Run that stops soon after ctx ends, and then returns only the cause.
 func RunContext(ctx context.Context, fsys fs.FS, opts Options, scope Scope) (*Result, error) {
-	r := newRun(ctx, fsys, opts, scope)
-	if r.start() {
+	var r *run
+	if opts.Platform != nil {
+		r = runListed(ctx, fsys, opts, scope)
+	} else if r = newRun(ctx, fsys, opts, scope); r.start() {
 		r.expandFleet()
+		r.expandRepos()
 		r.expandApps()
 		r.finish()
+		r.joinRepos()
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

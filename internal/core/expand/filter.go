@@ -39,7 +39,7 @@ func newFilter(o *Options, findings *diag.List) filter {
 	if f.selector, err = labels.Parse(o.Selector); err != nil {
 		badParameter(findings, "selector: %q is not a label selector: %v", o.Selector, err).WithHint("write it like env=prod")
 	}
-	known := []string{KindApplications, KindProjects, KindEnvironments, KindClusters}
+	known := []string{KindApplications, KindProjects, KindEnvironments, KindClusters, KindRepos}
 	for _, kind := range o.Kinds {
 		if f.kinds[kind] = true; !slices.Contains(known, kind) {
 			badParameter(findings, "kinds: there is no kind %q", kind).WithHint("%s", diag.Suggest(kind, known))
@@ -81,6 +81,7 @@ func (r *run) fitFilterToFleet() bool {
 	// Roots per team must neither fight over the fleet's own objects nor mint them.
 	if len(o.Kinds) == 0 && r.scansFleet() && r.rootPolicy == nil && f.team == nil {
 		f.kinds[KindProjects], f.kinds[KindEnvironments], f.kinds[KindClusters] = true, true, true
+		f.kinds[KindRepos] = len(o.Apps) == 0 // most repos would match none of them, and fail
 	}
 	if r.fleet.File == "" && !f.kinds[KindApplications] {
 		faults.Add(diag.NoMatch, diag.Pos{}, "kinds: only a fleet file gives these kinds, and there is none").WithHint("name it with fleet")
@@ -107,7 +108,7 @@ func (r *run) fitFilterToFleet() bool {
 }
 
 func (r *run) scansFleet() bool {
-	return r.fleet.File != "" && repotree.Within(r.fleet.File, r.opts.Dir)
+	return r.fleet.File != "" && r.fleet.Repo == "" && repotree.Within(r.fleet.File, r.opts.Dir)
 }
 
 // takesAllClusters reports whether no cluster is filtered out.

@@ -43,8 +43,9 @@ func (r *run) finish() {
 	if r.findings.HasErrors() {
 		return
 	}
+	r.checkForApplicationSet()
 	seesAllApps := r.scansFleet() && r.filter.kinds[KindApplications] && r.takesAllClusters() && len(r.opts.Apps) == 0 && r.filter.team == nil
-	if seesAllApps && r.scope.Files == nil {
+	if seesAllApps && r.scope.Files == nil && r.seesAllRepos() {
 		policy.ReportIdleWindows(slices.Collect(maps.Values(r.projects)), &r.findings)
 		r.reportIdleOverrides()
 	}
@@ -68,6 +69,8 @@ func (r *run) reportIdleOverrides() {
 			}
 		case override.Paths != nil:
 			r.findings.Add(diag.Ignored, override.Paths.At, "this override covers no app").WithHint(hint)
+		case override.Teams != nil:
+			r.findings.Add(diag.Ignored, override.Teams.At, "this override covers no app").WithHint(hint)
 		case !r.scope.AllowUnmatched:
 			r.findings.Add(diag.NoMatch, override.Match.Text.At, "%q matches no cluster that an app names", override.Match.Text.Text).WithHint(hint)
 		}

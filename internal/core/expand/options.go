@@ -32,6 +32,13 @@ func (r *run) checkOptions() {
 	if !names.IsNamespace(o.Namespace) {
 		badParameter(&r.findings, "namespace: %q cannot be a namespace's name", o.Namespace).WithHint("give the namespace that Argo CD runs in")
 	}
+	if o.FleetRepo != "" {
+		badParameter(&r.findings, "fleet-repo: only serve and the commands on a checkout read a fleet from another repo").
+			WithHint("list this repo in that fleet; its root then makes an ApplicationSet for it")
+		return
+	} else if o.FleetRevision != "" {
+		badParameter(&r.findings, "fleet-revision needs fleet-repo").WithHint("name the fleet's repo too, or remove it")
+	}
 	if o.Dir == "" {
 		o.Dir = o.Subtree
 	}
@@ -79,15 +86,9 @@ func (r *run) readVars() {
 }
 
 func (r *run) readRootPolicy() {
-	list := func(key string, globs []string) jsondoc.Member {
-		if globs == nil {
-			return jsondoc.M(key, nil)
-		}
-		return jsondoc.M(key, jsondoc.NewStrings(globs...))
-	}
 	o := &r.opts
-	allow := jsondoc.NewObject(list("projects", o.AllowProjects), list("clusters", o.AllowClusters),
-		list("namespaces", o.AllowNamespaces), list("repos", o.AllowRepos), list("names", o.AllowNames))
+	allow := jsondoc.NewObject(optionalList("projects", o.AllowProjects), optionalList("clusters", o.AllowClusters),
+		optionalList("namespaces", o.AllowNamespaces), optionalList("repos", o.AllowRepos), optionalList("names", o.AllowNames))
 	if allow.Len() == 0 {
 		return
 	}

@@ -41,6 +41,13 @@ type run struct {
 	// Values that every Application repeats, made once.
 	configRepo, namespace *jsondoc.Node
 
+	// listed are the fleet's entries for this repo, if the fleet lies in another.
+	listed []*config.Repo
+	// named has each app's name and clusters, which the filters must match.
+	named []outcome
+	// lendsDetails says that they are kept only for the checks of ForApplicationSet.
+	lendsDetails bool
+
 	// withheld are fleet objects that another root prints. Their names are taken all the same.
 	withheld []Object
 	findings diag.List
@@ -60,8 +67,10 @@ func newRun(ctx context.Context, fsys fs.FS, opts Options, scope Scope) *run {
 	opts.Namespace = cmp.Or(opts.Namespace, names.ArgoNamespace)
 	opts.Subtree = path.Clean(opts.Subtree)
 	scope.MaxOutputBytes = cmp.Or(scope.MaxOutputBytes, maxOutputBytes)
+	lendsDetails := scope.ForApplicationSet && !scope.Details
+	scope.Details = scope.Details || lendsDetails
 	return &run{
-		ctx: ctx, opts: opts, scope: scope, tree: repotree.New(fsys, opts.Subtree),
+		ctx: ctx, lendsDetails: lendsDetails, opts: opts, scope: scope, tree: repotree.New(fsys, opts.Subtree),
 		teamPolicies: map[*config.Team]*policy.Policy{}, projects: map[zoned]*policy.Project{},
 		configRepo: jsondoc.NewString(opts.RepoURL), namespace: jsondoc.NewString(opts.Namespace),
 		result: Result{Fleet: &config.Fleet{}, strict: opts.Strict},
@@ -93,9 +102,9 @@ func (r *run) expandApps() {
 	}
 	files := r.scope.Files
 	if files == nil {
-		files = config.FindApps(r.tree, r.opts.Dir, r.fleet.File, r.coversFolder, &r.findings)
+		files = r.findApps()
 	}
-	if len(files) == 0 && !r.opts.AllowEmpty && !r.findings.HasErrors() {
+	if len(files) == 0 && r.needsApps() && !r.findings.HasErrors() {
 		r.findings.Add(diag.NoApps, diag.AtPath(r.opts.Dir), "there is no %s under %q", names.AppFile, r.opts.Dir).
 			WithHint("check the folder, or set allow-empty if it may hold no apps")
 	}
@@ -107,6 +116,7 @@ func (r *run) expandApps() {
 		if o.findings.HasErrors() {
 			r.result.Broken = append(r.result.Broken, files[i])
 		}
+		r.named = append(r.named, outcome{name: o.name, clusters: o.clusters})
 		r.findings = append(r.findings, o.findings...)
 		r.result.Objects = append(r.result.Objects, o.objects...)
 		r.result.Placements = append(r.result.Placements, o.placements...)
@@ -116,7 +126,7 @@ func (r *run) expandApps() {
 	}
 	r.findings = slices.DeleteFunc(r.findings, func(f *diag.Finding) bool { return f.Code == diag.StrayValues && r.isRead(f.At.Path()) })
 	if !r.findings.HasErrors() && !r.scope.AllowUnmatched {
-		r.filter.reportUnmatched(outcomes, r.fleet, &r.findings)
+		r.filter.reportUnmatched(r.namedAnywhere(), r.fleet, &r.findings)
 	}
 }
 

@@ -126,6 +126,9 @@ func (b *build) valuesRevision(inConfigRepo bool) *jsondoc.Node {
 	if revision := b.revision("valuesRevision"); revision != nil {
 		return revision
 	}
+	if inConfigRepo && b.listed != nil {
+		return jsondoc.NewString(b.fleet.DefaultValuesRevision())
+	}
 	if followed := b.opts.Revision; inConfigRepo && followed != DefaultRevision && followed != "HEAD" && !versions.IsCommitID(followed) {
 		b.findings.Add(diag.DefaultRevision, b.app.At, "this app reads the config repo at %q, while the root follows %q", DefaultRevision, followed).
 			WithHint(`set "valuesRevision": "{{revision}}" to follow the root, or "main" if that is meant`)

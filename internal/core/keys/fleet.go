@@ -7,16 +7,21 @@ var Fleet = object(
 	key("defaults", Layer, "A layer under every app."),
 	key("overrides", listOf(layerPlus(
 		matchKey, optionalKey,
-		key("paths", listOf(fixedText), "Globs from the repo's root. Only app files under them are covered. Default: all."),
+		key("paths", listOf(fixedText), "Globs from the repo's root. Only app files under them are covered, and none in a listed repo. Default: all."),
+		key("teams", listOf(fixedText), "Only these teams' apps are covered, in whichever repo. Default: all."),
 	).named("override")), "Layers over every app, applied in order."),
 	key("stages", listOf(object(required("name", text, "The stage's name."), matchKey, optionalKey)),
 		"The order of `promote` and of the columns of `list`. A cluster is in the first stage that matches it."),
 	key("freezes", listOf(freeze), "Pauses that no app file or override can undo, and that stop `promote`. `freeze` writes them."),
 	key("projects", mapOf(Project), "AppProjects, by name."),
 	key("teams", mapOf(team), "Teams, by name. Once it is present, each app file must belong to exactly one."),
+	key("generator", object(
+		key("configMapRef", identifier, "The plugin's ConfigMap. Default: `argocd-fanout-generator`."),
+		key("requeueAfterSeconds", integer, "How often each asks. Default: 180."),
+	), "How the ApplicationSets of the teams' `repos` call `serve`."),
 	key("environments", listOf(Environment), "A project and a namespace for a team on each matching cluster."),
 	key("environmentProject", text, "The project of the Applications that deliver environments. It must allow Namespaces. Default: `default`."),
-	key("onRemove", oneOf("keep", "delete"), "What becomes of projects, namespaces and cluster credentials that leave this file. Default: `keep`."),
+	key("onRemove", oneOf("keep", "delete"), "What becomes of projects, namespaces, cluster credentials and repos' Applications that leave this file. Default: `keep`."),
 ).withBraces(literal)
 
 var cluster = object(
@@ -46,14 +51,19 @@ var cluster = object(
 ).named("cluster")
 
 var team = object(
-	required("paths", listOf(identifier), "Globs from the repo's root. The team owns what they match, and all below it."),
+	key("paths", listOf(identifier), "Globs from the repo's root. The team owns what they match, and all below it."),
+	key("repos", listOf(object(
+		required("url", urlText, "The git repo."),
+		key("revision", revision, "What is deployed, and the default `valuesRevision` there. Default: `main`."),
+		key("dir", identifier, "The folder to scan. Default: the whole repo."),
+	).named("repo").or(urlText)), "Repos of its own, each an object or a URL. A team has `paths`, `repos` or both."),
 	key("defaults", Layer, "A layer under the team's apps, over the fleet's."),
 	required("allow", object(
 		required("projects", texts, "Projects. `default` is allowed only by that exact name."),
 		key("clusters", texts, "Clusters."),
 		key("namespaces", texts, "Namespaces. Argo CD's own is allowed only by its exact name."),
-		key("repos", listOf(urlText), "Repos of every source, the config repo included, and URLs of values files."),
-		key("names", texts, "Application names."),
+		key("repos", listOf(urlText), "Repos of every source, the config repo included, and URLs of values files. The team's own `repos` count as allowed."),
+		key("names", texts, "Application names. Required with `repos`."),
 	), "What the team's Applications may use. Globs as in an AppProject. A value must match a plain entry, if there is one, and no `!` entry. A list left out does not restrict."),
 ).named("team")
 

@@ -193,6 +193,13 @@ func (c check) repo(url *jsondoc.Node) {
 	}
 }
 
+// AllowsRepo reports whether an Application could name this repo.
+func (p *Policy) AllowsRepo(url string) bool {
+	var refusals diag.List
+	check{p, &Application{}, &refusals}.repo(jsondoc.NewString(url))
+	return len(refusals) == 0
+}
+
 // fileOrURL checks a path that Argo CD would fetch if it is a URL, or became one as $VAR is expanded.
 func (c check) fileOrURL(file *jsondoc.Node) {
 	first, _, _ := strings.Cut(file.Str(), "/")

@@ -239,6 +239,7 @@ func (*Override) Of(n *jsondoc.Node) *Override { return (*Override)(n) }
 func (v *Override) Match() *jsondoc.Node       { return v.Node().Get("match") }
 func (v *Override) Optional() *jsondoc.Node    { return v.Node().Get("optional") }
 func (v *Override) Paths() *jsondoc.Node       { return v.Node().Get("paths") }
+func (v *Override) Teams() *jsondoc.Node       { return v.Node().Get("teams") }
 
 type FleetStage jsondoc.Node
 
@@ -397,6 +398,14 @@ func (v *Project) SignatureKeys() *jsondoc.List[*ProjectSignatureKey] {
 }
 func (v *Project) SourceIntegrity() *jsondoc.Node { return v.Node().Get("sourceIntegrity") }
 
+type Repo jsondoc.Node
+
+func (v *Repo) Node() *jsondoc.Node     { return (*jsondoc.Node)(v) }
+func (*Repo) Of(n *jsondoc.Node) *Repo  { return (*Repo)(n) }
+func (v *Repo) URL() *jsondoc.Node      { return v.Node().Get("url") }
+func (v *Repo) Revision() *jsondoc.Node { return v.Node().Get("revision") }
+func (v *Repo) Dir() *jsondoc.Node      { return v.Node().Get("dir") }
+
 type TeamAllow jsondoc.Node
 
 func (v *TeamAllow) Node() *jsondoc.Node         { return (*jsondoc.Node)(v) }
@@ -409,11 +418,21 @@ func (v *TeamAllow) Names() *jsondoc.Node        { return v.Node().Get("names") 
 
 type Team jsondoc.Node
 
-func (v *Team) Node() *jsondoc.Node    { return (*jsondoc.Node)(v) }
-func (*Team) Of(n *jsondoc.Node) *Team { return (*Team)(n) }
-func (v *Team) Paths() *jsondoc.Node   { return v.Node().Get("paths") }
-func (v *Team) Defaults() *Layer       { return (*Layer)(v.Node().Get("defaults")) }
-func (v *Team) Allow() *TeamAllow      { return (*TeamAllow)(v.Node().Get("allow")) }
+func (v *Team) Node() *jsondoc.Node         { return (*jsondoc.Node)(v) }
+func (*Team) Of(n *jsondoc.Node) *Team      { return (*Team)(n) }
+func (v *Team) Paths() *jsondoc.Node        { return v.Node().Get("paths") }
+func (v *Team) Repos() *jsondoc.List[*Repo] { return (*jsondoc.List[*Repo])(v.Node().Get("repos")) }
+func (v *Team) Defaults() *Layer            { return (*Layer)(v.Node().Get("defaults")) }
+func (v *Team) Allow() *TeamAllow           { return (*TeamAllow)(v.Node().Get("allow")) }
+
+type FleetGenerator jsondoc.Node
+
+func (v *FleetGenerator) Node() *jsondoc.Node              { return (*jsondoc.Node)(v) }
+func (*FleetGenerator) Of(n *jsondoc.Node) *FleetGenerator { return (*FleetGenerator)(n) }
+func (v *FleetGenerator) ConfigMapRef() *jsondoc.Node      { return v.Node().Get("configMapRef") }
+func (v *FleetGenerator) RequeueAfterSeconds() *jsondoc.Node {
+	return v.Node().Get("requeueAfterSeconds")
+}
 
 type EnvironmentRoles jsondoc.Node
 
@@ -476,6 +495,7 @@ func (v *Fleet) Projects() *jsondoc.List[*Project] {
 	return (*jsondoc.List[*Project])(v.Node().Get("projects"))
 }
 func (v *Fleet) Teams() *jsondoc.List[*Team] { return (*jsondoc.List[*Team])(v.Node().Get("teams")) }
+func (v *Fleet) Generator() *FleetGenerator  { return (*FleetGenerator)(v.Node().Get("generator")) }
 func (v *Fleet) Environments() *jsondoc.List[*Environment] {
 	return (*jsondoc.List[*Environment])(v.Node().Get("environments"))
 }
