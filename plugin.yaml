@@ -20,6 +20,14 @@ spec:
       name: fleet
       title: fleet
       tooltip: 'Fleet file, from the repo''s root. Default: the outermost one on the way to the scanned folder.'
+    - collectionType: string
+      name: fleet-repo
+      title: fleet-repo
+      tooltip: The repo of the fleet file, if that is another and lists this one. Not for the sidecar.
+    - collectionType: string
+      name: fleet-revision
+      title: fleet-revision
+      tooltip: 'The revision of fleet-repo. Default: main.'
     - collectionType: array
       name: app
       title: app
@@ -43,7 +51,7 @@ spec:
     - collectionType: array
       name: kinds
       title: kinds
-      tooltip: 'What to print: applications, projects, environments, clusters.'
+      tooltip: 'What to print: applications, projects, environments, clusters, repos.'
     - collectionType: string
       name: namespace
       title: namespace

@@ -106,13 +106,14 @@ func TestDiskIsBounded(t *testing.T) {
 }
 
 func TestRepliesLastUsedAreKeptWithinTheLimit(t *testing.T) {
-	cache := newReplyCache(10_000)
+	cache := newCache[reply](10_000)
+	put := func(key string, r *reply) { cache.put(key, r, r.size(key)) }
 	sized := func(bytes int) *reply { return &reply{body: make([]byte, bytes)} }
-	cache.put("a", sized(4000))
-	cache.put("b", &reply{refusal: &refusal{Message: strings.Repeat("b", 4000)}})
+	put("a", sized(4000))
+	put("b", &reply{refusal: &refusal{Message: strings.Repeat("b", 4000)}})
 	cache.get("a")
-	cache.put("c", sized(4000))
-	cache.put("too large", sized(10_000))
+	put("c", sized(4000))
+	put("too large", sized(10_000))
 	for key, want := range map[string]bool{"a": true, "b": false, "c": true, "too large": false} {
 		if got := cache.get(key) != nil; got != want {
 			t.Errorf("%s is kept: %v", key, got)

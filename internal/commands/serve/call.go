@@ -18,10 +18,10 @@ const maxLoggedBytes = 4 << 10
 // call is one POST, with what has been learnt of it so far.
 type call struct {
 	*server
-	secrets secrets
-	request request
-	commit  string
-	cached  bool
+	secrets             secrets
+	request             request
+	commit, fleetCommit string
+	cached              bool
 }
 
 func (s *server) handleCall(w http.ResponseWriter, r *http.Request) {
@@ -60,12 +60,17 @@ func (c *call) answer(r *http.Request) (made *reply, err error) {
 	if err := c.request.read(r.Body); err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(r.Context(), c.timeout)
+	defer cancel()
+	if c.request.opts.FleetRepo != "" {
+		if err := c.joinFleet(ctx); err != nil {
+			return nil, err
+		}
+	}
 	remote, err := c.admit(c.request.opts.RepoURL)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), c.timeout)
-	defer cancel()
 	if c.commit, err = c.resolve(ctx, remote, c.request.opts.Revision); err != nil {
 		return nil, err
 	}
@@ -87,6 +92,7 @@ func (c *call) record(status int, made *reply, took time.Duration) {
 	}
 	c.log.LogAttrs(context.Background(), level, "call", slog.Int("status", status),
 		text("applicationSet", c.request.applicationSet), text("repo", c.request.opts.RepoURL),
-		text("revision", c.request.opts.Revision), slog.String("commit", c.commit), slog.Bool("cached", c.cached),
+		text("revision", c.request.opts.Revision), slog.String("commit", c.commit),
+		slog.String("fleetCommit", c.fleetCommit), slog.Bool("cached", c.cached),
 		slog.Float64("seconds", took.Round(100*time.Microsecond).Seconds()), outcome)
 }

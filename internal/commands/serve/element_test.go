@@ -20,12 +20,12 @@ func TestElements(t *testing.T) {
 	var want []map[string]any
 	must(t, json.Unmarshal([]byte(`[{
   "name": "prod_eu", "app": "events", "path": "apps/events", "applicationName": "events-prod-eu", "project": "platform",
-  "chartRevision": "2.4.16", "valuesRevision": "main", "destination": {"name": "prod_eu", "server": "", "namespace": "events"},
+  "chartRevision": "2.4.16", "valuesRevision": "main", "images": {}, "destination": {"name": "prod_eu", "server": "", "namespace": "events"},
   "source": {"repoURL": "https://charts.example.com", "chart": "events", "targetRevision": "2.4.16"},
   "syncPolicy": {"syncOptions": ["CreateNamespace=true"]}
 }, {
   "name": "staging", "app": "events", "path": "apps/events", "applicationName": "events-staging", "project": "platform",
-  "chartRevision": "2.5.0", "valuesRevision": "develop", "destination": {"name": "staging", "server": "", "namespace": "events"},
+  "chartRevision": "2.5.0", "valuesRevision": "develop", "images": {}, "destination": {"name": "staging", "server": "", "namespace": "events"},
   "source": {"repoURL": "https://charts.example.com", "chart": "events", "targetRevision": "2.5.0"},
   "syncPolicy": {"automated": {"prune": false}, "syncOptions": ["CreateNamespace=true"]}
 }]`), &want))
@@ -43,6 +43,10 @@ func TestElements(t *testing.T) {
 func TestEveryKeyIsThereForABareApp(t *testing.T) {
 	callOn(t, files{webFile: `{"source": {"path": "apps/web"}, "clusters": {"prod": {"enabled": true}}}`}, nil).
 		want(t, http.StatusOK, `"syncPolicy":{}`, `"valuesRevision":"main"`, `"namespace":""`, `"chartRevision":"main"`)
+}
+
+func TestElementsShowImageTags(t *testing.T) {
+	callOn(t, webApp(`"images": {"web": "1.10"},`), nil).want(t, http.StatusOK, `"images":{"web":"1.10"}`)
 }
 
 func TestOnlyAValidRepoGivesNoElements(t *testing.T) {

@@ -2,26 +2,20 @@ package serve
 
 import (
 	"context"
-	"errors"
 	"io/fs"
 	"log/slog"
-	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 const (
-	maxOutputBytes = 32 << 20
 	// One expansion uses every core. The rest keep a large repo from holding up all others.
 	maxExpansions = 4
 	// A listing of refs costs far less than a fetch, and every call needs one.
@@ -30,12 +24,13 @@ const (
 
 // generator does the work that calls share.
 type generator struct {
-	timeout time.Duration
-	log     *slog.Logger
-	metrics *metrics
-	lister  gitrepo.Lister
-	replies *replyCache
-	commits *commitStore
+	timeout   time.Duration
+	log       *slog.Logger
+	metrics   *metrics
+	lister    gitrepo.Lister
+	replies   *cache[reply]
+	platforms *cache[expand.Platform]
+	commits   *commitStore
 
 	listings, fetches, expansions *pool
 	listing, expanding            singleflight.Group
@@ -158,54 +153,4 @@ func (g *generator) fetching(r *remote, commit string) fetchFunc {
 		})
 		return repo, err
 	}
-}
-
-// reply answers for a commit, from the cache if it can.
-func (c *call) reply(ctx context.Context, at version) (_ *reply, cached bool, _ error) {
-	key, opts := at.commit+c.request.key, c.request.opts
-	if known := c.replies.get(key); known != nil {
-		return known, true, nil
-	}
-	made, err := share(ctx, c.generator, &c.expanding, key, func(ctx context.Context) (made *reply, _ error) {
-		if made = c.replies.get(key); made != nil { // another call finished it just now
-			return made, nil
-		}
-		dir, _ := repotree.Locate(".", opts.Dir)
-		err := c.read(ctx, at, dir, c.admit, func(files fs.FS) (err error) {
-			made, err = c.expand(ctx, files, at.commit, opts)
-			return err
-		})
-		if _, lasting := errors.AsType[tooLarge](err); lasting { // each new try would empty the store again
-			made, err = &reply{refusal: asRefusal(err)}, nil
-		}
-		if err == nil {
-			c.replies.put(key, made)
-		}
-		return made, err
-	})
-	return made, false, err
-}
-
-// expand returns an error for all that another try might cure, so that it is not cached.
-func (g *generator) expand(ctx context.Context, files fs.FS, commit string, opts expand.Options) (*reply, error) {
-	result, err := expand.RunContext(ctx, files, opts, expand.Scope{Details: true, MaxOutputBytes: maxOutputBytes})
-	if err != nil {
-		return nil, err
-	}
-	if result.AddFindings(CheckPassage(result.Objects)); result.Failed() {
-		failed := refuseFindings(http.StatusUnprocessableEntity, result.Findings)
-		if mayPass(result.Findings) {
-			return nil, failed
-		}
-		return &reply{refusal: failed}, nil
-	}
-	if len(result.Findings) > 0 {
-		g.log.Warn("findings", "repo", opts.RepoURL, "commit", commit, "text", result.Findings.TextWithin(maxLoggedBytes))
-	}
-	return &reply{body: encodeElements(result.Objects), elements: len(result.Objects)}, nil
-}
-
-// mayPass reports whether the findings may be about our copy of a commit, and not the commit.
-func mayPass(findings diag.List) bool {
-	return slices.ContainsFunc(findings, func(f *diag.Finding) bool { return f.Code == diag.Unreadable })
 }

@@ -16,7 +16,7 @@ type metrics struct {
 	lookups    *prometheus.CounterVec
 }
 
-func newMetrics(replies *replyCache, commits *commitStore) *metrics {
+func newMetrics(replies *cache[reply], commits *commitStore) *metrics {
 	const prefix = "argocd_fanout_"
 	seconds := func(name, help string, labels ...string) *prometheus.HistogramVec {
 		buckets := []float64{.01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 25}

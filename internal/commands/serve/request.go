@@ -58,13 +58,10 @@ func (r *request) readParameters(given *jsondoc.Node, findings *diag.List) {
 	r.key = given.JSON()
 	text := func(name string) string { return scalar(name, given.Get(name), findings) }
 	r.opts.RepoURL = text("repo")
-	r.opts.Revision = cmp.Or(text("revision"), text("targetRevision"), expand.DefaultRevision)
+	r.opts.Revision = cmp.Or(text("revision"), text("targetRevision"))
 	if r.opts.RepoURL == "" {
 		findings.Add(diag.BadParameter, diag.Pos{}, `the parameter "repo" is missing`).
 			WithHint("give the repo's URL under input.parameters")
-	}
-	if err := gitrepo.CheckRevision(r.opts.Revision); err != nil {
-		findings.Add(diag.BadParameter, diag.Pos{}, "%v", err).WithHint("give a branch, a tag or a commit")
 	}
 	var values []params.Value
 	// Nulls count: an allow list that was left blank allows nothing.
@@ -73,7 +70,14 @@ func (r *request) readParameters(given *jsondoc.Node, findings *diag.List) {
 			values = append(values, pluginValue(m.Key, m.Value, findings))
 		}
 	}
-	params.Apply(values, &r.opts, findings)
+	if params.Apply(values, &r.opts, findings); r.opts.FleetRepo == "" { // else the fleet's entry has the default
+		r.opts.Revision = cmp.Or(r.opts.Revision, expand.DefaultRevision)
+	}
+	for _, revision := range []string{r.opts.Revision, r.opts.FleetRevision} {
+		if err := gitrepo.CheckRevision(revision); err != nil && revision != "" {
+			findings.Add(diag.BadParameter, diag.Pos{}, "%v", err).WithHint("give a branch, a tag or a commit")
+		}
+	}
 }
 
 // pluginValue puts a parameter into the form that a root Application would hold.

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
@@ -77,7 +78,8 @@ func newServer(settings *Settings, dir string, log *slog.Logger) (_ *server, sto
 	g := &generator{
 		timeout: settings.timeout, log: log, lifetime: lifetime,
 		lister:  gitrepo.NewLister(lifetime, settings.git("https", nil), settings.timeout/5),
-		replies: newReplyCache(settings.memoryBytes), commits: &commitStore{dir: dir, limit: settings.diskBytes},
+		replies: newCache[reply](settings.memoryBytes), platforms: newCache[expand.Platform](keptPlatforms),
+		commits:    &commitStore{dir: dir, limit: settings.diskBytes},
 		listings:   newPool(listingsPerFetch*settings.maxFetches, settings.timeout/5),
 		fetches:    newPool(settings.maxFetches, settings.timeout/5),
 		expansions: newPool(maxExpansions, settings.timeout),

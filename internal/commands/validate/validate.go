@@ -7,7 +7,6 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/serve"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -23,12 +22,9 @@ type Request struct {
 
 // Run expands every zone, and adds the findings that only git or a rendering can give.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Result, error) {
-	result, err := repo.Expand(ctx, expand.Scope{AllZones: true, Advice: true, Details: r.Generator})
+	result, err := repo.Expand(ctx, expand.Scope{AllZones: true, Advice: true, ForApplicationSet: r.Generator})
 	if err != nil {
 		return nil, err
-	}
-	if r.Generator {
-		result.AddFindings(serve.CheckPassage(result.Objects))
 	}
 	result.AddFindings(repo.RevisionFindings(ctx, result.Objects))
 	var findings diag.List
