@@ -10,7 +10,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/report"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 // widthWithoutTerminal suits a CI log.
@@ -19,30 +18,40 @@ const widthWithoutTerminal = 140
 func newListCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [DIR]",
-		Short: "Show which revision of each app runs on each cluster",
+		Short: "Show which release of each app runs on each cluster",
 		Long: `Show apps as rows and clusters as columns, in the order of the fleet's stages and for every zone.
-When the table is too wide, clusters that are alike share a column, and the rest wrap.`,
+When the table is too wide, clusters that are alike share a column, and the rest wrap.
+
+A version is behind a higher one on another cluster. An image tag that is no version is behind the first stage's.`,
 		Example: `  argocd-fanout list
+  argocd-fanout list --behind
   argocd-fanout list --selector env=prod -o markdown`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 	}
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json", "markdown")
+	var request report.ListRequest
+	cmd.Flags().BoolVar(&request.Behind, "behind", false, "Show only what lags behind another cluster.")
+	cmd.Flags().BoolVar(&request.Outdated, "outdated", false,
+		"Show only the charts of which their repository or registry has a newer version.")
+	cmd.MarkFlagsMutuallyExclusive("behind", "outdated")
 	flags := addRepoFlags(cmd).searching()
+	request.Fetching = addCacheFlags(cmd)
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
-		result, err := c.expand(ctx, repo, expand.Scope{AllZones: true})
+		grid, findings, err := report.List(ctx, repo, request)
 		if err != nil {
 			return err
 		}
-		switch grid := report.NewGrid(result); format.value {
-		case "json":
-			return diag.WriteIndented(c.stdout, grid)
-		case "markdown":
+		switch {
+		case grid == nil:
+		case format.value == "json":
+			err = diag.WriteIndented(c.stdout, grid)
+		case format.value == "markdown":
 			fmt.Fprint(c.stdout, grid.Markdown())
 		default:
 			fmt.Fprint(c.stdout, grid.Text(cmp.Or(c.stdout.width(), widthWithoutTerminal)))
 		}
-		return nil
+		return cmp.Or(err, c.report(findings, repo.Options.Strict))
 	})
 	return cmd
 }

@@ -6,9 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/Masterminds/semver/v3"
-
-	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -16,7 +13,17 @@ import (
 type Grid struct {
 	Clusters []Column `json:"clusters"`
 	Apps     []Row    `json:"apps"`
+	shows    subject
 }
+
+// subject is what a grid's text is about.
+type subject int
+
+const (
+	releases subject = iota
+	lags
+	updates
+)
 
 // Column is a cluster.
 type Column struct {
@@ -41,8 +48,15 @@ type Cell struct {
 	Application    string `json:"application,omitempty"`
 	ChartRevision  string `json:"chartRevision,omitempty"`
 	ValuesRevision string `json:"valuesRevision,omitempty"`
-	// Behind is the highest version of the row, if this cell's is lower.
-	Behind string `json:"behind,omitempty"`
+	// Images gives each image's tag by its name.
+	Images map[string]string `json:"images,omitempty"`
+	// Frozen is the reason of the freeze that pauses it.
+	Frozen string `json:"frozen,omitempty"`
+	// Behind is the highest chart version of the row, if this cell's is lower. ImagesBehind is the same for each tag.
+	Behind       string            `json:"behind,omitempty"`
+	ImagesBehind map[string]string `json:"imagesBehind,omitempty"`
+	// Outdated is set by keepOutdated.
+	Outdated []Update `json:"outdated,omitempty"`
 	// State is the live one, which the command status sets.
 	State string `json:"-"`
 }
@@ -62,9 +76,14 @@ func NewGrid(result *expand.Result) *Grid {
 		}
 		g.Clusters = append(g.Clusters, column)
 	}
-	slices.SortStableFunc(g.Clusters, func(a, b Column) int { return cmp.Compare(fleet.StageOf(a.Name), fleet.StageOf(b.Name)) })
+	slices.SortStableFunc(g.Clusters, func(a, b Column) int {
+		return cmp.Compare(fleet.StageOf(a.Name), fleet.StageOf(b.Name))
+	})
 	for _, placements := range byFile {
 		g.Apps = append(g.Apps, rowsOf(placements)...)
+	}
+	for _, row := range g.Apps {
+		g.markBehind(row)
 	}
 	slices.SortFunc(g.Apps, func(a, b Row) int {
 		return cmp.Or(cmp.Compare(a.App, b.App), cmp.Compare(a.File, b.File), cmp.Compare(a.Item, b.Item))
@@ -84,35 +103,29 @@ func rowsOf(placements []*expand.Placement) []Row {
 			items[p.Item] = map[string]Cell{}
 		}
 		items[p.Item][p.Cluster] = Cell{Enabled: true, Paused: p.Paused, Application: p.ApplicationName,
-			ChartRevision: p.ChartRevision, ValuesRevision: p.ValuesRevision}
+			ChartRevision: p.ChartRevision, ValuesRevision: p.ValuesRevision, Images: p.Images, Frozen: p.Frozen}
 	}
 	if len(items) == 0 {
 		items[""] = map[string]Cell{}
 	}
 	var rows []Row
 	for item, cells := range items {
-		markBehind(cells)
 		maps.Copy(cells, disabled)
 		rows = append(rows, Row{placements[0].App, item, placements[0].File, placements[0].Team, cells})
 	}
 	return rows
 }
 
-// markBehind compares versions only: branches and commits have no order that the files can tell.
-func markBehind(cells map[string]Cell) {
-	parsed := map[string]*semver.Version{}
-	var highest *semver.Version
-	for _, cluster := range slices.Sorted(maps.Keys(cells)) {
-		if version := versions.Version(cells[cluster].ChartRevision); version != nil {
-			if parsed[cluster] = version; highest == nil || version.GreaterThan(highest) {
-				highest = version
-			}
+// keep drops the other cells, and then the rows and columns that are empty.
+func (g *Grid) keep(shows subject, wanted func(Cell) bool) {
+	g.shows = shows
+	used := map[string]bool{}
+	g.Apps = slices.DeleteFunc(g.Apps, func(row Row) bool {
+		maps.DeleteFunc(row.Clusters, func(_ string, cell Cell) bool { return !wanted(cell) })
+		for cluster := range row.Clusters {
+			used[cluster] = true
 		}
-	}
-	for cluster, version := range parsed {
-		if cell := cells[cluster]; version.LessThan(highest) {
-			cell.Behind = highest.Original()
-			cells[cluster] = cell
-		}
-	}
+		return len(row.Clusters) == 0
+	})
+	g.Clusters = slices.DeleteFunc(g.Clusters, func(column Column) bool { return !used[column.Name] })
 }

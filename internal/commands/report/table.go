@@ -7,62 +7,30 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
 
-const (
-	noCell = "-"
-	legend = "chart revision / values revision; ↓ behind a higher version on another cluster"
-)
+const noCell = "-"
 
-// strip is a column as text. It may stand for several clusters that are alike in every row.
-type strip struct {
+// textColumn is a column as text. It may stand for several clusters that are alike in every row.
+type textColumn struct {
 	clusters []string
 	stage    string
 	cells    []string
 }
 
-func (s strip) header() string {
+func (s textColumn) header() string {
 	if len(s.clusters) > 1 {
 		return fmt.Sprintf("%s +%d", s.clusters[0], len(s.clusters)-1)
 	}
 	return s.clusters[0]
 }
 
-func (s strip) width() int {
+func (s textColumn) width() int {
 	width := diag.Width(s.header())
 	for _, cell := range s.cells {
 		width = max(width, diag.Width(cell))
 	}
 	return width
-}
-
-// Text is the cell in a table.
-func (c Cell) Text() string {
-	if !c.Enabled {
-		return "disabled"
-	}
-	text := shortRevision(c.ChartRevision)
-	if c.Behind != "" {
-		text += "↓"
-	}
-	if c.ValuesRevision != "" {
-		text += " / " + shortRevision(c.ValuesRevision)
-	}
-	if c.Paused {
-		text += " (paused)"
-	}
-	if c.State != "" {
-		text = c.State + " " + text
-	}
-	return diag.Printable(text)
-}
-
-func shortRevision(revision string) string {
-	if versions.IsCommitID(revision) {
-		return revision[:8]
-	}
-	return revision
 }
 
 // Label tells a row from the others.
@@ -79,16 +47,17 @@ func (g *Grid) Label(i int) string {
 	return row.App
 }
 
-func (g *Grid) strips() (apps strip, clusters []strip) {
+func (g *Grid) textColumns() (apps textColumn, clusters []textColumn) {
 	apps.clusters = []string{"APP"}
 	for i := range g.Apps {
 		apps.cells = append(apps.cells, diag.Printable(g.Label(i)))
 	}
 	for _, column := range g.Clusters {
-		s := strip{clusters: []string{column.Name}, stage: column.Stage, cells: slices.Repeat([]string{noCell}, len(g.Apps))}
+		s := textColumn{clusters: []string{column.Name}, stage: column.Stage,
+			cells: slices.Repeat([]string{noCell}, len(g.Apps))}
 		for i, row := range g.Apps {
 			if cell, has := row.Clusters[column.Name]; has {
-				s.cells[i] = cell.Text()
+				s.cells[i] = cell.textAbout(g.shows)
 			}
 		}
 		clusters = append(clusters, s)
@@ -96,17 +65,18 @@ func (g *Grid) strips() (apps strip, clusters []strip) {
 	return apps, clusters
 }
 
-// layOut keeps many clusters readable: if they do not fit, alike ones share a column, and the rest wrap into further tables.
-func layOut(strips []strip, room int, size func(strip) int) (tables [][]strip, notes []string) {
+// layOut keeps many clusters readable: if they do not fit, alike ones share a column,
+// and the rest wrap into further tables.
+func layOut(columns []textColumn, room int, size func(textColumn) int) (tables [][]textColumn, notes []string) {
 	total := 0
-	for _, s := range strips {
+	for _, s := range columns {
 		total += size(s)
 	}
 	if total > room {
-		strips = fold(strips)
+		columns = fold(columns)
 	}
 	used := room
-	for _, s := range strips {
+	for _, s := range columns {
 		if used += size(s); used > room {
 			tables, used = append(tables, nil), size(s)
 		}
@@ -118,10 +88,11 @@ func layOut(strips []strip, room int, size func(strip) int) (tables [][]strip, n
 	return tables, notes
 }
 
-func fold(strips []strip) []strip {
-	var folded []strip
-	for _, s := range strips {
-		if i := slices.IndexFunc(folded, func(f strip) bool { return f.stage == s.stage && slices.Equal(f.cells, s.cells) }); i >= 0 {
+func fold(columns []textColumn) []textColumn {
+	var folded []textColumn
+	for _, s := range columns {
+		isAlike := func(other textColumn) bool { return other.stage == s.stage && slices.Equal(other.cells, s.cells) }
+		if i := slices.IndexFunc(folded, isAlike); i >= 0 {
 			folded[i].clusters = append(folded[i].clusters, s.clusters...)
 		} else {
 			folded = append(folded, s)
@@ -131,7 +102,7 @@ func fold(strips []strip) []strip {
 }
 
 // lines are a table's header and the rows that have something in it.
-func lines(apps strip, table []strip) [][]string {
+func lines(apps textColumn, table []textColumn) [][]string {
 	all := [][]string{{apps.header()}}
 	for _, s := range table {
 		all[0] = append(all[0], s.header())
@@ -151,29 +122,30 @@ func lines(apps strip, table []strip) [][]string {
 // Text is the grid for a terminal of this width.
 func (g *Grid) Text(width int) string {
 	if len(g.Apps) == 0 {
-		return "no app is on any cluster\n"
+		return g.emptyText() + "\n"
 	}
 	const gap = 2
-	apps, clusters := g.strips()
-	tables, notes := layOut(clusters, width-apps.width(), func(s strip) int { return s.width() + gap })
+	apps, clusters := g.textColumns()
+	tables, notes := layOut(clusters, width-apps.width(), func(s textColumn) int { return s.width() + gap })
 	var b strings.Builder
 	for _, table := range tables {
 		b.WriteString(align(lines(apps, table)) + "\n")
 	}
-	for _, note := range notes {
+	for _, note := range append(notes, g.freezeNotes()...) {
 		b.WriteString(wrap(note, width))
 	}
-	return b.String() + legend + "\n"
+	return b.String() + g.legend() + "\n"
 }
 
 // Markdown is the grid for a pull request or a wiki.
 func (g *Grid) Markdown() string {
 	if len(g.Apps) == 0 {
-		return "No app is on any cluster.\n"
+		empty := g.emptyText()
+		return strings.ToUpper(empty[:1]) + empty[1:] + ".\n"
 	}
 	const maxColumns = 8
-	apps, clusters := g.strips()
-	tables, notes := layOut(clusters, maxColumns, func(strip) int { return 1 })
+	apps, clusters := g.textColumns()
+	tables, notes := layOut(clusters, maxColumns, func(textColumn) int { return 1 })
 	var b strings.Builder
 	for _, table := range tables {
 		for i, line := range lines(apps, table) {
@@ -186,10 +158,10 @@ func (g *Grid) Markdown() string {
 		}
 		b.WriteString("\n")
 	}
-	for _, note := range notes {
+	for _, note := range append(notes, g.freezeNotes()...) {
 		b.WriteString(text.EscapeMarkdown(note) + "\n\n")
 	}
-	return b.String() + legend + "\n"
+	return b.String() + g.legend() + "\n"
 }
 
 // align sets rows in columns, by the cells that the text takes on a terminal.

@@ -101,20 +101,26 @@ func (s *Store) index(repoURL string) (*index, error) {
 	})
 }
 
-func (s *Store) release(repoURL, name, version string) (release, error) {
+// releases lists those of a chart in a repository's index, with their versions.
+func (s *Store) releases(repoURL, name string) (releases []release, versions []string, err error) {
 	index, err := s.index(repoURL)
 	if err != nil {
-		return release{}, err
+		return nil, nil, err
 	}
-	releases := index.Entries[name]
-	if len(releases) == 0 {
-		return release{}, errors.New("the repository has no such chart")
+	if releases = index.Entries[name]; len(releases) == 0 {
+		return nil, nil, errors.New("the repository has no such chart")
 	}
-	versions := make([]string, len(releases))
-	for i, release := range releases {
-		versions[i] = release.Version
+	for _, release := range releases {
+		versions = append(versions, release.Version)
 	}
-	version, err = pickVersion(version, versions)
+	return releases, versions, nil
+}
+
+func (s *Store) release(repoURL, name, version string) (release, error) {
+	releases, versions, err := s.releases(repoURL, name)
+	if err == nil {
+		version, err = pickVersion(version, versions)
+	}
 	if err != nil {
 		return release{}, err
 	}

@@ -89,11 +89,20 @@ func (s *Store) registryChart(name, version string) (*Tree, error) {
 	return &Tree{FS: files, Revision: version}, err
 }
 
-// pickTag resolves a version range. A tag cannot hold "+", so Helm stores it as "_".
+// pickTag resolves a version range.
 func (s *Store) pickTag(name, revision string) (string, error) {
 	if !gitrepo.IsRange(revision) {
 		return revision, nil
 	}
+	tags, err := s.tags(name)
+	if err != nil {
+		return "", err
+	}
+	return pickVersion(revision, tags)
+}
+
+// tags lists a registry's tags as versions. A tag cannot hold "+", so Helm stores it as "_".
+func (s *Store) tags(name string) ([]string, error) {
 	listing, err := s.files.Do("tags "+name, func() ([]byte, error) {
 		return s.cached("tags "+name, changing, func() ([]byte, error) {
 			repository, err := s.repository(name)
@@ -104,10 +113,7 @@ func (s *Store) pickTag(name, revision string) (string, error) {
 			return []byte(strings.Join(tags, " ")), err
 		})
 	})
-	if err != nil {
-		return "", err
-	}
-	return pickVersion(revision, strings.Fields(strings.ReplaceAll(string(listing), "_", "+")))
+	return strings.Fields(strings.ReplaceAll(string(listing), "_", "+")), err
 }
 
 func (s *Store) pullChart(name, version string) ([]byte, error) {
