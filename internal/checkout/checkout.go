@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
@@ -28,6 +29,11 @@ type Request struct {
 	RootFile                    string
 	RootName, RepoURL, Revision string
 	Parameters                  []params.Value
+	// Fetching says how other repos are had: the fleet's, or those that it lists.
+	Fetching *Fetching
+	// AllRepos makes each expansion cover the repos that the fleet lists, and tell ReposProgress.
+	AllRepos      bool
+	ReposProgress Progress
 }
 
 // Checkout is the config repo on this machine, as one root reads it.
@@ -44,6 +50,10 @@ type Checkout struct {
 	FromRoot bool
 	// Findings are about the request, and join those of each run.
 	Findings diag.List
+
+	request    Request
+	fetched    *fetch.Store
+	repoFaults diag.List
 }
 
 // Open finds the checkout that holds the request's folder. The caller closes it.
@@ -52,33 +62,45 @@ func Open(ctx context.Context, request Request) (*Checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.FromRoot = request.RootFile != ""; c.FromRoot {
-		if err := c.readRoot(request.RootFile, request.RootName); err != nil {
-			c.Close()
-			return nil, err
-		}
-	}
-	o := &c.Options
-	if !c.FromRoot || request.Dir != "" && c.Start != "." {
-		o.Dir = c.Start
-	}
-	params.Apply(request.Parameters, o, &c.Findings)
-	o.RootName = cmp.Or(request.RootName, o.RootName)
-	o.Revision = cmp.Or(request.Revision, o.Revision, expand.DefaultRevision)
-	if request.Search && !c.FromRoot {
-		c.search()
-	}
-	if o.RepoURL = cmp.Or(request.RepoURL, o.RepoURL); o.RepoURL == "" {
-		if o.RepoURL, err = c.originURL(ctx); err != nil {
-			c.Close()
-			return nil, err
-		}
+	c.request = request
+	if err := c.setOptions(ctx); err != nil {
+		c.Close()
+		return nil, err
 	}
 	return c, nil
 }
 
-// Close releases the folder.
-func (c *Checkout) Close() { _ = c.Files.Close() }
+func (c *Checkout) setOptions(ctx context.Context) (err error) {
+	request, o := c.request, &c.Options
+	if c.FromRoot = request.RootFile != ""; c.FromRoot {
+		if err := c.readRoot(request.RootFile, request.RootName); err != nil {
+			return err
+		}
+	}
+	if !c.FromRoot || request.Dir != "" && c.Start != "." {
+		o.Dir = c.Start
+	}
+	params.Apply(request.Parameters, o, &c.Findings)
+	o.RootName, o.Revision = cmp.Or(request.RootName, o.RootName), cmp.Or(request.Revision, o.Revision)
+	if o.RepoURL = cmp.Or(request.RepoURL, o.RepoURL); o.RepoURL == "" {
+		if o.RepoURL, err = c.originURL(ctx); err != nil {
+			return err
+		}
+	}
+	c.nameFleetRepo()
+	if request.Search && !c.FromRoot {
+		c.search()
+	}
+	err = c.joinFleet(ctx)
+	o.Revision = cmp.Or(o.Revision, expand.DefaultRevision)
+	return err
+}
+
+// Close releases the folder, and what was fetched.
+func (c *Checkout) Close() {
+	c.Refresh()
+	_ = c.Files.Close()
+}
 
 func find(dir string) (*Checkout, error) {
 	start, err := realFolder(dir)

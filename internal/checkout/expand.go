@@ -16,19 +16,22 @@ func (c *Checkout) Expand(ctx context.Context, scope expand.Scope) (*expand.Resu
 }
 
 // ExpandFiles expands another state of the repo, or with other options. The result has c.Findings too.
+// It covers the listed repos if the request does, unless the scope names its files.
 func (c *Checkout) ExpandFiles(ctx context.Context, files fs.FS, opts expand.Options, scope expand.Scope) (*expand.Result, error) {
+	if scope.Files == nil {
+		scope.ReadRepos = c.repoReader(ctx)
+	}
 	result, err := expand.RunContext(ctx, files, opts, scope)
 	if err == nil {
 		result.AddFindings(c.Findings)
+		c.repoFaults = result.RepoFaults
 	}
 	return result, err
 }
 
 // Everything expands the working tree with details, and without the root's filters and policy.
 func (c *Checkout) Everything(ctx context.Context) (*expand.Result, error) {
-	o := c.Options
-	unfiltered := expand.Options{RepoURL: o.RepoURL, Revision: o.Revision, Dir: o.Dir, Fleet: o.Fleet}
-	return c.ExpandFiles(ctx, c.Files, unfiltered, expand.Scope{AllZones: true, Details: true})
+	return c.ExpandFiles(ctx, c.Files, c.Options.Unfiltered(), expand.Scope{AllZones: true, Details: true})
 }
 
 // At is the files of a revision, for ExpandFiles. They can be read until ctx ends.

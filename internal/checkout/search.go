@@ -12,7 +12,7 @@ import (
 func (c *Checkout) search() {
 	o, tree := &c.Options, repotree.New(c.Files, ".")
 	app, fleet := nearest(tree, o.Dir, names.AppFile), nearest(tree, o.Dir, names.FleetFile)
-	mayLieInApp, lacksFleet := app != "" && app != o.Dir, fleet == "" && o.Fleet == ""
+	mayLieInApp, lacksFleet := app != "" && app != o.Dir, fleet == "" && o.Fleet+o.FleetRepo == ""
 	if !mayLieInApp && !lacksFleet {
 		return
 	}

@@ -39,6 +39,7 @@ func clusterAndStageNames(result *expand.Result) []string {
 
 // offer lists the names that go on from what is typed, which may be a list with commas, and are not among given.
 func offer(ctx context.Context, request checkout.Request, list lister, given []string, typed string) ([]string, cobra.ShellCompDirective) {
+	request.Fetching.Offline = true // a key press must not wait for a server
 	repo, err := checkout.Open(ctx, request)
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveError

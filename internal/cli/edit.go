@@ -27,13 +27,7 @@ func addEditFlags(cmd *cobra.Command) *editFlags {
 	_ = cmd.MarkFlagDirname("directory") // the flag exists
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "Check the edit and show its effect, but write nothing.")
 	f.format = addChoice(cmd, "output", "o", "Output format.", "text", "json")
-	except := []string{"app", "cluster", "selector", "zone", "kinds", "allow-empty"}
-	for _, name := range []string{"fleet", "namespace"} {
-		if cmd.Flags().Lookup(name) != nil {
-			except = append(except, name)
-		}
-	}
-	f.repo = addRepoFlags(cmd, except...).searching()
+	f.repo = addRepoFlags(cmd, "app", "cluster", "selector", "zone", "kinds", "allow-empty").searching()
 	return f
 }
 

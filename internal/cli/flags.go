@@ -82,23 +82,29 @@ func (f *parameterFlag) Set(text string) error {
 type repoFlags struct {
 	parameters []*parameterFlag
 	given      checkout.Request
+	// local and finish are for a command that is overAllRepos.
+	local  bool
+	finish func(*checkout.Checkout, error) error
 }
 
-// addRepoFlags adds them to a command, without the parameters named in except.
+// addRepoFlags adds them to a command, without the parameters named in except and the flags that it has already.
 func addRepoFlags(cmd *cobra.Command, except ...string) *repoFlags {
+	f, flags := &repoFlags{finish: func(_ *checkout.Checkout, err error) error { return err }}, cmd.Flags()
+	defer func() { f.given.Fetching = addCacheFlags(cmd) }() // for the fleet's repo, and those that it lists
 	defer groupFlags(cmd, "The repo and its root")()
-	f, flags := &repoFlags{}, cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.given.RepoURL, "repo-url", "", "The config repo's `URL`. Default: the origin remote.")
-	flags.StringVar(&f.given.Revision, "revision", "",
-		"The `REVISION` that the working tree stands for. Default: main.")
+	if flags.Lookup("revision") == nil {
+		flags.StringVar(&f.given.Revision, "revision", "",
+			"The `REVISION` that the working tree stands for. Default: main, or the one that the fleet lists.")
+	}
 	flags.StringVar(&f.given.RootFile, "root", "",
 		"Take the URL, revision and parameters from the root Application in `FILE`. Flags win.")
 	flags.StringVar(&f.given.RootName, "root-name", "",
 		"The root Application's `NAME`; picks one of several in --root.")
 	for i := range params.All {
 		p := &params.All[i]
-		if p.Name == params.Dir || slices.Contains(except, p.Name) {
+		if p.Name == params.Dir || slices.Contains(except, p.Name) || flags.Lookup(p.Name) != nil {
 			continue
 		}
 		value := &parameterFlag{parameter: p}
@@ -133,7 +139,7 @@ func (f *repoFlags) searching() *repoFlags {
 // request is for the checkout that holds dir.
 func (f *repoFlags) request(dir string) checkout.Request {
 	request := f.given
-	request.Dir = dir
+	request.Dir, request.AllRepos = dir, request.AllRepos && !f.local
 	for _, p := range f.parameters {
 		if p.given {
 			request.Parameters = append(request.Parameters, p.value)
@@ -153,7 +159,7 @@ func (f *repoFlags) run(dirIndex int, run checkoutRun) func(*cobra.Command, []st
 			return err
 		}
 		defer repo.Close()
-		return run(cmd.Context(), repo, args)
+		return f.finish(repo, run(cmd.Context(), repo, args))
 	}
 }
 

@@ -21,10 +21,14 @@ func addFetchFlags(cmd *cobra.Command) *checkout.Fetching {
 const fetchGroup = "Fetching and rendering"
 
 // addCacheFlags adds those of them that a command needs which fetches, and renders nothing.
+// A second call returns the settings of the first.
 func addCacheFlags(cmd *cobra.Command) *checkout.Fetching {
+	if added := cmd.Flags().Lookup("repo-map"); added != nil {
+		return added.Value.(repoMapFlag).fetching
+	}
 	defer groupFlags(cmd, fetchGroup)()
 	f, flags := &checkout.Fetching{Timeout: workload.DefaultTimeout}, cmd.Flags()
-	flags.StringArrayVar(&f.RepoMap, "repo-map", nil,
+	flags.Var(repoMapFlag{f}, "repo-map",
 		"Read a git repo or chart repository from a folder, as `URL=DIR`. May be repeated.")
 	flags.BoolVar(&f.Offline, "offline", false, "Use only the cache and this checkout.")
 	flags.StringVar(&f.CacheDir, "cache-dir", "",
@@ -37,4 +41,14 @@ func addCacheFlags(cmd *cobra.Command) *checkout.Fetching {
 		}
 	}
 	return f
+}
+
+type repoMapFlag struct{ fetching *checkout.Fetching }
+
+func (f repoMapFlag) String() string { return "" }
+func (f repoMapFlag) Type() string   { return "stringArray" }
+
+func (f repoMapFlag) Set(entry string) error {
+	f.fetching.RepoMap = append(f.fetching.RepoMap, entry)
+	return nil
 }

@@ -30,7 +30,7 @@ func newValidateCommand(c *console) *cobra.Command {
 	cmd.Flags().BoolVar(&request.Workloads, "workloads", false, "Also fetch and render every Application, as template does.")
 	cmd.Flags().BoolVar(&request.Generator, "generator", false,
 		"Also report what serve would refuse, since an ApplicationSet would change it.")
-	flags := addRepoFlags(cmd)
+	flags := addRepoFlags(cmd).overAllRepos(cmd, c)
 	request.Fetching = addFetchFlags(cmd)
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
 		result, err := validate.Run(ctx, repo, request)

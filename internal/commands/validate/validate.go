@@ -33,7 +33,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Resul
 	} else {
 		findings, err = repo.PinnedFindings(ctx, result.Objects)
 	}
-	result.AddFindings(findings)
+	result.AddFindings(append(findings, repo.TakeRepoFaults()...)) // last, so that the other repos are checked
 	return result, errors.Join(err, ctx.Err())
 }
 
