@@ -102,7 +102,7 @@ func Render(fsys fs.FS, opts Options) (Result, error) {
 
 // RenderContext is Render that stops soon after ctx ends. It then returns an empty result and the context's cause.
 func RenderContext(ctx context.Context, fsys fs.FS, opts Options) (Result, error) {
-	expanded, err := expand.RunContext(ctx, fsys, expand.Options(opts), expand.Scope{})
+	expanded, err := expand.RunContext(ctx, fsys, expand.Options(opts), expand.Scope{OnlyEnabled: true})
 	if err != nil {
 		return Result{}, err
 	}

@@ -25,7 +25,7 @@ If any file has an error, nothing is printed.`,
 	format := addChoice(cmd, "output", "o", "Output format.", "yaml", "json")
 	flags := addRepoFlags(cmd)
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
-		result, err := c.expand(ctx, repo, expand.Scope{})
+		result, err := c.expand(ctx, repo, expand.Scope{OnlyEnabled: true})
 		if err != nil {
 			return err
 		}

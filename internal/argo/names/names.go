@@ -31,14 +31,15 @@ const (
 
 // Argo CD's own names.
 const (
-	ArgoAPIVersion        = "argoproj.io/v1alpha1"
-	ArgoNamespace         = "argocd"
-	DefaultProject        = "default"
-	InCluster             = "in-cluster"
-	InClusterServer       = "https://kubernetes.default.svc"
-	CascadeFinalizer      = "resources-finalizer.argocd.argoproj.io"
-	SyncWaveAnnotation    = "argocd.argoproj.io/sync-wave"
-	SyncOptionsAnnotation = "argocd.argoproj.io/sync-options"
+	ArgoAPIVersion          = "argoproj.io/v1alpha1"
+	ArgoNamespace           = "argocd"
+	DefaultProject          = "default"
+	InCluster               = "in-cluster"
+	InClusterServer         = "https://kubernetes.default.svc"
+	CascadeFinalizer        = "resources-finalizer.argocd.argoproj.io"
+	SyncWaveAnnotation      = "argocd.argoproj.io/sync-wave"
+	GeneratePathsAnnotation = "argocd.argoproj.io/manifest-generate-paths"
+	SyncOptionsAnnotation   = "argocd.argoproj.io/sync-options"
 )
 
 // MaxLabelLength is the longest label value, and so the longest name under label tracking.

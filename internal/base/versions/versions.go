@@ -33,3 +33,9 @@ func Version(revision string) *semver.Version {
 	version, _ := semver.NewVersion(revision)
 	return version
 }
+
+// IsExact reports whether a chart's version names one release. To Helm, "1.0" is a range too.
+func IsExact(version string) bool {
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v"))
+	return err == nil
+}

@@ -10,7 +10,7 @@ import (
 
 // Run checks a checkout's files, and makes the roots for them unless that fails. It fills in r.Options and r.Result.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) ([]expand.Object, diag.List, error) {
-	result, err := repo.Expand(ctx, expand.Scope{})
+	result, err := repo.Expand(ctx, expand.Scope{OnlyEnabled: true})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -55,7 +55,7 @@ func (c *Call) writeApplications(ctx context.Context, out io.Writer, findings *d
 		return err
 	}
 	defer root.Close()
-	result, err := expand.RunContext(ctx, root, opts, expand.Scope{MaxOutputBytes: MaxOutputBytes})
+	result, err := expand.RunContext(ctx, root, opts, expand.Scope{OnlyEnabled: true, MaxOutputBytes: MaxOutputBytes})
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (diag.List, er
 		return nil, err
 	}
 	defer session.Close()
-	result, err := repo.Expand(ctx, expand.Scope{})
+	result, err := repo.Expand(ctx, expand.Scope{OnlyEnabled: true})
 	if err != nil {
 		return nil, err
 	}

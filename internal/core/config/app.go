@@ -48,7 +48,7 @@ type Selector struct {
 // ReadApp reads an app file. With errors in the findings it may still return what it could read, or nil.
 func ReadApp(tree *repotree.Tree, file, repoURL string, fleet *Fleet, findings *diag.List) *App {
 	n := (*view.App)(readChecked(tree, file, keys.App, findings))
-	if n == nil {
+	if n == nil || !affords(n.Selectors().Len(), len(fleet.Clusters), n.Selectors().Node().KeyPos(), findings) {
 		return nil
 	}
 	app := &App{File: file, Dir: path.Dir(file), At: n.At, Base: layerOf(n.Node(), findings), Each: n.Each()}

@@ -89,6 +89,9 @@ func ReadFleet(tree *repotree.Tree, file string, findings *diag.List) *Fleet {
 	var own diag.List
 	n := (*view.Fleet)(readChecked(tree, file, keys.Fleet, &own))
 	f.At = n.Node().Pos()
+	if !affords(selectorsIn(n), n.Clusters().Len(), n.Node().Pos(), &own) {
+		n = nil
+	}
 	f.readClusters(n.Clusters(), &own)
 	f.Broken = own.HasErrors()
 	f.Defaults = layerOf(n.Defaults().Node(), &own)

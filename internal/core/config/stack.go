@@ -145,9 +145,11 @@ func (c ClusterStack) appendOverriding(layers []*view.Layer) []*view.Layer {
 
 // Merge lays each layer over those before it.
 func Merge(layers ...*view.Layer) *view.Layer {
-	var merged *jsondoc.Node
+	nodes := make([]*jsondoc.Node, 0, 8)
 	for _, layer := range layers {
-		merged = keys.Layer.Merge(merged, layer.Node())
+		if layer != nil {
+			nodes = append(nodes, layer.Node())
+		}
 	}
-	return (*view.Layer)(merged)
+	return (*view.Layer)(keys.Layer.MergeAll(nodes))
 }

@@ -46,7 +46,7 @@ type target struct {
 
 func (r *run) expandFile(file string) outcome {
 	var o outcome
-	if r.ctx.Err() != nil {
+	if r.ctx.Err() != nil || r.matches.Load() > config.MaxMatches {
 		return o
 	}
 	app := config.ReadApp(r.tree, file, r.opts.RepoURL, r.fleet, &o.findings)
@@ -73,13 +73,18 @@ func (r *run) expandFile(file string) outcome {
 }
 
 func (a *appRun) expand() {
+	if !a.affords(len(a.app.Selectors)*len(a.fleet.Clusters) + len(a.fleet.Overrides) + len(a.fleet.Teams)) {
+		return
+	}
 	targets := a.targets()
 	if !a.filter.apps.takes(a.app.Name) {
 		return
 	}
 	a.choosePolicies()
 	a.markOverridesUsed(targets)
-	targets = slices.DeleteFunc(targets, func(t target) bool { return !a.filter.takesCluster(t.Cluster) })
+	targets = slices.DeleteFunc(targets, func(t target) bool {
+		return a.scope.OnlyEnabled && !t.enabled.IsTrue() || !a.filter.takesCluster(t.Cluster)
+	})
 	items := a.items()
 	enabled := 0
 	for _, t := range targets {
@@ -87,7 +92,8 @@ func (a *appRun) expand() {
 			enabled++
 		}
 	}
-	if a.applications.Add(int64(enabled*len(items))) > MaxApplications {
+	if a.applications.Add(int64(enabled*len(items))) > MaxApplications || a.disabled.Add(int64(len(targets)-enabled)) > maxDisabled ||
+		!a.affords(enabled*len(items)*(len(a.stack.Covering())+len(a.app.Selectors)+len(a.fleet.Freezes))) {
 		return
 	}
 	a.outcome.objects = make([]Object, 0, enabled*len(items))
@@ -111,6 +117,8 @@ func (a *appRun) expand() {
 		a.noteAllPinned()
 	}
 }
+
+func (r *run) affords(matches int) bool { return r.matches.Add(int64(matches)) <= config.MaxMatches }
 
 func (a *appRun) choosePolicies() {
 	if a.team != nil {
@@ -156,28 +164,38 @@ func (a *appRun) knownClusters() []*config.Cluster {
 
 func (a *appRun) targets() []target {
 	clusters := a.knownClusters()
+	listed := make([]*config.Cluster, 0, len(a.app.Entries))
 	for _, entry := range a.app.Entries {
-		if a.fleet.HasInventory && a.fleet.Cluster(entry.Cluster) == nil {
+		if cluster := a.fleet.Cluster(entry.Cluster); cluster != nil {
+			listed = append(listed, cluster)
+		} else if a.fleet.HasInventory {
 			a.findings.Add(diag.UnknownCluster, entry.At, "the inventory in %s has no cluster %q", a.fleet.File, entry.Cluster).
 				WithHint("%s", diag.Suggest(entry.Cluster, a.fleet.ClusterNames()))
 		}
 	}
+	if a.fleet.HasInventory && len(a.app.Selectors) == 0 {
+		clusters = listed
+	}
 	if !a.fleet.HasInventory && a.filter.narrowsClusters() {
 		a.outcome.clusters = clusters
 	}
-	targets := make([]target, 0, len(a.app.Entries))
+	targets, isSet := make([]target, 0, len(a.app.Entries)), false
 	for _, cluster := range clusters {
 		stack := a.stack.On(cluster)
 		if !stack.IsNamed() {
 			continue
 		}
 		t := target{stack, stack.Enabled()}
+		isSet = isSet || t.enabled != nil
+		if a.scope.OnlyEnabled && t.Entry == nil && t.enabled.IsFalse() {
+			continue
+		}
 		if targets = append(targets, t); t.Entry != nil && t.enabled == nil {
 			a.findings.Add(diag.NotEnabled, t.At(), "nothing enables the cluster %q, so it gets no Application", cluster.Name).
 				WithHint(`add "enabled": true, or "enabled": false if that is meant`)
 		}
 	}
-	if len(a.app.Selectors) > 0 && len(targets) > 0 && !slices.ContainsFunc(targets, func(t target) bool { return t.enabled != nil }) {
+	if len(a.app.Selectors) > 0 && len(targets) > 0 && !isSet {
 		a.findings.Add(diag.NotEnabled, targets[0].At(), "no selector enables this app, so it runs nowhere").WithHint(`add "enabled": true beside "match"`)
 	}
 	return targets

@@ -58,7 +58,7 @@ func (a *appRun) buildApplication(t target, it item) {
 	b.checkPermitted(spec)
 	application := jsondoc.NewObject(
 		jsondoc.M("apiVersion", argoAPIVersion), jsondoc.M("kind", applicationKind),
-		jsondoc.M("metadata", b.metadata()), jsondoc.M("spec", spec.Node()))
+		jsondoc.M("metadata", b.metadata(spec)), jsondoc.M("spec", spec.Node()))
 	if p.Detail != nil {
 		p.Detail.Layer, p.Detail.Application = b.layer, (*argo.Application)(application)
 	}

@@ -59,6 +59,8 @@ type Scope struct {
 	Advice bool
 	// Details keeps Result.Apps and Placement.Detail, which cost memory.
 	Details bool
+	// OnlyEnabled leaves disabled placements out. One selector can switch off a whole fleet for each app.
+	OnlyEnabled bool
 	// AllowUnmatched lets a filter on apps or clusters match nothing, as it may on one side of a comparison.
 	AllowUnmatched bool
 	// Files, unless nil, are the only app files to expand, sorted. Nothing is scanned.
@@ -75,6 +77,7 @@ type Scope struct {
 const (
 	MaxApplications     = 200_000
 	MaxApplicationBytes = 96 << 10
+	maxDisabled         = 5_000_000
 	maxOutputBytes      = 256 << 20
 )
 

@@ -11,6 +11,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
 )
 
@@ -33,6 +34,14 @@ func (r *run) finish() {
 	switch {
 	case r.applications.Load() > MaxApplications:
 		r.findings.Add(diag.Limit, at, "there are more than %d Applications", MaxApplications).WithHint(split)
+		return
+	case r.matches.Load() > config.MaxMatches:
+		r.findings.Add(diag.Limit, at, "selectors and overrides would be tried on a cluster more than %d times", config.MaxMatches).
+			WithHint("use fewer of them, or take fewer apps in one run with dir or team")
+		return
+	case r.disabled.Load() > maxDisabled:
+		r.findings.Add(diag.Limit, at, "selectors switch apps off on a cluster more than %d times", maxDisabled).
+			WithHint("an app is off wherever nothing enables it, so drop those selectors, or filter by app or cluster")
 		return
 	case r.outputBytes.Load() > r.scope.MaxOutputBytes:
 		r.findings.Add(diag.Limit, at, "the output is larger than %d MiB", r.scope.MaxOutputBytes>>20).WithHint(split)

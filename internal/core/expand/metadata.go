@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
@@ -86,7 +87,7 @@ func checkNamespace(name string, at diag.Pos, findings *diag.List) {
 	}
 }
 
-func (b *build) metadata() *jsondoc.Node {
+func (b *build) metadata(spec *argo.Spec) *jsondoc.Node {
 	var finalizers *jsondoc.Node
 	if b.placement.OnRemove != "keep" {
 		finalizers = cascadeFinalizers
@@ -95,7 +96,7 @@ func (b *build) metadata() *jsondoc.Node {
 		}
 	}
 	return jsondoc.NewObject(
-		jsondoc.M("annotations", b.annotations()), jsondoc.M("finalizers", finalizers), jsondoc.M("labels", b.labels()),
+		jsondoc.M("annotations", b.annotations(spec)), jsondoc.M("finalizers", finalizers), jsondoc.M("labels", b.labels()),
 		jsondoc.M("name", b.name), jsondoc.M("namespace", b.namespace))
 }
 
@@ -111,7 +112,7 @@ func (b *build) labels() *jsondoc.Node {
 	return jsondoc.NewObject(labels...)
 }
 
-func (b *build) annotations() *jsondoc.Node {
+func (b *build) annotations(spec *argo.Spec) *jsondoc.Node {
 	members := []jsondoc.Member{jsondoc.M(names.FileAnnotation, jsondoc.NewString(b.app.File))}
 	for key, value := range b.layer.Annotations().All() {
 		if b.checkNotReserved(key, value) && config.CheckMetadataKey(key, value, b.findings) {
@@ -122,6 +123,9 @@ func (b *build) annotations() *jsondoc.Node {
 	if wave := b.layer.SyncWave().Or(annotations.Get(names.SyncWaveAnnotation)); wave != nil {
 		b.checkWave(wave)
 		annotations = annotations.With(names.SyncWaveAnnotation, wave.Derive(jsondoc.String, wave.Text))
+	}
+	if paths := b.generatePaths(spec); paths != "" && annotations.Get(names.GeneratePathsAnnotation) == nil {
+		annotations = annotations.With(names.GeneratePathsAnnotation, b.layer.GeneratePaths().Derive(jsondoc.String, paths))
 	}
 	if b.placement.OnRemove == "confirm" {
 		options := slices.DeleteFunc(splitOptions(annotations.Get(names.SyncOptionsAnnotation).Str()), func(option string) bool {

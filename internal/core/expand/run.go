@@ -53,10 +53,13 @@ type run struct {
 	findings diag.List
 	result   Result
 
-	applications, outputBytes atomic.Int64
-	repoKeys                  sync.Map // URL → repourl.Key
+	// What the run's limits count.
+	applications, outputBytes, matches, disabled atomic.Int64
+
+	repoKeys sync.Map // URL → repourl.Key
 	// valuesRead are the values files that some Application reads, and valuesChecked those whose text is checked.
 	valuesRead, valuesChecked sync.Map
+	chartDependencies         sync.Map // folder → []string
 	coveredFiles              sync.Map // coverage → []string
 }
 

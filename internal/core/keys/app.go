@@ -21,6 +21,7 @@ var Layer = object(
 	key("syncWave", integer, "The Application's sync wave under its root. Must be above -1000.").evenIfZero(),
 	key("paused", boolean, "Keep the Application and leave out `automated`. Default: `false`."),
 	key("onRemove", oneOf("keep", "delete", "confirm"), "What becomes of the workloads when the Application leaves the output. `confirm` needs Argo CD 2.14. Default: `keep`."),
+	key("generatePaths", boolean, "Give the Application the annotation `manifest-generate-paths` for what it reads, so that other commits do not render it again. Left out where it could hold a change back. Default: `false`."),
 	key("vars", vars, "Strings for `{{vars.KEY}}`."),
 	key("patch", freeObject.withBraces(foreign), "A JSON merge patch on the finished `spec`, for a field newer than this program. The fleet's overrides win over it. An error in an app file to which a policy applies."),
 ).withBraces(strict).named("layer")

@@ -32,6 +32,56 @@ func (t *Type) Merge(earlier, later *jsondoc.Node) *jsondoc.Node {
 	return later.Over(earlier)
 }
 
+// MergeAll is Merge over each value in turn. Each step of that copies what came before, so many values are first
+// grouped by key, which keeps the time in line with their size.
+func (t *Type) MergeAll(values []*jsondoc.Node) (merged *jsondoc.Node) {
+	const few = 8
+	if len(values) > few {
+		values = slices.DeleteFunc(values, func(n *jsondoc.Node) bool { return n == nil })
+		// A value that replaces all before it starts the run that counts.
+		start := len(values)
+		for start > 0 && t.adds(values[start-1]) && values[start-1].Kind == values[len(values)-1].Kind {
+			start--
+		}
+		if run := values[start:]; len(run) > few {
+			return t.mergeRun(run)
+		}
+	}
+	for _, value := range values {
+		merged = t.Merge(merged, value)
+	}
+	return merged
+}
+
+// adds reports whether a value adds to an earlier one of its kind, and does not replace it.
+func (t *Type) adds(n *jsondoc.Node) bool {
+	if n.Kind == jsondoc.Array {
+		return t.merge == appended || t.merge != byKind && n.Len() > 0
+	}
+	return n.Kind == jsondoc.Object && t.merge != whole
+}
+
+func (t *Type) mergeRun(run []*jsondoc.Node) *jsondoc.Node {
+	last := run[len(run)-1]
+	members := make([]jsondoc.Member, 0, len(run))
+	if last.Kind == jsondoc.Array {
+		for _, list := range run[1:] {
+			members = append(members, list.Members...)
+		}
+		return t.Merge(run[0], last.Rebuilt(jsondoc.Array, members))
+	}
+	byKey := make(map[string][]*jsondoc.Node)
+	for _, object := range run {
+		for _, m := range object.Members {
+			byKey[m.Key] = append(byKey[m.Key], m.Value)
+		}
+	}
+	for key, values := range byKey {
+		members = append(members, jsondoc.M(key, t.member(key).MergeAll(values)))
+	}
+	return last.Rebuilt(jsondoc.Object, jsondoc.NewObject(members...).Members)
+}
+
 // mergeItems replaces the items that have the same identity in place, and appends the others.
 func mergeItems(earlier, later *jsondoc.Node, identity func(*jsondoc.Node) string) *jsondoc.Node {
 	if later.Len() == 0 {
@@ -53,7 +103,7 @@ func mergeItems(earlier, later *jsondoc.Node, identity func(*jsondoc.Node) strin
 		if i, found := index[identity(m.Value)]; found {
 			members[i].Value = m.Value.Over(members[i].Value)
 		} else {
-			members = append(members, m)
+			index[identity(m.Value)], members = len(members), append(members, m)
 		}
 	}
 	return later.Rebuilt(jsondoc.Array, members)

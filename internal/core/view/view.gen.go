@@ -115,10 +115,14 @@ func (v *Layer) Paused() *jsondoc.Node                  { return v.Node().Get("p
 func (v *Layer) WithPaused(n *jsondoc.Node) *Layer      { return v.Of(v.Node().With("paused", n)) }
 func (v *Layer) OnRemove() *jsondoc.Node                { return v.Node().Get("onRemove") }
 func (v *Layer) WithOnRemove(n *jsondoc.Node) *Layer    { return v.Of(v.Node().With("onRemove", n)) }
-func (v *Layer) Vars() *jsondoc.Node                    { return v.Node().Get("vars") }
-func (v *Layer) WithVars(n *jsondoc.Node) *Layer        { return v.Of(v.Node().With("vars", n)) }
-func (v *Layer) Patch() *jsondoc.Node                   { return v.Node().Get("patch") }
-func (v *Layer) WithPatch(n *jsondoc.Node) *Layer       { return v.Of(v.Node().With("patch", n)) }
+func (v *Layer) GeneratePaths() *jsondoc.Node           { return v.Node().Get("generatePaths") }
+func (v *Layer) WithGeneratePaths(n *jsondoc.Node) *Layer {
+	return v.Of(v.Node().With("generatePaths", n))
+}
+func (v *Layer) Vars() *jsondoc.Node              { return v.Node().Get("vars") }
+func (v *Layer) WithVars(n *jsondoc.Node) *Layer  { return v.Of(v.Node().With("vars", n)) }
+func (v *Layer) Patch() *jsondoc.Node             { return v.Node().Get("patch") }
+func (v *Layer) WithPatch(n *jsondoc.Node) *Layer { return v.Of(v.Node().With("patch", n)) }
 
 type ClusterEntry jsondoc.Node
 
