@@ -9,7 +9,6 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskwrite"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
@@ -20,24 +19,19 @@ func Run(ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool) (*Outco
 
 // RunIf is Run with a gate that may refuse the plan. Other edits of the checkout wait from the first read to the last write.
 func RunIf(ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool, gate func(*Outcome) error) (*Outcome, error) {
-	var w writer
-	var undone bool
+	w := &Writer{}
 	if !dryRun {
-		w = newWriter(ctx, c)
-		lock, err := diskwrite.Lock(ctx, c.Dir)
-		if err != nil {
+		var err error
+		if w, err = Lock(ctx, c); err != nil {
 			return nil, err
 		}
-		defer lock.Close()
-		if undone, err = w.undoInterrupted(); err != nil {
-			return nil, err
-		}
+		defer w.Close()
 	}
 	outcome, err := planOn(ctx, c, e)
 	if err != nil {
 		return nil, err
 	}
-	if undone {
+	if w.Undone {
 		outcome.Notes = append(outcome.Notes, "an earlier edit was interrupted; what it had written is taken back")
 	}
 	if err := outcome.checkPins(ctx, c); err != nil {
@@ -46,7 +40,7 @@ func RunIf(ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool, gate 
 	if err := cmp.Or(gate(outcome), context.Cause(ctx)); err != nil || dryRun {
 		return outcome, err
 	}
-	return outcome, w.write(inValidOrder(outcome.Files))
+	return outcome, w.Write(inValidOrder(outcome.Files))
 }
 
 func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error) {

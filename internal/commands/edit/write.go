@@ -6,6 +6,7 @@ import (
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -17,26 +18,37 @@ import (
 
 const journalName = "argocd-fanout-edit"
 
-// writer changes the files of a checkout that is locked.
-type writer struct {
-	root *os.Root
+// Writer changes the files of a checkout that is locked.
+type Writer struct {
+	io.Closer
+	// Undone says that what an interrupted change had written was taken back.
+	Undone bool
+	root   *os.Root
 	// journal is the file that holds an edit while its files are written. It is "" outside git.
 	journal string
 }
 
-// newWriter keeps the journal among git's own files, where no commit can put one.
-func newWriter(ctx context.Context, c *checkout.Checkout) writer {
-	w := writer{root: c.Files.Root()}
+// Lock waits for other writers of the checkout, which then wait until the Writer is closed.
+// The journal lies among git's own files, where no commit can put one.
+func Lock(ctx context.Context, c *checkout.Checkout) (*Writer, error) {
+	lock, err := diskwrite.Lock(ctx, c.Dir)
+	if err != nil {
+		return nil, err
+	}
+	w := &Writer{Closer: lock, root: c.Files.Root()}
 	if c.Git != nil {
 		if dir, err := c.Git.Run(ctx, "rev-parse", "--absolute-git-dir"); err == nil { // an edit works without git, too
 			w.journal = filepath.Join(dir, journalName)
 		}
 	}
-	return w
+	if w.Undone, err = w.undoInterrupted(); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
+	return w, nil
 }
 
-// write puts the files in place, in their order. If one fails, it takes back those before it.
-func (w writer) write(files []File) error {
+// Write puts the files in place, in their order. If one fails, it takes back those before it.
+func (w *Writer) Write(files []File) error {
 	for _, file := range files {
 		if !w.isBefore(file) {
 			return fmt.Errorf("another program has just changed %s, so nothing was written; try again", file.Path)
@@ -54,7 +66,7 @@ func (w writer) write(files []File) error {
 	return nil
 }
 
-func (w writer) record(files []File) {
+func (w *Writer) record(files []File) {
 	var encoded bytes.Buffer
 	_ = gob.NewEncoder(&encoded).Encode(files) // the type is plain data
 	// Where git's files are read-only, as in some containers, the edit goes without.
@@ -62,7 +74,7 @@ func (w writer) record(files []File) {
 }
 
 // undoInterrupted takes back an edit whose process died between two files, unless someone has changed them since.
-func (w writer) undoInterrupted() (undone bool, _ error) {
+func (w *Writer) undoInterrupted() (undone bool, _ error) {
 	encoded, err := os.ReadFile(w.journal)
 	if err != nil {
 		return false, nil //nolint:nilerr // there is none
@@ -80,7 +92,7 @@ func (w writer) undoInterrupted() (undone bool, _ error) {
 }
 
 // undo goes backwards, through the same valid steps.
-func (w writer) undo(files []File) (err error) {
+func (w *Writer) undo(files []File) (err error) {
 	for _, file := range slices.Backward(files) {
 		if file.Created {
 			err = w.root.Remove(file.Path)
@@ -94,7 +106,7 @@ func (w writer) undo(files []File) (err error) {
 	return nil
 }
 
-func (w writer) isBefore(file File) bool {
+func (w *Writer) isBefore(file File) bool {
 	if file.Created {
 		_, err := w.root.Lstat(file.Path)
 		return errors.Is(err, fs.ErrNotExist)
@@ -102,7 +114,7 @@ func (w writer) isBefore(file File) bool {
 	return w.holds(file.Path, file.Old)
 }
 
-func (w writer) holds(name string, content []byte) bool {
+func (w *Writer) holds(name string, content []byte) bool {
 	current, err := w.root.ReadFile(name)
 	return err == nil && bytes.Equal(current, content)
 }

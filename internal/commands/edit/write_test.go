@@ -43,10 +43,10 @@ func contents(t *testing.T, dir string) []string {
 	return all
 }
 
-func writerOf(t *testing.T, dir string) writer {
+func writerOf(t *testing.T, dir string) *Writer {
 	root := must(os.OpenRoot(dir))(t)
 	t.Cleanup(func() { root.Close() })
-	return writer{root: root}
+	return &Writer{root: root}
 }
 
 func runIn(t *testing.T, dir string, e Edit) (*Outcome, error) {
@@ -68,7 +68,7 @@ func TestWriteIsAllOrNothing(t *testing.T) {
 	} {
 		dir := folderWith(t, map[string]string{"a": "old", "b": "old"})
 		before := contents(t, dir)
-		if err := writerOf(t, dir).write(append(first, last)); err == nil || !slices.Equal(contents(t, dir), before) {
+		if err := writerOf(t, dir).Write(append(first, last)); err == nil || !slices.Equal(contents(t, dir), before) {
 			t.Errorf("%s: got %v and %q", name, err, contents(t, dir))
 		}
 	}
