@@ -1,8 +1,10 @@
 package appset
 
 import (
+	"io/fs"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"sigs.k8s.io/yaml"
 )
@@ -12,6 +14,18 @@ import (
 var secrets = []Cluster{
 	{Name: "Dev_1", Server: "https://dev", Labels: map[string]string{"env": "dev"}},
 	{Name: "prod", Server: "https://prod", Labels: map[string]string{"env": "prod"}, Annotations: map[string]string{"account": "7"}},
+}
+
+func openRepo(string, string) (fs.FS, error) {
+	files := fstest.MapFS{"vendor/charts": {Mode: fs.ModeDir}, "apps/empty": {Mode: fs.ModeDir}}
+	for name, text := range map[string]string{
+		"apps/Web_1/a": "", "apps/db/a": "", "apps/.hidden/a": "", "apps/ours/.argocd.json": "", "apps/file": "",
+		"envs/dev/config.yaml": "{size: 1000000, db: {hosts: [a, b]}}", "envs/eu/prod/config.yaml": "[{size: 2}, {size: 3}]",
+		"broken.yaml": "password: [hunter2", ".gitmodules": "[submodule \"c\"]\n\tpath = vendor/charts\n",
+	} {
+		files[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	return files, nil
 }
 
 // expandNames expands a spec whose template has only a name.
@@ -25,16 +39,19 @@ func expandNames(t *testing.T, spec, name string, clusters []Cluster) (string, e
 	if err != nil {
 		t.Fatal(err)
 	}
-	expansion, err := Expand(set, clusters)
+	expansion, err := Expand(set, World{Clusters: clusters, Repos: &Repos{Open: openRepo}})
 	if err != nil {
 		return "", err
 	}
 	var names []string
 	for _, application := range expansion.Applications {
-		names = append(names, application.Metadata().Name().Str())
+		names = append(names, application.Application.Metadata().Name().Str())
 	}
 	for _, unset := range expansion.Unset {
 		names = append(names, "unset:"+unset)
+	}
+	if len(expansion.Doubts) > 0 {
+		names = append(names, "doubt")
 	}
 	return strings.Join(names, " "), nil
 }
@@ -54,11 +71,24 @@ func TestGenerators(t *testing.T) {
 			`generators: [{matrix: {generators: [{list: {elements: [{e: dev}]}}, {clusters: {selector: {matchLabels: {env: "{{e}}"}}}}]}}]`, "{{e}}:{{name}}", "dev:Dev_1"},
 		"values in a matrix see only their cluster": {
 			`goTemplate: true, generators: [{matrix: {generators: [{list: {elements: [{e: x}]}}, ` + prod + `, values: {a: "{{.e}}", b: "{{.name}}"}}}]}}]`,
-			"{{.values.a}}-{{.values.b}}", "<no value>-prod unset:<no value>"},
+			"{{.values.a}}-{{.values.b}}", "<no value>-prod unset:<no value> doubt"},
 		"merge": {`generators: [{merge: {mergeKeys: [k], generators: [{list: {elements: [{k: a, v: "1"}, {k: b, v: "1"}]}}, {list: {elements: [{k: b, v: "2"}, {k: c, v: "3"}]}}]}}]`,
 			"{{k}}{{v}}", "a1 b2"},
-		"generator's template": {`generators: [{list: {elements: [{a: x}], template: {metadata: {name: "own-{{a}}"}}}}]`, "shared", "own-x"},
-		"patch":                {`goTemplate: true, generators: [{list: {elements: [{a: x}]}}], templatePatch: "metadata: {name: p{{.a}}}"`, "n", "px"},
+		"a default in a value of a matrix": {
+			`goTemplate: true, generators: [{matrix: {generators: [{list: {elements: [{tier: gold}]}}, ` + prod + `, values: {v: '{{ .tier | default "basic" }}'}}}]}}]`,
+			"{{.values.v}}", "basic doubt"},
+		"folders": {`generators: [{git: {directories: [{path: "apps/*"}]}}]`, "{{path}}:{{path[0]}}:{{path.basenameNormalized}}", "apps/Web_1:apps:web-1 apps/db:apps:db"},
+		"an exclude wins from before": {
+			`goTemplate: true, generators: [{git: {pathParamPrefix: p, values: {v: "{{.p.path.basename}}"}, directories: [{path: "*/W*", exclude: true}, {path: "apps/**"}]}}]`,
+			"{{.values.v}}", "db"},
+		"a star in files crosses folders": {`generators: [{git: {files: [{path: "envs/*/config.yaml"}]}}]`, "{{path.basename}}:{{size}}", "dev:1e+06 prod:2 prod:3 doubt"},
+		"files, flat, with an exclude": {
+			`generators: [{git: {files: [{path: "envs/**/*.yaml"}, {path: "envs/eu/**", exclude: true}]}}]`, "{{db.hosts.1}}:{{path.filename}}", "b:config.yaml"},
+		"two generators in one entry":  {`generators: [{list: {elements: [{name: x}]}, ` + prod[1:] + `}}]`, "{{name}}", "x prod"},
+		"a tag over two lines is text": {`generators: [{list: {elements: [{a: x}]}}]`, "{{a\n\n}}", "{{a\n}}"},
+		"slugify cuts first":           {`goTemplate: true, generators: [{list: {elements: [{a: "a__b_cd"}]}}]`, "{{slugify 5 false .a}}", "a-b"},
+		"generator's template":         {`generators: [{list: {elements: [{a: x}], template: {metadata: {name: "own-{{a}}"}}}}]`, "shared", "own-x"},
+		"patch":                        {`goTemplate: true, generators: [{list: {elements: [{a: x}]}}], templatePatch: "metadata: {name: p{{.a}}}"`, "n", "px"},
 		"functions": {`goTemplate: true, generators: [{list: {elements: [{a: "One/Two.three"}]}}]`,
 			"{{normalize .a}} {{slugify 9 .a}} {{slugify 9 false .a}}", "one-two.three one-two one-two-t"},
 	} {
@@ -76,7 +106,14 @@ func TestErrors(t *testing.T) {
 		clusters   []Cluster
 		want       string
 	}{
-		{`generators: [{matrix: {generators: [` + one + `, {git: {}}]}}]`, "n", nil, "its git generator needs a running Argo CD"},
+		{`generators: [{matrix: {generators: [` + one + `, {plugin: {}}]}}]`, "n", nil, "its plugin generator needs a running Argo CD"},
+		{`generators: [{git: {directories: [{path: "vendor/*/*"}]}}]`, "n", nil, "the submodule vendor/charts"},
+		{`generators: [{git: {files: [{path: broken.yaml}]}}]`, "n", nil, "broken.yaml holds neither"},
+		{`generators: [{git: {files: [{path: ../x}]}}]`, "n", nil, "not a plain pattern"},
+		{`generators: [{clusters: {}}]`, "n", []Cluster{{Name: "a", Server: "1"}, {Name: "a", Server: "2"}}, "two cluster Secrets"},
+		{`generators: [` + one + `]`, "{{a}} {{", nil, "nothing closes"},
+		{`goTemplate: true, generators: [` + one + `]`, `{{ $_ := set . "b" 1 }}`, nil, "changes its own parameters"},
+		{`goTemplate: true, generators: [` + one + `]`, `{{randInt 1 9}}`, nil, `"randInt" not defined`},
 		{`generators: [{clusters: {}}]`, "n", nil, "no clusters are known"},
 		{`generators: [{clusters: {}}]`, "{{server}}", fleet, "server, which the fleet file does not give"},
 		{`generators: [{clusters: {}}]`, "{{metadata.annotations.a}}", fleet, "annotations, which a fleet file does not hold"},

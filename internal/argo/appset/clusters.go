@@ -1,9 +1,15 @@
 package appset
 
 import (
+	"cmp"
 	"errors"
-	"maps"
+	"fmt"
+	"regexp"
 	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 )
@@ -17,7 +23,9 @@ const unknownServer = "server-unknown-to-the-fleet-file."
 // Cluster is what the cluster generator sees of a cluster. It has no place for credentials.
 type Cluster struct {
 	Name, Server, Project string
-	Labels, Annotations   map[string]string
+	// Namespace is the Secret's.
+	Namespace           string
+	Labels, Annotations map[string]string
 	// FromFleet marks a cluster whose annotations, and perhaps whose server, are not known.
 	FromFleet bool
 }
@@ -28,78 +36,84 @@ var Local = Cluster{Name: names.InCluster, Server: names.InClusterServer}
 // ErrNoClusters is the error for a cluster generator that was given a nil list of clusters.
 var ErrNoClusters = errors.New("it has a cluster generator, and no clusters are known")
 
-func (e *expander) matchingClusters(g *clusterGenerator) ([]params, error) {
-	if e.clusters == nil {
+func (e *expander) knowsOnlyFleet() bool { return len(e.Clusters) > 0 && e.Clusters[0].FromFleet }
+
+func (e *expander) matchingClusters(g *clusterGenerator) ([]row, error) {
+	if e.Clusters == nil {
 		return nil, ErrNoClusters
 	}
-	if len(e.clusters) > 0 && e.clusters[0].FromFleet && e.set.Mentions("metadata.annotations") {
+	if e.knowsOnlyFleet() && usesAnnotations.MatchString(e.set.text) {
 		return nil, errors.New("it uses clusters' annotations, which a fleet file does not hold")
 	}
-	selector, err := parseSelector(g.Selector)
+	// Without a Secret the local cluster has no labels, so any selector leaves it out.
+	needsSecret := len(g.Selector.MatchLabels)+len(g.Selector.MatchExpressions) > 0
+	delete(g.Selector.MatchLabels, SecretTypeLabel) // the controller sets it
+	selector, err := metav1.LabelSelectorAsSelector(&g.Selector)
 	if err != nil {
 		return nil, err
 	}
-	var rows []params
-	for _, cluster := range e.clusters {
-		if selector.matches(cluster.Labels) {
-			rows = append(rows, e.clusterParams(cluster))
+	origin := Origin{ByLabels: true, Selector: withoutSecretType(selector), NeedsSecret: needsSecret}
+	var rows []row
+	named := map[string]bool{}
+	for _, cluster := range e.Clusters {
+		if !selector.Matches(labels.Set(cluster.Labels)) {
+			continue
 		}
-	}
-	// Without a Secret the local cluster has no labels, so any selector leaves it out.
-	hasSecret := slices.ContainsFunc(e.clusters, func(c Cluster) bool { return c.Server == Local.Server })
-	if len(selector) == 0 && !hasSecret {
-		row := e.clusterParams(Local)
-		delete(row, "metadata")
-		rows = append(rows, row)
-	}
-	for _, row := range rows {
-		if err := e.addValues(row, g.Values); err != nil {
-			return nil, err
+		if named[cluster.Name] {
+			return nil, fmt.Errorf("two cluster Secrets have the name %q, and the controller takes either", cluster.Name)
 		}
+		named[cluster.Name], rows = true, append(rows, row{e.clusterParams(cluster), origin})
+	}
+	if !needsSecret && !slices.ContainsFunc(e.Clusters, func(c Cluster) bool { return c.Server == Local.Server }) {
+		local := e.clusterParams(Local)
+		delete(local, "metadata")
+		rows = append(rows, row{local, origin})
+	}
+	all := make([]params, len(rows))
+	for i, r := range rows {
+		all[i], err = r.params, cmp.Or(err, e.addValues(r.params, g.Values))
 	}
 	if g.FlatList {
-		return []params{{"clusters": rows}}, nil
+		rows = []row{{params: params{"clusters": all}}}
 	}
-	return rows, nil
+	return rows, err
+}
+
+// usesAnnotations finds .metadata.annotations, and the same by way of index, dig or get.
+var usesAnnotations = regexp.MustCompile(`metadata\.annotations|\\"annotations\\"`)
+
+func withoutSecretType(selector labels.Selector) string {
+	requirements, _ := selector.Requirements()
+	var texts []string
+	for _, r := range requirements {
+		if r.Key() != SecretTypeLabel {
+			texts = append(texts, r.String())
+		}
+	}
+	return strings.Join(texts, ",")
 }
 
 func (e *expander) clusterParams(c Cluster) params {
-	row := params{"name": c.Name, "nameNormalized": normalize(c.Name), "server": c.Server, "project": c.Project}
-	if c.Server == "" {
-		row["server"] = unknownServer + c.Name
+	p := params{
+		"name": e.mark(MarkName, c.Name), "nameNormalized": e.mark(MarkName, normalize(c.Name)),
+		"server": e.mark(MarkServer, cmp.Or(c.Server, unknownServer+c.Name)), "project": c.Project,
 	}
 	metadata := params{}
-	if e.goTemplate {
-		row["metadata"] = metadata
-	}
-	for field, entries := range map[string]map[string]string{"labels": c.Labels, "annotations": c.Annotations} {
-		if !e.goTemplate {
-			for key, value := range entries {
-				row["metadata."+field+"."+key] = value
+	add := func(field, mark string, entries map[string]string) {
+		marked := make(map[string]string, len(entries))
+		for key, value := range entries {
+			if marked[key] = e.mark(mark+key, value); !e.goTemplate {
+				p["metadata."+field+"."+key] = marked[key]
 			}
-		} else if len(entries) > 0 {
-			metadata[field] = maps.Clone(entries)
+		}
+		if len(marked) > 0 {
+			metadata[field] = marked
 		}
 	}
-	return row
-}
-
-// addValues fills each of the generator's values from the cluster's parameters, never from another value.
-func (e *expander) addValues(row params, values map[string]string) error {
-	filled := map[string]string{}
-	for key, value := range values {
-		text, err := e.text(value, row)
-		if err != nil {
-			return err
-		}
-		filled[key] = text
+	add("labels", MarkLabel, c.Labels)
+	add("annotations", MarkAnnotation, c.Annotations)
+	if e.goTemplate {
+		p["metadata"] = metadata
 	}
-	if !e.goTemplate {
-		for key, text := range filled {
-			row["values."+key] = text
-		}
-	} else if len(filled) > 0 {
-		row["values"] = filled
-	}
-	return nil
+	return p
 }

@@ -2,6 +2,8 @@ package appset
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -13,6 +15,27 @@ import (
 // or draw random text: their result here would say nothing about the live Application.
 func functions() template.FuncMap {
 	all := sprig.HermeticTxtFuncMap()
+	for _, name := range []string{
+		"ago", "randInt", "shuffle", "bcrypt", "htpasswd", "encryptAES", "genPrivateKey", "genCA", "genCAWithKey",
+		"genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey", "toDate", "mustToDate",
+	} {
+		delete(all, name)
+	}
+	// Sprig gives these in any order. Of the controller's possible results, this is always the same one.
+	all["keys"] = func(objects ...params) []string {
+		keys := []string{}
+		for _, object := range objects {
+			keys = append(keys, slices.Sorted(maps.Keys(object))...)
+		}
+		return keys
+	}
+	all["values"] = func(object params) []any {
+		values := []any{}
+		for _, key := range slices.Sorted(maps.Keys(object)) {
+			values = append(values, object[key])
+		}
+		return values
+	}
 	all["normalize"] = normalize
 	all["slugify"] = slugify
 	all["toYaml"] = func(value any) (string, error) {
@@ -61,11 +84,17 @@ func slugify(args ...any) (string, error) {
 			return "", errors.New("its arguments are a length, true or false, and a string")
 		}
 	}
-	slug := strings.Join(strings.FieldsFunc(normalize(text), func(r rune) bool { return r == '-' || r == '.' }), "-")
+	if text = normalize(text); !wholeWords {
+		if length < 0 {
+			return "", errors.New("its length is below zero")
+		}
+		text = text[:min(len(text), length)]
+	}
+	slug := strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == '-' || r == '.' }), "-")
 	if length <= 0 || len(slug) <= length {
 		return slug, nil
 	}
-	if lastGap := strings.LastIndexByte(slug[:length+1], '-'); wholeWords && lastGap > 0 {
+	if lastGap := strings.LastIndexByte(slug[:length+1], '-'); lastGap > 0 {
 		length = lastGap
 	}
 	return slug[:length], nil

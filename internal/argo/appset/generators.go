@@ -1,74 +1,121 @@
 package appset
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
-	"dario.cat/mergo"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
-// params is one row of a generator's output: nested for Go templates, flat with dotted keys otherwise.
+// params are nested for Go templates, and flat with dotted keys otherwise.
 type params = map[string]any
 
-// generate runs one entry of a list of generators, and applies the selector that stands beside it.
-func (e *expander) generate(written *jsondoc.Node) (rows []params, template tree, err error) {
-	var kinds []string
-	for key := range written.All() {
-		if key != "selector" {
-			kinds = append(kinds, key)
-		}
-	}
-	if len(kinds) != 1 {
-		return nil, template, fmt.Errorf("an entry of generators must hold one generator, and this one holds %q", kinds)
-	}
-	var g entry
-	switch err = kjson.Unmarshal(written.AppendJSON(nil), &g); {
-	case err != nil:
-	case g.List != nil:
-		template = g.List.Template
-		rows, err = e.list(g.List)
-	case g.Clusters != nil:
-		template = g.Clusters.Template
-		rows, err = e.matchingClusters(g.Clusters)
-	case g.Matrix != nil:
-		template = g.Matrix.Template
-		rows, err = e.matrix(g.Matrix.Generators)
-	case g.Merge != nil:
-		template = g.Merge.Template
-		rows, err = e.merge(g.Merge.Generators, g.Merge.MergeKeys)
-	default:
-		err = &UnsupportedError{kinds[0]}
-	}
-	if err != nil {
-		return nil, template, err
-	}
-	selector, err := parseSelector(g.Selector)
-	if len(selector) > 0 {
-		rows = slices.DeleteFunc(rows, func(row params) bool { return !selector.matches(flatten(row)) })
-	}
-	return rows, template, err
+// row is what a generator gives for one Application.
+type row struct {
+	params params
+	origin Origin
 }
 
-func (e *expander) list(g *listGenerator) ([]params, error) {
-	var rows, fromYAML []params
-	for _, element := range g.Elements {
-		row, err := e.element(element.Node)
-		if err != nil {
-			return nil, fmt.Errorf("list element %d: %w", len(rows)+1, err)
+// output is what one generator gives.
+type output struct {
+	rows     []row
+	template tree
+}
+
+// maxDepth is that of a generator in a matrix or merge that stands in another.
+const maxDepth = 2
+
+// generate runs each generator of an entry, and applies the selector that stands beside them.
+func (e *expander) generate(written *jsondoc.Node, depth int) (outputs []output, err error) {
+	for kind := range written.All() {
+		if !slices.Contains([]string{"list", "clusters", "git", "matrix", "merge", "selector"}, kind) {
+			return nil, unknownGenerator(kind)
 		}
-		rows = append(rows, row)
 	}
+	var g entry
+	if written != nil {
+		err = kjson.Unmarshal(written.AppendJSON(nil), &g)
+	}
+	if depth == maxDepth && (g.Matrix != nil || g.Merge != nil) {
+		err = errors.New("a matrix or a merge may stand in another, but no deeper")
+	}
+	selector, selectorErr := parseSelector(g.Selector)
+	if err = cmp.Or(err, selectorErr); err != nil {
+		return nil, err
+	}
+	run := func(template tree, generator func() ([]row, error)) {
+		rows, failure := generator()
+		err, outputs = cmp.Or(err, failure), append(outputs, output{e.selected(rows, selector), template})
+	}
+	if g.List != nil {
+		run(g.List.Template, func() ([]row, error) { return e.list(g.List) })
+	}
+	if g.Clusters != nil {
+		run(g.Clusters.Template, func() ([]row, error) { return e.matchingClusters(g.Clusters) })
+	}
+	if g.Git != nil {
+		run(g.Git.Template, func() ([]row, error) { return e.git(g.Git) })
+	}
+	if g.Matrix != nil {
+		run(g.Matrix.Template, func() ([]row, error) { return e.matrix(g.Matrix, depth+1) })
+	}
+	if g.Merge != nil {
+		run(g.Merge.Template, func() ([]row, error) { return e.merge(g.Merge, depth+1) })
+	}
+	if len(outputs) == 0 {
+		err = errors.New("an entry of generators holds no generator")
+	}
+	return outputs, err
+}
+
+func unknownGenerator(kind string) error {
+	if slices.Contains([]string{"plugin", "scmProvider", "pullRequest", "clusterDecisionResource"}, kind) {
+		return &UnsupportedError{kind}
+	}
+	return fmt.Errorf("%q is no generator; check its spelling and its indentation", kind)
+}
+
+func (e *expander) selected(rows []row, s selector) []row {
+	if len(s) == 0 {
+		return rows
+	}
+	var kept []row
+	for _, r := range rows {
+		flat := flatten(r.params)
+		for key, value := range flat {
+			flat[key] = e.plain(value)
+		}
+		if s.matches(flat) {
+			kept = append(kept, row{r.params, e.narrowed(r.origin, s)})
+		}
+	}
+	return kept
+}
+
+func (e *expander) list(g *listGenerator) ([]row, error) {
+	var rows []row
+	for i, element := range g.Elements {
+		p, err := e.element(element.Node)
+		if err != nil {
+			return nil, fmt.Errorf("list element %d: %w", i+1, err)
+		}
+		rows = append(rows, row{params: p})
+	}
+	var fromYAML []params
 	if err := yaml.Unmarshal([]byte(g.ElementsYAML), &fromYAML); err != nil {
 		return nil, fmt.Errorf("elementsYaml: %w", err)
 	}
-	return append(rows, fromYAML...), nil
+	for _, p := range fromYAML {
+		rows = append(rows, row{params: p})
+	}
+	return rows, nil
 }
 
 func (e *expander) element(element *jsondoc.Node) (params, error) {
@@ -76,122 +123,53 @@ func (e *expander) element(element *jsondoc.Node) (params, error) {
 		return nil, errors.New("it is not an object")
 	}
 	// The standard decoder gives templates their numbers as float64, as the controller does.
-	row := params{}
-	if err := json.Unmarshal(element.AppendJSON(nil), &row); err != nil || e.goTemplate {
-		return row, err
+	p := params{}
+	if err := json.Unmarshal(element.AppendJSON(nil), &p); err != nil || e.goTemplate {
+		return p, err
 	}
-	if values, isMap := row["values"].(params); isMap {
-		delete(row, "values")
+	if written, found := p["values"]; found {
+		values, isMap := written.(params)
+		if !isMap {
+			return nil, errors.New(`without goTemplate, "values" must be a map`)
+		}
+		delete(p, "values")
 		for key, value := range values {
-			row["values."+key] = value
+			p["values."+key] = value
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(row)) {
-		if _, isText := row[key].(string); !isText {
+	for _, key := range slices.Sorted(maps.Keys(p)) {
+		if _, isText := p[key].(string); !isText {
 			return nil, fmt.Errorf("without goTemplate, %q must be a string", key)
 		}
 	}
-	return row, nil
+	return p, nil
 }
 
-func (e *expander) matrix(generators []tree) ([]params, error) {
-	if len(generators) != 2 {
-		return nil, fmt.Errorf("a matrix takes two generators, not %d", len(generators))
-	}
-	firsts, _, err := e.generate(generators[0].Node)
-	if err != nil {
-		return nil, err
-	}
-	var rows []params
-	for _, first := range firsts {
-		filled, err := e.secondEntry(generators[1].Node, first)
+// addValues fills each of a generator's values from its own parameters, never from another value.
+func (e *expander) addValues(p params, values map[string]string) error {
+	filled := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		text, err := e.text(values[key], p)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		seconds, _, err := e.generate(filled)
-		if err != nil {
-			return nil, err
-		}
-		for _, second := range seconds {
-			row, err := e.combine(first, second)
-			if err != nil {
-				return nil, err
-			}
-			rows = append(rows, row)
-		}
-		if len(rows) > maxApplications {
-			return nil, fmt.Errorf("a matrix gives more than %d Applications", maxApplications)
+		if filled[key] = text; e.first != nil && e.differsWithFirst(values[key], p, text) {
+			e.doubt(fmt.Sprintf("before 3.4, the value %q also saw the parameters of its matrix's first generator", key))
 		}
 	}
-	return rows, nil
+	if !e.goTemplate {
+		for key, text := range filled {
+			p["values."+key] = text
+		}
+	} else if len(filled) > 0 {
+		p["values"] = filled
+	}
+	return nil
 }
 
-func (e *expander) combine(first, second params) (params, error) {
-	row := params{}
-	if e.goTemplate {
-		err := mergo.Merge(&row, second, mergo.WithOverride)
-		return row, errors.Join(err, mergo.Merge(&row, first, mergo.WithOverride))
-	}
-	for key, value := range first {
-		row[key] = fmt.Sprint(value)
-	}
-	for _, key := range slices.Sorted(maps.Keys(second)) {
-		value := fmt.Sprint(second[key])
-		if earlier, found := row[key]; found && earlier != value {
-			return nil, fmt.Errorf("the two generators of a matrix give %q different values", key)
-		}
-		row[key] = value
-	}
-	return row, nil
-}
-
-func (e *expander) merge(generators []tree, mergeKeys []string) ([]params, error) {
-	if len(generators) < 2 || len(mergeKeys) == 0 {
-		return nil, errors.New("a merge takes mergeKeys and at least two generators")
-	}
-	base, err := e.byMergeKeys(generators[0], mergeKeys)
-	if err != nil {
-		return nil, err
-	}
-	for _, generator := range generators[1:] {
-		overrides, err := e.byMergeKeys(generator, mergeKeys)
-		if err != nil {
-			return nil, err
-		}
-		for key, row := range base {
-			if !e.goTemplate {
-				maps.Copy(row, overrides[key])
-			} else if err := mergo.Merge(&row, overrides[key], mergo.WithOverride); err != nil {
-				return nil, err
-			}
-		}
-	}
-	var rows []params
-	for _, key := range slices.Sorted(maps.Keys(base)) {
-		rows = append(rows, base[key])
-	}
-	return rows, nil
-}
-
-func (e *expander) byMergeKeys(generator tree, mergeKeys []string) (map[string]params, error) {
-	rows, _, err := e.generate(generator.Node)
-	if err != nil {
-		return nil, err
-	}
-	indexed := make(map[string]params, len(rows))
-	for _, row := range rows {
-		values := make([]any, len(mergeKeys))
-		for i, key := range mergeKeys {
-			values[i] = row[key]
-		}
-		key, err := json.Marshal(values)
-		if err != nil {
-			return nil, err
-		}
-		if _, found := indexed[string(key)]; found {
-			return nil, fmt.Errorf("two rows of one generator in a merge have the same %q", mergeKeys)
-		}
-		indexed[string(key)] = row
-	}
-	return indexed, nil
+func (e *expander) differsWithFirst(template string, own params, text string) bool {
+	both := maps.Clone(own)
+	maps.Copy(both, e.first)
+	other, err := e.aside().text(template, both)
+	return err == nil && other != text
 }

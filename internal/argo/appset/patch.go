@@ -2,6 +2,7 @@ package appset
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -33,7 +34,10 @@ func (e *expander) patched(app *argo.Application, row params) (*argo.Application
 		slices.Sort(all)
 		patch = patch.WithMetadata(patch.Metadata().WithFinalizers(jsondoc.NewStrings(slices.Compact(all)...)))
 	}
-	patched := app.Of(jsondoc.MergePatch(app.Node(), patch.Node()))
+	if key := sharedCollection(app.Spec().Source().Helm().ValuesObject(), patch.Spec().Source().Helm().ValuesObject()); key != "" {
+		return nil, fmt.Errorf("the controller fails to merge valuesObject.%s, which the template has too", key)
+	}
+	patched := app.Of(jsondoc.MergePatch(app.Node(), withoutNullsInNewLists(patch.Node(), app.Node())))
 	// The controller does not let a patch change the project.
 	return patched.WithSpec(patched.Spec().WithProject(app.Spec().Project())), nil
 }
@@ -49,4 +53,28 @@ func hasDirective(patch *jsondoc.Node) bool {
 		}
 	}
 	return false
+}
+
+// sharedCollection names a key at which both have an object, or both a list. A strategic merge needs a schema for that.
+func sharedCollection(own, patch *jsondoc.Node) string {
+	for key, value := range patch.All() {
+		if (value.Is(jsondoc.Object) || value.Is(jsondoc.Array)) && own.Get(key).Is(value.Kind) {
+			return key
+		}
+	}
+	return ""
+}
+
+// withoutNullsInNewLists does what a strategic merge does to a list that its target lacks.
+func withoutNullsInNewLists(patch, target *jsondoc.Node) *jsondoc.Node {
+	switch {
+	case !patch.Is(jsondoc.Array):
+		return patch.Map(func(key string, value *jsondoc.Node) *jsondoc.Node {
+			return withoutNullsInNewLists(value, target.Get(key))
+		})
+	case target.Len() == 0:
+		keep := func(text string) (string, error) { return text, nil }
+		patch, _ = fillStrings(patch, nil, keep, func([]string) bool { return false }) // nothing in it can fail
+	}
+	return patch
 }

@@ -1,8 +1,13 @@
 package appset
 
 import (
+	"cmp"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"text/template"
 
@@ -15,6 +20,8 @@ type renderer struct {
 	base       *template.Template
 	parsed     map[string]*template.Template
 	unset      map[string]bool
+	// lenient takes a template that fails for one that gives nothing.
+	lenient bool
 }
 
 // templateOptions are all that Go has. Option panics on any other.
@@ -34,17 +41,27 @@ func newRenderer(goTemplate bool, options []string) (*renderer, error) {
 	return r, nil
 }
 
+// aside is a renderer whose unset parameters are not reported.
+func (r *renderer) aside() *renderer {
+	other := *r
+	other.unset = map[string]bool{}
+	return &other
+}
+
 func (r *renderer) text(text string, row params) (string, error) {
 	if !strings.Contains(text, "{{") {
 		return text, nil
 	}
 	if !r.goTemplate {
-		return r.substitute(text, row), nil
+		return r.substitute(text, row)
 	}
 	filled, err := r.execute(text, row)
 	const noValue = "<no value>"
 	if strings.Contains(filled, noValue) {
 		r.unset[noValue] = true
+	}
+	if err != nil && r.lenient {
+		return "", nil
 	}
 	return filled, err
 }
@@ -64,20 +81,28 @@ func (r *renderer) execute(text string, row params) (string, error) {
 	return filled.String(), err
 }
 
+var tagOnOneLine = regexp.MustCompile(`{{.*}}`)
+
 // substitute leaves a tag that names no parameter as it is: it may be meant for Helm or Grafana.
-func (r *renderer) substitute(text string, row params) string {
+func (r *renderer) substitute(text string, row params) (string, error) {
+	if !tagOnOneLine.MatchString(text) {
+		return text, nil
+	}
 	var filled strings.Builder
 	for {
-		before, rest, _ := strings.Cut(text, "{{")
+		before, rest, opened := strings.Cut(text, "{{")
+		if !opened {
+			return filled.String() + text, nil
+		}
 		tag, after, closed := strings.Cut(rest, "}}")
 		if !closed {
-			return filled.String() + text
+			return "", errors.New(`a string has a "{{" that nothing closes`)
 		}
 		name := strings.TrimSpace(tag)
 		value, found := row[name].(string)
-		if !found {
+		if !found || name == "" {
 			value = "{{" + tag + "}}"
-			if strings.HasPrefix(name, "metadata.") || strings.HasPrefix(name, "values.") {
+			if strings.HasPrefix(name, "metadata.") || strings.HasPrefix(name, "values.") || strings.HasPrefix(name, "path") {
 				r.unset["{{"+name+"}}"] = true
 			}
 		}
@@ -86,65 +111,65 @@ func (r *renderer) substitute(text string, row params) string {
 	}
 }
 
-// tree fills every string and every key. Like the controller, it loses nulls, even in valuesObject.
+// changesMaps finds the functions that write to their argument.
+var changesMaps = regexp.MustCompile(`\b(set|unset|merge|mergeOverwrite|mustMerge|mustMergeOverwrite)\s`)
+
+// tree fills a template.
 func (r *renderer) tree(n *jsondoc.Node, row params) (*jsondoc.Node, error) {
-	return r.walk(n, row, func(_ string, member *jsondoc.Node) (*jsondoc.Node, error) { return r.tree(member, row) })
-}
-
-// secondEntry fills a matrix's second entry from a row of the first, all but its selector.
-func (r *renderer) secondEntry(written *jsondoc.Node, row params) (*jsondoc.Node, error) {
-	early := *r
-	early.unset = map[string]bool{}
-	return early.walk(written, row, func(key string, member *jsondoc.Node) (*jsondoc.Node, error) {
-		if key == "selector" {
-			return member, nil
-		}
-		return early.generator(key, member, row)
-	})
-}
-
-// generator leaves a cluster generator's values alone: they see only the cluster's own parameters.
-func (r *renderer) generator(name string, n *jsondoc.Node, row params) (*jsondoc.Node, error) {
-	return r.walk(n, row, func(key string, member *jsondoc.Node) (*jsondoc.Node, error) {
-		if name == "clusters" && key == "values" {
-			return member, nil
-		}
-		return r.generator(key, member, row)
-	})
-}
-
-type visitor func(key string, member *jsondoc.Node) (*jsondoc.Node, error)
-
-func (r *renderer) walk(n *jsondoc.Node, row params, visit visitor) (*jsondoc.Node, error) {
 	if len(row) == 0 {
 		return n, nil
 	}
-	if n.Is(jsondoc.String) {
-		text, err := r.text(n.Text, row)
+	return fillStrings(n, nil, func(text string) (string, error) {
+		if !r.goTemplate || !changesMaps.MatchString(text) {
+			return r.text(text, row)
+		}
+		before := fmt.Sprint(row)
+		filled, err := r.text(text, row)
+		if fmt.Sprint(row) != before {
+			err = errors.New("its template changes its own parameters, so the result depends on the order of its fields")
+		}
+		return filled, err
+	}, func([]string) bool { return false })
+}
+
+// fillStrings fills every string and key but those at a path to skip, and returns n itself if nothing changes.
+// Like the controller, it loses nulls, even in valuesObject, and takes numbers through a float64.
+func fillStrings(n *jsondoc.Node, path []string, fill func(string) (string, error), skip func([]string) bool) (*jsondoc.Node, error) {
+	switch {
+	case n.Is(jsondoc.String):
+		text, err := fill(n.Text)
+		if text == n.Text {
+			return n, err
+		}
 		return jsondoc.NewString(text), err
-	}
-	if n.Len() == 0 {
-		return n, nil
-	}
-	object := jsondoc.NewObject()
-	var items []*jsondoc.Node
-	for _, m := range n.Members {
-		value, err := visit(m.Key, m.Value)
-		if err != nil {
-			return nil, err
+	case n.Is(jsondoc.Number):
+		number, _ := strconv.ParseFloat(n.Text, 64) // one out of range fails below
+		text, err := json.Marshal(number)
+		if string(text) == n.Text {
+			return n, nil
 		}
-		key, err := r.text(m.Key, row)
-		switch {
-		case err != nil:
-			return nil, err
-		case n.Is(jsondoc.Array):
-			items = append(items, value)
-		case !value.Is(jsondoc.Null):
-			object = object.With(key, value)
+		return &jsondoc.Node{Kind: jsondoc.Number, Text: string(text)}, err
+	}
+	var failure error
+	var renamed []jsondoc.Member
+	filled := n.Map(func(key string, value *jsondoc.Node) *jsondoc.Node {
+		below := append(slices.Clip(path), key)
+		if skip(below) {
+			return value
 		}
+		value, err := fillStrings(value, below, fill, skip)
+		newKey, keyErr := fill(key)
+		switch failure = cmp.Or(failure, err, keyErr); {
+		case value.Is(jsondoc.Null) && n.Is(jsondoc.Object):
+			return nil
+		case newKey != key:
+			renamed = append(renamed, jsondoc.M(newKey, value))
+			return nil
+		}
+		return value
+	})
+	for _, m := range renamed {
+		filled = filled.With(m.Key, m.Value)
 	}
-	if n.Is(jsondoc.Array) {
-		return jsondoc.NewArray(items...), nil
-	}
-	return object, nil
+	return filled, failure
 }

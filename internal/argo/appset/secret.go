@@ -16,6 +16,7 @@ import (
 type secret struct {
 	Metadata struct {
 		Name        string            `json:"name"`
+		Namespace   string            `json:"namespace"`
 		Labels      map[string]string `json:"labels"`
 		Annotations map[string]string `json:"annotations"`
 	} `json:"metadata"`
@@ -41,6 +42,7 @@ func ParseCluster(data []byte) (*Cluster, error) {
 		Name:        secretValue(s.StringData.Name, s.Data.Name),
 		Server:      repourl.WithoutCredentials(secretValue(s.StringData.Server, s.Data.Server)),
 		Project:     secretValue(s.StringData.Project, s.Data.Project),
+		Namespace:   s.Metadata.Namespace,
 		Labels:      s.Metadata.Labels,
 		Annotations: s.Metadata.Annotations,
 	}

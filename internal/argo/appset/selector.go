@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 // selector is a label selector whose values, unlike Kubernetes', may be any text, such as a server's URL.
@@ -31,7 +33,30 @@ func parseSelector(written metav1.LabelSelector) (selector, error) {
 		}
 		s = append(s, requirement{expression.Key, values, operator == "NotIn" || operator == "DoesNotExist"})
 	}
+	for _, r := range s {
+		if len(validation.IsQualifiedName(r.key)) > 0 {
+			return nil, fmt.Errorf("a selector cannot have the key %q", r.key)
+		}
+	}
+	slices.SortStableFunc(s, func(a, b requirement) int { return strings.Compare(a.key, b.key) })
 	return s, nil
+}
+
+// Requirement writes one part of a selector as Kubernetes does. With no values, it asks only for the key.
+func Requirement(key string, values []string, negated bool) string {
+	one, many := "=", " in ("
+	if negated {
+		one, many = "!=", " notin ("
+	}
+	switch {
+	case len(values) == 1:
+		return key + one + values[0]
+	case len(values) > 1:
+		return key + many + strings.Join(values, ",") + ")"
+	case negated:
+		return "!" + key
+	}
+	return key
 }
 
 func (s selector) matches(labels map[string]string) bool {

@@ -3,12 +3,12 @@ package importer
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
@@ -20,66 +20,93 @@ import (
 type verdict struct {
 	errors      diag.List
 	differences map[*application][]string
+	// surplus names, by file, an Application that it would make and that is neither in the input nor there already.
+	surplus map[string]string
 }
 
-func (v verdict) passed() bool { return len(v.errors)+len(v.differences) == 0 }
+func (v verdict) passed() bool { return len(v.errors)+len(v.differences)+len(v.surplus) == 0 }
 
-func (im *importer) check(d *draft) verdict { return im.checkIn(path.Dir(d.Path), d) }
-
-// checkIn renders a folder as the root will once the drafts are written, and compares with the input.
-func (im *importer) checkIn(dir string, drafts ...*draft) verdict {
-	result := im.render(dir, drafts...)
-	if result.Failed() {
-		isMild := func(f *diag.Finding) bool { return f.Code.Severity != diag.Error }
-		return verdict{errors: slices.DeleteFunc(result.Findings, isMild)}
+// reason is one of the things that went wrong.
+func (v verdict) reason() string {
+	var reasons []string
+	for _, f := range v.errors {
+		reasons = append(reasons, f.Message)
 	}
-	rendered := applicationsOf(result)
-	v := verdict{differences: map[*application][]string{}}
+	for _, found := range v.differences {
+		reasons = append(reasons, strings.Join(found, "; "))
+	}
+	for _, name := range v.surplus {
+		reasons = append(reasons, fmt.Sprintf("the file would also make the Application %q", name))
+	}
+	return slices.Min(reasons)
+}
+
+func (im *importer) check(d *draft) verdict { return im.checkWith(im.optionsFor(path.Dir(d.Path)), d) }
+
+// checkWith renders as the root will once the drafts are written, and compares with the input.
+func (im *importer) checkWith(options expand.Options, drafts ...*draft) verdict {
+	result := expand.Run(im.withFiles(drafts), options, expand.Scope{AllZones: true})
+	if result.Failed() {
+		return verdict{errors: errorsOf(result)}
+	}
+	rendered, files := applicationsOf(result), map[string]bool{}
+	v := verdict{differences: map[*application][]string{}, surplus: map[string]string{}}
 	for _, d := range drafts {
 		for _, a := range d.enabled {
-			got, err := argo.Parse(rendered[a.identity()])
-			if err != nil {
-				v.differences[a] = []string{"no Application of this name would be made"}
-			} else if found := differences(a.authored, authoredFields(got)); found != nil {
+			if found := a.differencesFrom(rendered[a.identity()]); found != nil {
 				v.differences[a] = found
 			}
+			delete(rendered, a.identity())
+		}
+		files[d.Path] = true
+	}
+	for _, object := range result.Objects {
+		id := identity{object.Zone, object.Name}
+		_, wasThere := im.present[id]
+		if p := rendered[id].Placement; p != nil && files[p.File] && !wasThere {
+			v.surplus[p.File] = id.name
 		}
 	}
 	return v
 }
 
-func (im *importer) render(dir string, drafts ...*draft) *expand.Result {
-	var files []File
-	for _, d := range drafts {
-		files = append(files, d.File)
-	}
-	if im.newFleet != nil {
-		files = append(files, *im.newFleet)
-	}
-	options := im.Root
-	options.Dir = dir
-	return expand.Run(withFiles(im.Repo, im.Root.Dir, files), options, expand.Scope{AllZones: true})
+func errorsOf(result *expand.Result) diag.List {
+	return slices.DeleteFunc(slices.Clone(result.Findings), func(f *diag.Finding) bool { return f.Code.Severity != diag.Error })
 }
 
-func applicationsOf(result *expand.Result) map[identity][]byte {
-	applications := map[identity][]byte{}
+func (im *importer) optionsFor(dir string) expand.Options {
+	options := im.Root
+	options.Dir = dir
+	return options
+}
+
+func (im *importer) render(dir string, drafts ...*draft) *expand.Result {
+	return expand.Run(im.withFiles(drafts), im.optionsFor(dir), expand.Scope{AllZones: true})
+}
+
+func applicationsOf(result *expand.Result) map[identity]expand.Object {
+	applications := map[identity]expand.Object{}
 	for _, object := range result.Objects {
 		if object.Kind == "Application" {
-			applications[identity{object.Zone, object.Name}] = object.JSON
+			applications[identity{object.Zone, object.Name}] = object
 		}
 	}
 	return applications
 }
 
+// scanned is the folder that holds every app of the fleet.
+func (im *importer) scanned() string {
+	if fleetDir := path.Dir(im.fleet.File); im.fleet.File != "" && repotree.Within(im.Root.Dir, fleetDir) {
+		return fleetDir
+	}
+	return im.Root.Dir
+}
+
 // checkTogether renders all drafts beside the apps that are there already, and drops those that fail now,
 // most often because an app file has the Application already.
 func (im *importer) checkTogether(drafts []*draft) []*draft {
-	dir := im.Root.Dir
-	if fleetDir := path.Dir(im.fleet.File); im.fleet.File != "" && repotree.Within(dir, fleetDir) {
-		dir = fleetDir
-	}
 	for len(drafts) > 0 {
-		v, before := im.checkIn(dir, drafts...), len(drafts)
+		v, before := im.checkWith(im.optionsFor(im.scanned()), drafts...), len(drafts)
 		drafts = slices.DeleteFunc(drafts, func(d *draft) bool { return im.refuseIfFaulted(d, v) })
 		if len(drafts) == before {
 			// What is left is wrong with other files. It is said, since it hides clashes with them.
@@ -92,6 +119,9 @@ func (im *importer) checkTogether(drafts []*draft) []*draft {
 
 func (im *importer) refuseIfFaulted(d *draft, v verdict) bool {
 	reason, hint, other := "", "import it into another folder", diag.Pos{}
+	if name := v.surplus[d.Path]; name != "" {
+		reason = fmt.Sprintf("beside the other files, its file would also make the Application %q", name)
+	}
 	for _, a := range d.enabled {
 		if found := v.differences[a]; found != nil {
 			reason = "beside the other files, " + strings.Join(found, "; ")
@@ -134,15 +164,15 @@ func (im *importer) mayWrite(d *draft) bool {
 			WithHint("import into another folder")
 		return false
 	case bytes.Equal(old, d.Text):
-		d.Unchanged = true
+		d.Old, d.Unchanged = old, true
 		return true
 	case !im.Overwrite:
 		im.Findings.Add(diag.NotImported, diag.AtPath(d.Path), "this file exists, so %s not imported",
 			counted(d.Applications+d.Disabled)).
-			WithHint("pass --force to replace it, or import into another folder")
+			WithHint("pass --merge to add to it or --force to replace it, or import into another folder")
 		return false
 	}
-	d.Replaces = true
+	d.Old = append([]byte{}, old...)
 	im.warnOfRemovals(d)
 	return true
 }
@@ -168,11 +198,14 @@ func counted(applications int) string {
 	return diag.Plural(applications, "Application") + " are"
 }
 
-// withFiles is the repo as it will be once the folder is made and the files are written.
-func withFiles(repo fs.FS, dir string, files []File) fs.FS {
+// withFiles is the repo as it will be once the folder is made, and the fleet file and these drafts are written.
+func (im *importer) withFiles(drafts []*draft) fs.FS {
 	contents := map[string][]byte{}
-	for _, file := range files {
-		contents[file.Path] = file.Text
+	for _, d := range drafts {
+		contents[d.Path] = d.Text
 	}
-	return treefs.Overlay(repo, contents, dir)
+	if im.fleetFile != nil {
+		contents[im.fleetFile.Path] = im.fleetFile.Text
+	}
+	return treefs.Overlay(im.Repo, contents, im.Root.Dir)
 }

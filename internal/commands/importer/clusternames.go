@@ -16,6 +16,12 @@ import (
 func nameClusters(clusters []*cluster, applications []*application) {
 	taken := nameClaims{}
 	for _, c := range clusters {
+		taken[c.name] = true
+	}
+	for _, c := range clusters {
+		if c.name != "" {
+			continue
+		}
 		if c.zone != "" && c.argoName == names.InCluster {
 			c.name = taken.claim(c.zone)
 		} else if c.argoName != "" {

@@ -21,6 +21,9 @@ type cluster struct {
 	labels           map[string]string
 	// listed is its destination in the inventory, if there is one.
 	listed *argo.Destination
+	vars   *jsondoc.Node
+	// isNew marks one that this import adds to the inventory.
+	isNew bool
 }
 
 // address is a destination's name or server.
@@ -48,27 +51,41 @@ func (c *cluster) destination(own *argo.Destination) (destination *argo.Destinat
 	return destination.WithNamespace(own.Namespace()), patch
 }
 
-// secretClusters sorts the Secrets' clusters by name. Of two with one name, the last read counts.
-func secretClusters(secrets []appset.Cluster) []appset.Cluster {
-	byName := map[string]appset.Cluster{}
-	for _, secret := range secrets {
-		byName[cmp.Or(secret.Name, secret.Server)] = secret
+// distinctSecrets sorts the Secrets by name. Of one that was read twice, the last counts.
+func distinctSecrets(secrets []*secret) []*secret {
+	order := func(a, b *secret) int {
+		return slices.Compare([]string{a.zone, a.Name, a.Server, a.Namespace}, []string{b.zone, b.Name, b.Server, b.Namespace})
 	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b appset.Cluster) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Server, b.Server))
-	})
+	slices.Reverse(secrets)
+	slices.SortStableFunc(secrets, order)
+	return slices.CompactFunc(secrets, func(a, b *secret) bool { return order(a, b) == 0 })
 }
 
-// generatorClusters is what cluster generators pick from: the Secrets, else the inventory, else nil.
-func (im *importer) generatorClusters() []appset.Cluster {
-	if len(im.secrets) > 0 || !im.fleet.HasInventory {
-		return im.secrets
+func (im *importer) secretsOf(zone string) (clusters []appset.Cluster) {
+	for _, s := range im.secrets {
+		if s.zone == zone {
+			clusters = append(clusters, s.Cluster)
+		}
+	}
+	return clusters
+}
+
+// generatorClusters is what a set's cluster generators pick from: its Argo CD's Secrets, else the inventory, else nil.
+func (im *importer) generatorClusters(set *applicationSet) []appset.Cluster {
+	secrets := im.secretsOf(set.zone)
+	// A controller sees only the Secrets of its own namespace. That is the set's, unless no Secret is there.
+	beside := func(c appset.Cluster) bool { return c.Namespace != "" && c.Namespace == set.Metadata.Namespace }
+	if slices.ContainsFunc(secrets, beside) {
+		return slices.DeleteFunc(secrets, func(c appset.Cluster) bool { return c.Namespace != "" && !beside(c) })
+	}
+	if len(secrets) > 0 || !im.fleet.HasInventory {
+		return secrets
 	}
 	clusters := []appset.Cluster{}
 	for _, listed := range im.fleet.Clusters {
 		c := im.fromInventory(listed)
 		// Argo CD's own cluster has a Secret only if somebody gave it labels.
-		if c.zone != im.zone || listed.IsOwn() && len(c.labels) == 0 {
+		if c.zone != set.zone || listed.IsOwn() && len(c.labels) == 0 {
 			continue
 		}
 		c.labels[appset.SecretTypeLabel] = "cluster"
@@ -81,14 +98,15 @@ func (im *importer) generatorClusters() []appset.Cluster {
 
 func (im *importer) fromInventory(listed *config.Cluster) *cluster {
 	c := im.identify(addressOf(listed.Zone, listed.Destination))
-	c.name, c.listed, c.labels = listed.Name, listed.Destination, maps.Clone(listed.Labels)
+	c.name, c.listed, c.labels = listed.Name, listed.Destination, maps.Clone(listed.OwnLabels())
 	delete(c.labels, config.NameLabel)
+	c.vars = listed.Layer.Vars()
 	return c
 }
 
 // identify completes an address with what the Secrets say.
 func (im *importer) identify(at address) *cluster {
-	for _, known := range slices.Concat(im.secrets, []appset.Cluster{appset.Local}) {
+	for _, known := range slices.Concat(im.secretsOf(at.zone), im.secretsOf(""), []appset.Cluster{appset.Local}) {
 		if at.key == "name" && at.value == known.Name || at.key == "server" && at.value == known.Server {
 			labels := maps.Clone(known.Labels)
 			delete(labels, appset.SecretTypeLabel)
@@ -119,10 +137,13 @@ func (d *clusterIndex) add(c *cluster) *cluster {
 }
 
 // assignClusters gives each Application its cluster, and returns those that have one, and all clusters.
-func (im *importer) assignClusters(applications []*application) ([]*application, []*cluster) {
+func (im *importer) assignClusters(applications, present []*application) ([]*application, []*cluster) {
 	d := &clusterIndex{byAddress: map[address]*cluster{}}
 	for _, listed := range im.fleet.Clusters {
 		d.add(im.fromInventory(listed))
+	}
+	for _, a := range present {
+		a.cluster = im.presentCluster(a, d)
 	}
 	applications = slices.DeleteFunc(applications, func(a *application) bool {
 		at := a.address()
@@ -132,25 +153,31 @@ func (im *importer) assignClusters(applications []*application) ([]*application,
 			im.refuse(a, "it has no destination", "if it is a fragment, such as a Kustomize patch, import what the fragments render")
 		case repourl.HasCredentials(at.value):
 			im.refuse(a, "its server's URL holds credentials", "move them to the cluster's Secret")
-		case im.fleet.HasInventory || im.fleet.File != "" && a.zone != "":
+		case im.fleet.HasInventory && !im.Merge, !im.fleet.HasInventory && im.fleet.File != "" && a.zone != "":
 			im.refuseUnlisted(a)
 		default:
 			a.cluster = d.add(im.identify(at))
 		}
 		return a.cluster == nil
 	})
-	if im.fleet.HasInventory {
-		return applications, d.all
-	}
-	if !slices.ContainsFunc(d.all, func(c *cluster) bool { return c.zone != im.zone }) {
-		for _, secret := range im.secrets {
-			if at := (address{im.zone, "server", secret.Server}); d.byAddress[at] == nil {
-				d.add(im.identify(at))
-			}
+	for _, s := range im.secrets {
+		inUse := slices.ContainsFunc(d.all, func(c *cluster) bool { return c.zone == s.zone })
+		if at := (address{s.zone, "server", s.Server}); inUse && !im.fleet.HasInventory && d.byAddress[at] == nil {
+			d.add(im.identify(at))
 		}
 	}
-	nameClusters(d.all, applications)
+	nameClusters(d.all, slices.Concat(present, applications))
 	return applications, d.all
+}
+
+// presentCluster finds or adds the cluster that an app file names.
+func (im *importer) presentCluster(a *application, d *clusterIndex) *cluster {
+	if at := slices.IndexFunc(d.all, func(c *cluster) bool { return c.name == a.cluster.name }); at >= 0 {
+		return d.all[at]
+	}
+	c := im.identify(a.address())
+	c.name = a.cluster.name
+	return d.add(c)
 }
 
 func (im *importer) refuseUnlisted(a *application) {
@@ -159,34 +186,6 @@ func (im *importer) refuseUnlisted(a *application) {
 	if at.zone != "" {
 		reason += " in the zone " + at.zone
 	}
-	im.refuse(a, reason, "add it there; or pass --zone, if it is in one; "+
+	im.refuse(a, reason, "pass --merge to add it there; or pass --zone, if it is in one; "+
 		"or add the cluster Secrets to the input, which tie names to servers")
-}
-
-// inventory lists the clusters for a new fleet file, each addressed as most of its Applications do.
-func inventory(clusters []*cluster, applications []*application) *jsondoc.Node {
-	leadOfName := map[*cluster]int{}
-	for _, a := range applications {
-		leadOfName[a.cluster] += map[string]int{"name": 1, "server": -1}[a.address().key]
-	}
-	var all *jsondoc.Node
-	for _, c := range clusters {
-		c.listed = new(argo.Destination).WithServer(jsondoc.NewString(c.server))
-		if leadOfName[c] > 0 {
-			c.listed = new(argo.Destination).WithName(jsondoc.NewString(c.argoName))
-		}
-		var labels *jsondoc.Node
-		for key, value := range c.labels {
-			labels = labels.With(key, jsondoc.NewString(value))
-		}
-		entry := jsondoc.NewObject(jsondoc.M("labels", labels))
-		if c.listed.Name().Str() != c.name {
-			entry = entry.With("destination", c.listed.Node())
-		}
-		if c.zone != "" {
-			entry = entry.With("zone", jsondoc.NewString(c.zone))
-		}
-		all = all.With(c.name, entry)
-	}
-	return all
 }

@@ -1,11 +1,15 @@
 package importer
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
+	"sigs.k8s.io/yaml"
+
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 // differences says, field by field, how two Applications' authored fields differ.
@@ -13,7 +17,42 @@ func differences(wanted, got *argo.Application) []string {
 	if wanted.Metadata().Namespace() == nil {
 		got = got.WithMetadata(got.Metadata().WithNamespace(nil))
 	}
-	return compare("", canonical(wanted), canonical(got))
+	spec := got.Spec()
+	if spec.Source() != nil {
+		spec = spec.WithSource(withValuesAsIn(wanted.Spec().Source(), spec.Source()))
+	}
+	sources := wanted.Spec().Sources().Items()
+	spec = spec.WithSources(spec.Sources().Map(func(source *argo.Source) *argo.Source {
+		if len(sources) > 0 {
+			source, sources = withValuesAsIn(sources[0], source), sources[1:]
+		}
+		return source
+	}))
+	return compare("", canonical(wanted), canonical(got.WithSpec(spec)))
+}
+
+// withValuesAsIn takes helm.values for the valuesObject that is wanted, if Helm reads the same from both.
+// A root writes a valuesObject that holds a null as text, since the null would not reach the cluster otherwise.
+func withValuesAsIn(wanted, got *argo.Source) *argo.Source {
+	object, text := wanted.Helm().ValuesObject(), got.Helm().Values()
+	if object == nil || text == nil || got.Helm().ValuesObject() != nil {
+		return got
+	}
+	fromObject, objectErr := yaml.YAMLToJSON(object.AppendJSON(nil))
+	fromText, textErr := yaml.YAMLToJSON([]byte(text.Text))
+	if objectErr != nil || textErr != nil || !bytes.Equal(fromObject, fromText) {
+		return got
+	}
+	return got.WithHelm(got.Helm().WithValuesObject(object).WithValues(wanted.Helm().Values()))
+}
+
+// differencesFrom compares the Application with one that was rendered.
+func (a *application) differencesFrom(object expand.Object) []string {
+	got, err := argo.Parse(object.JSON)
+	if err != nil {
+		return []string{"no Application of this name would be made"}
+	}
+	return differences(a.authored, authoredFields(got))
 }
 
 func compare(path string, wanted, got *jsondoc.Node) (found []string) {

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/appfile"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
@@ -19,24 +19,43 @@ import (
 // draft is an app file, and the Applications that it must give.
 type draft struct {
 	File
+	recipe  recipe
 	enabled []*application
+	// base is what its copies share. listed are those whose cluster no selector enables.
+	base   *view.Layer
+	listed []*application
 }
 
-// style is how freely a file is written. The best that renders right is taken.
-type style int
+// recipe is what goes into a new file.
+type recipe struct {
+	name, dir string
+	// apps has one app for each item of each, or just one.
+	apps []*app
+	each appfile.Each
+	// disabled says how each copy differs that is written switched off.
+	disabled map[*application]string
+}
 
-const (
-	// idiomatic also turns a $values source into "values".
-	idiomatic style = iota
-	// compact has placeholders, vars and nulls.
-	compact
-	// plain has only a shared base.
-	plain
-)
+// style is how freely a file is written.
+type style struct {
+	// values turns a $values source into "values". marks takes placeholders from the set's template.
+	values, marks, selectors bool
+	// plain forgoes placeholders, vars and nulls, and has only a shared base.
+	plain bool
+}
 
-// drafts gives the files that have been rendered, each on its own, and found right.
-func (im *importer) drafts(apps []*app, taken nameClaims) []*draft {
-	var drafts []*draft
+// styles has the best first. The first that renders right is taken.
+var styles = []style{
+	{values: true, marks: true, selectors: true}, {marks: true, selectors: true},
+	{values: true, selectors: true}, {selectors: true},
+	{values: true}, {}, {plain: true},
+}
+
+// drafts gives new files that have been rendered, each on its own, and found right.
+func (im *importer) drafts(applications []*application, taken nameClaims) []*draft {
+	drafts, applications := im.draftFolders(applications, taken)
+	apps := group(applications)
+	nameApps(apps, taken)
 	sets, folded := bySet(apps), map[*app]bool{}
 	for _, set := range slices.Sorted(maps.Keys(sets)) {
 		if d := im.draftEach(set, sets[set], taken); d != nil {
@@ -50,19 +69,27 @@ func (im *importer) drafts(apps []*app, taken nameClaims) []*draft {
 		if folded[p] {
 			continue
 		}
-		if d := im.bestDraft(p.name, p.copies, nil); d != nil {
+		if d := im.bestDraft(im.recipeOf(p.name, p.copies, nil)); d != nil {
 			drafts = append(drafts, d)
 		} else if d := im.draftEqualCopies(p); d != nil {
 			drafts = append(drafts, d)
 		}
 	}
-	slices.SortFunc(drafts, func(a, b *draft) int { return cmp.Compare(path.Dir(a.Path), path.Dir(b.Path)) })
 	return drafts
 }
 
-func (im *importer) bestDraft(name string, copies []*application, disabled map[*application]string) *draft {
-	for _, s := range []style{idiomatic, compact, plain} {
-		if d := im.draft(name, copies, disabled, s); im.check(d).passed() {
+func (im *importer) recipeOf(name string, copies []*application, disabled map[*application]string) recipe {
+	return recipe{name: name, dir: path.Join(im.Root.Dir, name), apps: []*app{{copies: copies}}, disabled: disabled}
+}
+
+func (im *importer) bestDraft(r recipe) *draft {
+	tried := map[string]bool{}
+	for _, s := range styles {
+		d := im.draft(r, s)
+		if d == nil || tried[string(d.Text)] {
+			continue
+		}
+		if tried[string(d.Text)] = true; im.check(d).passed() {
 			return d
 		}
 	}
@@ -75,7 +102,7 @@ func (im *importer) draftEqualCopies(p *app) *draft {
 	var kept []*application
 	disabled := map[*application]string{}
 	for _, a := range p.copies {
-		v := im.check(im.draft(p.name, []*application{a}, nil, plain))
+		v := im.check(im.draft(im.recipeOf(p.name, []*application{a}, nil), style{plain: true}))
 		if len(v.errors) > 0 {
 			im.refuse(a, v.errors[0].Message, v.errors[0].Hint)
 			continue
@@ -87,7 +114,7 @@ func (im *importer) draftEqualCopies(p *app) *draft {
 	if len(kept) == 0 {
 		return nil
 	}
-	d := im.bestDraft(p.name, kept, disabled)
+	d := im.bestDraft(im.recipeOf(p.name, kept, disabled))
 	for _, a := range kept {
 		if reason, off := disabled[a]; d == nil {
 			im.refuse(a, cmp.Or(reason, "it cannot share a file with its copies on other clusters"),
@@ -100,28 +127,75 @@ func (im *importer) draftEqualCopies(p *app) *draft {
 	return d
 }
 
-func (im *importer) draft(name string, copies []*application, disabled map[*application]string, s style) *draft {
-	d := &draft{File: File{Path: im.pathOf(name), Disabled: len(disabled)}}
-	file := appfile.App{Inherited: im.inherited(d.Path), Plain: s == plain}
-	for _, a := range copies {
-		c := appfile.Copy{Cluster: a.cluster.name, Labels: a.cluster.labels, Layer: im.layerOf(a, name, s)}
-		if reason, off := disabled[a]; off {
+// draft is nil if the recipe's apps do not fold into one.
+func (im *importer) draft(r recipe, s style) *draft {
+	d := &draft{File: File{Path: path.Join(r.dir, names.AppFile), Disabled: len(r.disabled)}, recipe: r}
+	copies := r.apps[0].copies
+	file := appfile.App{Each: r.each, Inherited: im.inherited(d.Path), Plain: s.plain}
+	if path.Base(r.dir) != r.name {
+		file.Name = r.name
+	}
+	for at, first := range copies {
+		var layers []*view.Layer
+		for _, p := range r.apps {
+			if len(p.copies) != len(copies) || !p.copies[at].isPlacedLike(first) {
+				return nil
+			}
+			layers = append(layers, im.layerOf(p.copies[at], r, s, file.Inherited))
+			if _, off := r.disabled[p.copies[at]]; !off {
+				d.enabled = append(d.enabled, p.copies[at])
+			}
+		}
+		c := appfile.Copy{
+			Cluster: first.cluster.name, Labels: first.cluster.labels, Vars: first.cluster.vars,
+			Layer: r.each.Fold(layers), Overrides: len(first.overrides()),
+		}
+		if c.Layer == nil || at > 0 && first.cluster == copies[at-1].cluster {
+			return nil
+		}
+		if reason, off := r.disabled[first]; off {
 			c.Disabled = "Not equal to the imported Application: " + reason
-		} else {
-			d.enabled = append(d.enabled, a)
 		}
 		file.Copies = append(file.Copies, c)
 	}
-	d.Text, d.Applications = file.Text(), len(d.enabled)
+	if s.selectors && im.fleet.HasInventory {
+		file.Enabling = im.enabling(copies)
+		file.Explanations = func(group []int) []*appfile.Selector { return im.explanations(copies, group) }
+	}
+	for at, a := range copies {
+		if !file.Selects(at) {
+			d.listed = append(d.listed, a)
+		}
+	}
+	d.Text, d.base = file.Text()
+	d.Applications = len(d.enabled)
 	return d
 }
 
-func (im *importer) pathOf(name string) string { return path.Join(im.Root.Dir, name, names.AppFile) }
+// isPlacedLike reports whether two Applications run on one cluster, and for one reason.
+func (a *application) isPlacedLike(other *application) bool {
+	return a.cluster == other.cluster && a.origin.ByLabels == other.origin.ByLabels && a.origin.Selector == other.origin.Selector
+}
 
-func (im *importer) layerOf(a *application, name string, s style) *view.Layer {
-	layer := a.layer().WithApplicationName(jsondoc.NewString(a.nameTemplate(name)))
-	if s == idiomatic {
-		return withValues(layer, path.Join(im.Root.Dir, name), a.cluster.name, im.Root.RepoURL)
+func (im *importer) layerOf(a *application, r recipe, s style, inherited *view.Layer) *view.Layer {
+	layer, name := a.layer(a.authored), a.nameTemplate(r.name)
+	if s.marks && a.marked != nil {
+		var folderDir string
+		if r.each.Directories != "" {
+			folderDir = r.dir
+		}
+		asIs := func(value string) string { return value }
+		layer = layer.Of(replaceMarks(a.layer(a.marked).Node(), a.placeholders(folderDir, asIs)))
+		if marked := appset.ReplaceMarks(a.marked.Metadata().Name().Str(), a.placeholders(folderDir, names.Object)); marked != a.name {
+			name = withAppPlaceholder(marked, r.name)
+		}
+	}
+	layer = layer.WithApplicationName(jsondoc.NewString(name))
+	if usual := inherited.Destination().Namespace(); usual.Str() == appPlaceholder && layer.Destination().Namespace().Str() == r.name {
+		layer = layer.WithDestination(layer.Destination().WithNamespace(usual))
+	}
+	if s.values {
+		return withValues(layer, r.dir, a.cluster.name, im.Root.RepoURL)
 	}
 	return layer
 }
@@ -129,43 +203,4 @@ func (im *importer) layerOf(a *application, name string, s style) *view.Layer {
 // inherited is what lies under an app file. A file with no owner is reported when it is rendered.
 func (im *importer) inherited(file string) *view.Layer {
 	return im.fleet.Stack(&config.App{File: file}, new(diag.List)).Defaults
-}
-
-// draftEach writes the apps of one set as one file with "each", if they run on the same clusters
-// and differ in one word only.
-func (im *importer) draftEach(set string, apps []*app, taken nameClaims) *draft {
-	if len(apps) < 2 {
-		return nil
-	}
-	items := make([]string, len(apps))
-	sameCluster := func(a, b *application) bool { return a.cluster == b.cluster }
-	for i, p := range apps {
-		if items[i] = p.stem; !slices.EqualFunc(p.copies, apps[0].copies, sameCluster) {
-			return nil
-		}
-	}
-	prefix, suffix := text.CommonEnds(items, func(c byte) bool { return c != '-' })
-	for i, stem := range items {
-		items[i] = stem[len(prefix) : len(stem)-len(suffix)]
-	}
-	name := maps.Clone(taken).claim(names.Object(set))
-	d := &draft{File: File{Path: im.pathOf(name)}}
-	file := appfile.App{Inherited: im.inherited(d.Path), Each: items}
-	for at, first := range apps[0].copies {
-		var layers []*jsondoc.Node
-		for _, p := range apps {
-			layers = append(layers, im.layerOf(p.copies[at], name, idiomatic).Node())
-			d.enabled = append(d.enabled, p.copies[at])
-		}
-		folded := appfile.Fold(layers, items)
-		if folded == nil {
-			return nil
-		}
-		file.Copies = append(file.Copies, appfile.Copy{Cluster: first.cluster.name, Labels: first.cluster.labels, Layer: (*view.Layer)(folded)})
-	}
-	if d.Text, d.Applications = file.Text(), len(d.enabled); !im.check(d).passed() {
-		return nil
-	}
-	taken[name] = true
-	return d
 }

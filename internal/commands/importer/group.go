@@ -82,10 +82,14 @@ func group(applications []*application) []*app {
 		found.copies = append(found.copies, a)
 	}
 	apps = joinSets(apps)
-	for _, app := range apps {
-		slices.SortFunc(app.copies, func(a, b *application) int { return cmp.Compare(a.cluster.name, b.cluster.name) })
+	for _, p := range apps {
+		p.sortCopies()
 	}
 	return apps
+}
+
+func (p *app) sortCopies() {
+	slices.SortFunc(p.copies, func(a, b *application) int { return cmp.Compare(a.cluster.name, b.cluster.name) })
 }
 
 func (p *app) runsOn(c *cluster) bool {
@@ -96,7 +100,7 @@ func (p *app) runsOn(c *cluster) bool {
 func (r guess) appName(a *application) string {
 	sourceName := cmp.Or(a.chart(), path.Base(a.source().Path().Str()))
 	part := names.Object(r.after)
-	if r.before != "" && part != "" && (part == sourceName || strings.HasSuffix(a.set, "-"+part)) {
+	if r.before != "" && part != "" && (part == sourceName || strings.HasSuffix(a.setName, "-"+part)) {
 		return part
 	}
 	return names.Object(text.JoinWords(r.before, r.after))
@@ -106,8 +110,8 @@ func (r guess) appName(a *application) string {
 func bySet(apps []*app) map[string][]*app {
 	sets := map[string][]*app{}
 	for _, p := range apps {
-		set := p.copies[0].set
-		if set != "" && !slices.ContainsFunc(p.copies, func(a *application) bool { return a.set != set }) {
+		set := p.copies[0].setName
+		if set != "" && !slices.ContainsFunc(p.copies, func(a *application) bool { return a.setName != set }) {
 			sets[set] = append(sets[set], p)
 		}
 	}
@@ -166,12 +170,17 @@ func chartSuffix(a *application) string {
 	return "chart"
 }
 
+const appPlaceholder = "{{app}}"
+
+func withAppPlaceholder(name, app string) string {
+	return text.ReplaceWords(name, text.Swap{Word: app, With: appPlaceholder})
+}
+
 // nameTemplate is the Application's name with placeholders, where they give it back.
 func (a *application) nameTemplate(app string) string {
-	withApp := func(part string) string { return text.ReplaceWords(part, text.Swap{Word: app, With: "{{app}}"}) }
 	before, after, found := text.CutWord(a.name, names.Object(a.cluster.name))
 	if !found || a.name == app {
-		return withApp(a.name)
+		return withAppPlaceholder(a.name, app)
 	}
-	return withApp(before) + "{{cluster}}" + withApp(after)
+	return withAppPlaceholder(before+"{{cluster}}"+after, app)
 }

@@ -3,19 +3,17 @@
 package importer
 
 import (
+	"cmp"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/appfile"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 // Target is where the files will go.
@@ -27,21 +25,30 @@ type Target struct {
 	Root expand.Options
 	// Overwrite lets an app file replace one that is there.
 	Overwrite bool
+	// Merge adds clusters to the app files and the fleet file that are there.
+	Merge bool
+	// OpenRepo gives the files that a git generator reads. IsRendered reports whether they are those of Repo.
+	OpenRepo   func(url, revision string) (fs.FS, error)
+	IsRendered func(url, revision string) bool
 }
 
 type importer struct {
 	Result
 	Target
 	zone    string
-	secrets []appset.Cluster
-	// fleet is the one in the repo. newFleet is the one to write, if any.
-	fleet    *config.Fleet
-	newFleet *File
+	secrets []*secret
+	// fleet is the fleet as it is planned so far. fleetFile is nil if the plan adds nothing to it.
+	fleet     *config.Fleet
+	plan      fleetPlan
+	fleetFile *File
+	// present and presentApps are what the files give before a merge.
+	present     map[identity]expand.Object
+	presentApps []*config.App
 }
 
 // Import plans the files for all that was read.
 func Import(in *Input, target Target) *Result {
-	im := &importer{Target: target, zone: target.Root.Zone, secrets: secretClusters(in.clusters)}
+	im := &importer{Target: target, zone: target.Root.Zone}
 	im.Root.Zone, im.Root.Strict = "", false
 	if im.readFleet() {
 		im.run(in)
@@ -55,73 +62,74 @@ func (im *importer) run(in *Input) {
 		im.Findings.Add(diag.NotImported, diag.Pos{}, "the input holds no Application and no ApplicationSet").
 			WithHint("check the paths; in a folder, only .yaml, .yml and .json files are read")
 	}
-	applications := im.collect(in)
-	im.assignZones(applications)
-	applications, clusters := im.assignClusters(im.distinct(applications))
-	if len(applications) == 0 || !im.planFleet(clusters, applications) {
+	im.assignZones(in)
+	im.secrets = distinctSecrets(in.secrets)
+	applications := im.distinct(im.collect(in))
+	im.chooseNamespace(applications)
+	var present []*application
+	if im.Merge {
+		var readable bool
+		if present, readable = im.readPresent(); !readable {
+			return
+		}
+	}
+	applications, clusters := im.assignClusters(im.withoutPresent(applications), present)
+	if len(applications) == 0 || !im.planInventory(clusters, applications) {
 		return
 	}
-	im.chooseNamespace(applications)
-	apps, taken := group(applications), nameClaims{}
-	nameApps(apps, taken)
-	var proven []*draft
-	for _, d := range im.drafts(apps, taken) {
-		if im.mayWrite(d) {
-			proven = append(proven, d)
+	im.planStages(in.sets, applications)
+	drafts := im.checkTogether(im.draftAll(applications, present, clusters))
+	if !slices.ContainsFunc(drafts, func(d *draft) bool { return d.Applications+d.Disabled > 0 }) {
+		return
+	}
+	if im.planProjects(in.projects, drafts); im.keepsPresent(drafts) {
+		im.accept(drafts, in.sets)
+	}
+}
+
+// draftAll gives the files to merge into, and the new ones that may be written.
+func (im *importer) draftAll(applications, present []*application, clusters []*cluster) []*draft {
+	var drafts []*draft
+	taken := nameClaims{}
+	if len(im.presentApps) > 0 {
+		drafts, applications = im.merge(applications, present, clusters)
+		for _, app := range im.presentApps {
+			taken[app.Name], taken[path.Base(app.Dir)] = true, true
 		}
 	}
-	proven = im.checkTogether(proven)
-	if im.newFleet != nil && len(proven) > 0 {
-		im.Files = append(im.Files, *im.newFleet)
+	for _, d := range im.withDefaults(im.drafts(applications, taken)) {
+		if im.mayWrite(d) {
+			drafts = append(drafts, d)
+		}
 	}
-	for _, d := range proven {
+	slices.SortFunc(drafts, func(a, b *draft) int { return cmp.Compare(path.Dir(a.Path), path.Dir(b.Path)) })
+	return drafts
+}
+
+// accept makes the drafts the result, and says what they do not carry over.
+func (im *importer) accept(drafts []*draft, sets []*applicationSet) {
+	if im.fleetFile != nil {
+		im.Files = append(im.Files, *im.fleetFile)
+	}
+	listsFolders := map[*applicationSet]bool{}
+	for _, d := range drafts {
 		im.Files, im.Equal = append(im.Files, d.File), im.Equal+d.Applications
 		im.warnOfPatches(d)
-	}
-}
-
-// tree is the repo as if the folder to write to were there.
-func (im *importer) tree() *repotree.Tree {
-	return repotree.New(withFiles(im.Repo, im.Root.Dir, nil), ".")
-}
-
-func (im *importer) readFleet() bool {
-	tree, named := im.tree(), im.Root.Fleet
-	if named != "" {
-		named, _ = repotree.Locate(".", named)
-		if presence, _ := tree.Look(named); presence == repotree.Folder {
-			named = path.Join(named, names.FleetFile)
+		if at := slices.IndexFunc(d.listed, func(a *application) bool { return a.origin.ByLabels }); at >= 0 {
+			im.caveat(d.listed[at].place, "%s lists its clusters, so one that joins later does not get the app", d.Path).
+				WithHint("a selector needs a fleet file in which the labels pick just the clusters that the generator does")
+		}
+		for _, a := range d.enabled {
+			if a.origin.Folders != nil && !d.Merged && d.recipe.each.Directories == "" && !listsFolders[a.set] {
+				listsFolders[a.set] = true
+				im.caveat(a.place, "a new folder will not become an app, as it does under the ApplicationSet %q: %s",
+					a.setName, im.whyListed(a.origin.Folders)).WithHint("today's folders are written out; add a new one in the same way")
+			}
 		}
 	}
-	var findings diag.List
-	im.fleet = config.ReadFleet(tree, config.FindFleet(tree, im.Root.Dir, named, &findings), &findings)
-	if findings.HasErrors() {
-		im.Findings = findings
+	for _, set := range sets {
+		im.warnOfNewFolders(set)
 	}
-	return !findings.HasErrors()
-}
-
-// planFleet adds a fleet file when there is none, and the input has cluster Secrets or zones to record.
-func (im *importer) planFleet(clusters []*cluster, applications []*application) bool {
-	if im.fleet.HasInventory {
-		return true
-	}
-	// An inventory would forbid the clusters that apps already in the folder name.
-	occupied := len(config.FindApps(im.tree(), im.Root.Dir, "", func(string) bool { return true }, new(diag.List))) > 0
-	zoned := applications[0].zone != ""
-	switch {
-	case zoned && occupied:
-		im.Findings.Add(diag.NotImported, diag.AtPath(im.Root.Dir), "zones need a fleet file, and a new one would break the apps in this folder").
-			WithHint("import into another folder, or first write a fleet file that lists every cluster")
-		return false
-	case im.fleet.File == "" && !occupied && (zoned || len(im.secrets) > 0):
-		im.newFleet = &File{Path: path.Join(im.Root.Dir, names.FleetFile), Text: appfile.Fleet(inventory(clusters, applications))}
-	default:
-		for _, c := range clusters {
-			c.labels = nil
-		}
-	}
-	return true
 }
 
 // chooseNamespace takes the namespace of most Applications, since a root puts all of its own in one.

@@ -29,18 +29,34 @@ func (p Place) At() diag.Pos {
 	return diag.Pos{File: blank, Offset: len(blank.Text)}
 }
 
-// Input is the Applications, ApplicationSets and cluster Secrets that have been read.
+// Input is the Applications, ApplicationSets, AppProjects and cluster Secrets that have been read.
 type Input struct {
 	applications []*application
-	sets         []applicationSet
-	clusters     []appset.Cluster
+	sets         []*applicationSet
+	projects     []*project
+	secrets      []*secret
 	findings     diag.List
 }
 
-type applicationSet struct {
-	*appset.Set
+// provenance says where an object was read, and which Argo CD it is from.
+type provenance struct {
 	place Place
+	zone  string
 }
+
+type secret struct {
+	provenance
+	appset.Cluster
+}
+
+type applicationSet struct {
+	provenance
+	*appset.Set
+	// reads are its git generators, once it is expanded.
+	reads []appset.Read
+}
+
+func (s *applicationSet) name() string { return s.Metadata.Name }
 
 // Add reads a stream of documents, and passes over objects of other kinds.
 func (in *Input) Add(file string, data []byte) { in.add(file, data, func([]byte) bool { return true }) }
@@ -119,18 +135,24 @@ func (in *Input) addObject(data []byte, place Place) {
 	var object metav1.TypeMeta
 	_ = kjson.Unmarshal(data, &object) // what is no object is of no kind that we look for
 	var err error
+	from := provenance{place: place}
 	switch group, _, _ := strings.Cut(object.APIVersion, "/"); group + " " + object.Kind {
 	case "argoproj.io Application":
-		err = in.addApplication(data, place)
+		err = in.addApplication(data, from)
 	case "argoproj.io ApplicationSet":
 		var set *appset.Set
 		if set, err = appset.Parse(data); err == nil {
-			in.sets = append(in.sets, applicationSet{set, place})
+			in.sets = append(in.sets, &applicationSet{provenance: from, Set: set})
+		}
+	case "argoproj.io AppProject":
+		var p *project
+		if p, err = parseProject(data, from); err == nil {
+			in.projects = append(in.projects, p)
 		}
 	case "v1 Secret":
 		var cluster *appset.Cluster
 		if cluster, err = appset.ParseCluster(data); cluster != nil {
-			in.clusters = append(in.clusters, *cluster)
+			in.secrets = append(in.secrets, &secret{from, *cluster})
 		}
 	case " Application", " ApplicationSet":
 		in.findings.Add(diag.ImportCaveat, place.At(), "this %s has no apiVersion, so it is passed over", object.Kind).
@@ -142,7 +164,7 @@ func (in *Input) addObject(data []byte, place Place) {
 	}
 }
 
-func (in *Input) addApplication(data []byte, place Place) error {
+func (in *Input) addApplication(data []byte, from provenance) error {
 	// This lets go of the status, which is most of a live object.
 	var object struct {
 		Metadata struct {
@@ -170,7 +192,7 @@ func (in *Input) addApplication(data []byte, place Place) error {
 	data, _ = json.Marshal(object) // it has just been decoded
 	app, err := argo.Parse(data)
 	if err == nil {
-		in.applications = append(in.applications, newApplication(app, set, place))
+		in.applications = append(in.applications, newApplication(app, set, from))
 	}
 	return err
 }

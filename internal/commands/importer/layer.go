@@ -20,9 +20,9 @@ const (
 	hydratorKey, drySourceKey = "sourceHydrator", "drySource"
 )
 
-// layer is the Application in the keys of an app file, without its name.
-func (a *application) layer() *view.Layer {
-	known, patch := splitUnknown(keys.Spec, a.authored.Spec().Node())
+// layer is the Application's authored or marked fields in the keys of an app file, without its name.
+func (a *application) layer(fields *argo.Application) *view.Layer {
+	known, patch := splitUnknown(keys.Spec, fields.Spec().Node())
 	layer := (*view.Layer)(known)
 	if dry := patch.Get(hydratorKey, drySourceKey); dry != nil && layer.Source() == nil && layer.Sources() == nil {
 		// An app needs a source, so the dry source stands in until the patch removes it.
@@ -40,7 +40,7 @@ func (a *application) layer() *view.Layer {
 	if s := layer.Source(); s != nil && s.Kustomize() == nil && s.Directory() == nil && s.Plugin() == nil {
 		layer = layer.WithValues((*view.Values)(jsondoc.NewBool(false)))
 	}
-	return layer.Of(escape(withMetadata(layer, a.authored.Metadata()).Node(), false))
+	return layer.Of(escape(withMetadata(layer, fields.Metadata()).Node(), false))
 }
 
 func withMetadata(layer *view.Layer, metadata *argo.Metadata) *view.Layer {
@@ -114,7 +114,10 @@ func withValues(layer *view.Layer, dir, cluster, configRepo string) *view.Layer 
 	if ref.RepoURL().Str() != configRepo {
 		values = values.WithRepoURL(ref.RepoURL())
 	}
-	if !slices.Equal(files, []string{"values.yaml", "values." + cluster + ".yaml"}) {
+	isDefault := func(name string) bool {
+		return slices.Equal(files, []string{"values.yaml", "values." + name + ".yaml"})
+	}
+	if !isDefault(cluster) && !isDefault("{{cluster}}") {
 		values = values.WithFiles(jsondoc.NewStrings(files...))
 	}
 	if helm.IgnoreMissingValueFiles() == nil {

@@ -34,7 +34,7 @@ func TestWrongTypesNeverSpoilTheOutput(t *testing.T) {
 			if result.Equal < result.Applications && !result.Findings.HasErrors() {
 				t.Fatalf("%s, with no error, for %s", result.Summary(), variant.JSON())
 			}
-			rendered := expand.Run(withFiles(where.Repo, "apps", result.Files), where.Root, expand.Scope{})
+			rendered := expand.Run(written(result), where.Root, expand.Scope{})
 			if len(result.Files) > 0 && (rendered.Failed() || len(rendered.Objects) != result.Equal) {
 				t.Fatalf("%s, and %d render, for %s\n%s", result.Summary(), len(rendered.Objects), variant.JSON(), rendered.Findings.Text(false))
 			}
@@ -56,4 +56,12 @@ func eachReplaced(tree, with *jsondoc.Node) []*jsondoc.Node {
 		}
 	}
 	return variants
+}
+
+func written(result *Result) fstest.MapFS {
+	files := fstest.MapFS{}
+	for _, file := range result.Files {
+		files[file.Path] = &fstest.MapFile{Data: file.Text}
+	}
+	return files
 }

@@ -1,10 +1,7 @@
 package importer
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 )
@@ -34,16 +31,20 @@ type File struct {
 	Text []byte
 	// Applications is how many it gives. Disabled is how many more it holds, switched off.
 	Applications, Disabled int
-	// Replaces and Unchanged say that a file is there already, with other text or the same.
-	Replaces, Unchanged bool
+	// Old is the text that is there already, or nil. Merged says that Text only adds to it.
+	Old               []byte
+	Merged, Unchanged bool
 }
 
 // Describe says what became of the file, which the user knows by this name.
 func (f File) Describe(name string) string {
 	line := "wrote " + name
-	if f.Unchanged {
+	switch {
+	case f.Unchanged:
 		line = "unchanged " + name
-	} else if f.Replaces {
+	case f.Merged:
+		line = "added to " + name
+	case f.Old != nil:
 		line = "replaced " + name
 	}
 	if f.Applications+f.Disabled > 0 {
@@ -53,41 +54,4 @@ func (f File) Describe(name string) string {
 		line += fmt.Sprintf(", %d disabled", f.Disabled)
 	}
 	return line
-}
-
-// Write puts the file in the repo. It replaces only a file that was seen and may be, and then in one step.
-func (f File) Write(repo *os.Root) error {
-	switch {
-	case f.Unchanged:
-		return nil
-	case !f.Replaces:
-		return create(repo, f.Path, f.Text, 0o666)
-	}
-	old, err := repo.Stat(f.Path)
-	if err != nil {
-		return err
-	}
-	temporary := path.Join(path.Dir(f.Path), ".import-in-progress")
-	if err := create(repo, temporary, f.Text, old.Mode().Perm()); err != nil {
-		return err
-	}
-	if err := repo.Chmod(temporary, old.Mode().Perm()); err != nil { // the umask may have narrowed it
-		return errors.Join(err, repo.Remove(temporary))
-	}
-	return repo.Rename(temporary, f.Path)
-}
-
-func create(repo *os.Root, name string, text []byte, mode os.FileMode) error {
-	if err := repo.MkdirAll(path.Dir(name), 0o777); err != nil {
-		return err
-	}
-	file, err := repo.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(text)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, repo.Remove(name))
-	}
-	return nil
 }

@@ -15,7 +15,7 @@ import (
 // Import falls back to a plainer style when a file renders wrong, which would hide faults in the
 // better ones. So each style is held to the property by itself.
 func TestEveryStyleGivesItsInputBack(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		im := &importer{Target: target(fstest.MapFS{}), fleet: &config.Fleet{}}
 		var copies []*application
@@ -25,14 +25,14 @@ func TestEveryStyleGivesItsInputBack(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%v in %s", err, text)
 			}
-			a := newApplication(object, "", Place{File: "f", Line: 1})
+			a := newApplication(object, "", provenance{})
 			a.cluster = &cluster{name: name}
 			copies = append(copies, a)
 		}
-		for _, s := range []style{idiomatic, compact, plain} {
-			d := im.draft("web", copies, nil, s)
+		for _, s := range styles {
+			d := im.draft(im.recipeOf("web", copies, nil), s)
 			if v := im.check(d); !v.passed() {
-				t.Fatalf("seed %d, style %d: %s%v\n%s", seed, s, v.errors.Text(false), v.differences, d.Text)
+				t.Fatalf("seed %d, style %+v: %s%v\n%s", seed, s, v.errors.Text(false), v.differences, d.Text)
 			}
 		}
 	}

@@ -9,8 +9,11 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
 )
 
 // Request is an import into a checkout.
@@ -18,17 +21,16 @@ type Request struct {
 	// Paths are files and folders, or "-" for Stdin.
 	Paths []string
 	Stdin io.Reader
+	// Live names the Argo CDs to read too, if any.
+	Live live.Options
 	// Checkout names the folder to write to, which need not exist.
-	Checkout  checkout.Request
-	Overwrite bool
+	Checkout         checkout.Request
+	Fetching         checkout.Fetching
+	Overwrite, Merge bool
 }
 
 // Run imports, writes the files, and says on out what became of each. Under strict, warnings fail it too.
 func Run(ctx context.Context, r Request, out io.Writer) (findings diag.List, strict bool, err error) {
-	input, err := r.read()
-	if err != nil {
-		return nil, false, err
-	}
 	folder := r.Checkout.Dir
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		if err := os.MkdirAll(folder, 0o777); err != nil {
@@ -44,21 +46,53 @@ func Run(ctx context.Context, r Request, out io.Writer) (findings diag.List, str
 	if repo.Findings.HasErrors() {
 		return repo.Findings, false, nil
 	}
-	target := Target{Repo: repo.Files, Root: repo.Options, Overwrite: r.Overwrite}
+	input, err := r.read(ctx, repo.Options.Namespace)
+	if err != nil {
+		return nil, false, err
+	}
+	repos, err := openGitRepos(ctx, repo, r.Fetching)
+	if err != nil {
+		return nil, false, err
+	}
+	defer repos.store.Close()
+	writer, err := edit.Lock(ctx, repo)
+	if err != nil {
+		return nil, false, err
+	}
+	defer writer.Close()
+	target := Target{
+		Repo: repo.Files, Root: repo.Options, Overwrite: r.Overwrite, Merge: r.Merge,
+		OpenRepo: repos.open, IsRendered: repos.isRendered,
+	}
 	target.Root.Dir = repo.Start // a root's own folder, which --root would give, is not where the user asked to write
 	result := Import(input, target)
+	findings = append(repo.Findings, result.Findings...)
+	if err = context.Cause(ctx); err == nil {
+		err = writer.Write(result.changes())
+	}
+	if err != nil {
+		fmt.Fprintln(out, result.Summary()+", but the files were not written; the import can be run again")
+		return findings, false, err
+	}
 	for _, file := range result.Files {
-		if err := file.Write(repo.Files.Root()); err != nil {
-			return nil, false, err
-		}
-		below, _ := filepath.Rel(repo.Start, file.Path) // both are relative, and one is below the other
-		fmt.Fprintln(out, diag.Printable(file.Describe(filepath.Join(folder, below))))
+		below, _ := filepath.Rel(repo.Start, file.Path) // both are from the repo's root
+		fmt.Fprintln(out, text.Printable(file.Describe(filepath.Join(folder, below))))
 	}
 	fmt.Fprintln(out, result.Summary())
-	return append(repo.Findings, result.Findings...), repo.Options.Strict, nil
+	return findings, repo.Options.Strict, nil
 }
 
-func (r Request) read() (*Input, error) {
+// changes has the fleet file first, which the app files lean on.
+func (r *Result) changes() (files []edit.File) {
+	for _, f := range r.Files {
+		if !f.Unchanged {
+			files = append(files, edit.File{Path: f.Path, Old: f.Old, New: f.Text, Created: f.Old == nil})
+		}
+	}
+	return files
+}
+
+func (r Request) read(ctx context.Context, namespace string) (*Input, error) {
 	input := &Input{}
 	for _, path := range r.Paths {
 		if path != "-" {
@@ -71,5 +105,5 @@ func (r Request) read() (*Input, error) {
 		}
 		input.Add("stdin", data)
 	}
-	return input, nil
+	return input, input.addLive(ctx, r.Live, namespace)
 }

@@ -1,6 +1,8 @@
 package importer
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -9,61 +11,126 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 )
 
-// assignZones notices input from more than one Argo CD, which shows as different Applications of one
-// name in different folders or files. Each entry of the folder that holds them all is then a zone.
-func (im *importer) assignZones(applications []*application) {
-	parent := commonFolder(applications)
-	entry := func(a *application) string {
-		name, _, inFolder := strings.Cut(strings.TrimPrefix(a.place.File, parent), "/")
-		if !inFolder {
-			name = strings.TrimSuffix(name, path.Ext(name))
-		}
-		return names.Object(name)
+// assignZones notices input from more than one Argo CD. Each entry of the folder that holds it all is then a zone.
+func (im *importer) assignZones(in *Input) {
+	var owners []*provenance
+	for _, a := range in.applications {
+		owners = append(owners, &a.provenance)
 	}
-	first := map[string]*application{}
-	var clash *application
-	for _, a := range applications {
-		// Sets were all expanded over one Argo CD's clusters, so a clash between them proves nothing.
-		if a.zone = im.zone; a.generated {
-			continue
-		}
-		if other := first[a.name]; other == nil {
-			first[a.name] = a
-		} else if clash == nil && entry(a) != entry(other) && differences(other.authored, a.authored) != nil {
-			clash = a
-		}
+	for _, set := range in.sets {
+		owners = append(owners, &set.provenance)
 	}
-	if clash == nil || im.zone != "" {
+	all := slices.Clone(owners)
+	for _, s := range in.secrets {
+		all = append(all, &s.provenance)
+	}
+	for _, p := range in.projects {
+		all = append(all, &p.provenance)
+	}
+	if im.zone != "" || slices.ContainsFunc(owners, func(p *provenance) bool { return p.zone != "" }) {
+		for _, p := range all {
+			p.zone = cmp.Or(p.zone, im.zone)
+		}
 		return
 	}
-	zones := map[string]bool{}
-	for _, a := range applications {
-		a.zone = entry(a)
-		zones[a.zone] = true
+	entries := newEntries(owners)
+	sign := cmp.Or(entries.clashOfNames(in), entries.ownSecrets(in))
+	if sign == nil {
+		return
 	}
-	im.caveat(clash.place, "two Applications are named %q, so the input is taken to come from %d Argo CDs, the zones %s",
-		clash.name, len(zones), strings.Join(slices.Sorted(maps.Keys(zones)), ", ")).
-		Citing(first[clash.name].place.At(), "the other one").
-		WithHint("give each its own root, with bootstrap --zone; if there is only one Argo CD, leave out the stale file")
+	for _, p := range all {
+		p.zone = entries.of(p.place)
+	}
+	im.caveat(sign.at, "%s, so the input is taken to come from %d Argo CDs, the zones %s",
+		sign.text, len(entries.names), strings.Join(slices.Sorted(maps.Keys(entries.names)), ", ")).
+		Citing(sign.other.At(), "the other one").
+		WithHint("give each its own root, with bootstrap --zone; if there is only one Argo CD, %s", sign.otherwise)
 }
 
-// commonFolder ends in a slash, or is empty.
-func commonFolder(applications []*application) string {
-	var folder string
-	for i, a := range applications {
+// signOfZones is what shows that two places belong to different Argo CDs.
+type signOfZones struct {
+	at, other       Place
+	text, otherwise string
+}
+
+// entries are the files and folders, in the folder that holds all the input, that have an Application or a set.
+type entries struct {
+	// parent ends in a slash, or is empty.
+	parent string
+	names  map[string]bool
+}
+
+func newEntries(owners []*provenance) entries {
+	e := entries{names: map[string]bool{}}
+	for i, p := range owners {
 		if i == 0 {
-			folder, _ = path.Split(a.place.File)
+			e.parent, _ = path.Split(p.place.File)
 		}
-		for !strings.HasPrefix(a.place.File, folder) {
-			folder, _ = path.Split(strings.TrimSuffix(folder, "/"))
+		for !strings.HasPrefix(p.place.File, e.parent) {
+			e.parent, _ = path.Split(strings.TrimSuffix(e.parent, "/"))
 		}
 	}
-	return folder
+	for _, p := range owners {
+		e.names[e.name(p.place)] = true
+	}
+	return e
+}
+
+func (e entries) name(place Place) string {
+	name, _, inFolder := strings.Cut(strings.TrimPrefix(place.File, e.parent), "/")
+	if !inFolder {
+		name = strings.TrimSuffix(name, path.Ext(name))
+	}
+	return names.Object(name)
+}
+
+// of names the entry that holds a place, or gives "".
+func (e entries) of(place Place) string {
+	if name := e.name(place); e.names[name] && strings.HasPrefix(place.File, e.parent) {
+		return name
+	}
+	return ""
+}
+
+func (e entries) clashOfNames(in *Input) *signOfZones {
+	first := map[string]*application{}
+	for _, a := range in.applications {
+		if other := first[a.name]; other == nil {
+			first[a.name] = a
+		} else if e.of(a.place) != e.of(other.place) && differences(other.authored, a.authored) != nil {
+			text := fmt.Sprintf("two Applications are named %q", a.name)
+			return &signOfZones{a.place, other.place, text, "leave out the stale file"}
+		}
+	}
+	return nil
+}
+
+// ownSecrets finds two entries with cluster Secrets of their own, which a set in one of them must not see both of.
+func (e entries) ownSecrets(in *Input) *signOfZones {
+	withSets := map[string]bool{}
+	for _, set := range in.sets {
+		withSets[e.of(set.place)] = true
+	}
+	entryOf := make([]string, len(in.secrets))
+	for i, s := range in.secrets {
+		if entryOf[i] = e.of(s.place); entryOf[i] == "" {
+			continue
+		}
+		for j, other := range in.secrets[:i] {
+			apart := entryOf[j] != "" && entryOf[j] != entryOf[i]
+			clash := s.Name == other.Name && s.Server != other.Server
+			if apart && (clash || withSets[entryOf[i]] || withSets[entryOf[j]]) {
+				text := fmt.Sprintf("%s and %s have cluster Secrets of their own", entryOf[j], entryOf[i])
+				return &signOfZones{s.place, other.place, text, "put its Secrets together, or pass all on standard input"}
+			}
+		}
+	}
+	return nil
 }
 
 // distinct drops an Application that was read twice, and refuses one that has no name or another's.
 func (im *importer) distinct(applications []*application) []*application {
-	im.Applications = len(applications)
+	im.Applications += len(applications)
 	first := map[identity]*application{}
 	return slices.DeleteFunc(applications, func(a *application) bool {
 		other := first[a.identity()]

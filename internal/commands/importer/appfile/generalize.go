@@ -17,11 +17,17 @@ type generalizer struct {
 	// swaps and vars are by copy. A copy's first swap is its cluster's name.
 	swaps [][]text.Swap
 	vars  []*jsondoc.Node
+	// reserved are the names of the vars that a cluster or an item may set.
+	reserved map[string]bool
 }
 
 func generalize(copies []Copy, layers []*jsondoc.Node) []*jsondoc.Node {
 	g := &generalizer{vars: make([]*jsondoc.Node, len(copies))}
+	g.reserved = map[string]bool{itemVar: true, "path": true, "basename": true}
 	for _, c := range copies {
+		for name := range c.Vars.All() {
+			g.reserved[name] = true
+		}
 		g.swaps = append(g.swaps, swapsFor(c, copies[0], copies[len(copies)-1], copies[len(copies)/2]))
 	}
 	layers = g.values("", layers, false)
@@ -204,7 +210,7 @@ func (g *generalizer) addVar(key string, texts []string) string {
 	}
 	key = cmp.Or(strings.Trim(key, `[]"'{}|`), "text")
 	name := key
-	for n := 2; g.vars[0].Get(name) != nil || name == itemVar; n++ {
+	for n := 2; g.vars[0].Get(name) != nil || g.reserved[name]; n++ {
 		name = key + strconv.Itoa(n)
 	}
 	for i, text := range texts {
