@@ -252,6 +252,9 @@ func (*FleetStage) Of(n *jsondoc.Node) *FleetStage { return (*FleetStage)(n) }
 func (v *FleetStage) Name() *jsondoc.Node          { return v.Node().Get("name") }
 func (v *FleetStage) Match() *jsondoc.Node         { return v.Node().Get("match") }
 func (v *FleetStage) Optional() *jsondoc.Node      { return v.Node().Get("optional") }
+func (v *FleetStage) Soak() *jsondoc.Node          { return v.Node().Get("soak") }
+func (v *FleetStage) Batch() *jsondoc.Node         { return v.Node().Get("batch") }
+func (v *FleetStage) Manual() *jsondoc.Node        { return v.Node().Get("manual") }
 
 type FreezeException jsondoc.Node
 
