@@ -30,18 +30,23 @@ func startClusters(t testing.TB, names ...string) []*Cluster {
 	pki := runDir(t, "pki")
 	chain, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
 	fixture.Must(t, err)
-	fixture.Files{"tls.crt": string(chain), "tls.key": string(key), "tokens.csv": token + ",admin,admin,system:masters\n"}.Write(t, pki)
+	tokens := fmt.Sprintf("%s,admin,admin,system:masters\n%s,%s,reader\n", token, readerToken, readerUser)
+	fixture.Files{"tls.crt": string(chain), "tls.key": string(key), "tokens.csv": tokens}.Write(t, pki)
 
 	var clusters []*Cluster
 	var servers []*program
 	for i, name := range names {
 		cluster := newCluster(t, name, fmt.Sprintf("https://127.0.0.1:%d", firstAPIPort+i), chain)
 		clusters = append(clusters, cluster)
+		authorization := "AlwaysAllow"
+		if i == 0 {
+			authorization = "RBAC" // for the Role that we ship
+		}
 		servers = append(servers, start(t, "apiserver-"+name, nil, "kube-apiserver",
 			"--etcd-servers", etcdURL, "--etcd-prefix", "/"+name,
 			"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", strconv.Itoa(firstAPIPort+i),
 			"--cert-dir", pki, "--tls-cert-file", pki+"/tls.crt", "--tls-private-key-file", pki+"/tls.key",
-			"--token-auth-file", pki+"/tokens.csv", "--authorization-mode", "AlwaysAllow", "--service-account-issuer", cluster.Server,
+			"--token-auth-file", pki+"/tokens.csv", "--authorization-mode", authorization, "--service-account-issuer", cluster.Server,
 			"--service-account-key-file", pki+"/tls.key", "--service-account-signing-key-file", pki+"/tls.key",
 			"--service-cluster-ip-range", "10.0.0.0/24", "--endpoint-reconciler-type", "none",
 			"--disable-admission-plugins", "ServiceAccount", "--enable-priority-and-fairness=false"))

@@ -35,6 +35,8 @@ const (
 type Stack struct {
 	// InCluster holds Argo CD. The others are registered as dev, staging and prod.
 	InCluster, Dev, Staging, Prod *Cluster
+
+	api *API
 }
 
 var shared struct {
@@ -69,6 +71,7 @@ func up(t testing.TB) *Stack {
 	s := &Stack{InCluster: clusters[0], Dev: clusters[1], Staging: clusters[2], Prod: clusters[3]}
 	s.installCRDs(t)
 	s.InCluster.Apply(t, settings)
+	s.grantAccess(t)
 	for _, cluster := range clusters[1:] {
 		s.register(t, cluster.Name, cluster.Server)
 	}
@@ -161,16 +164,23 @@ func (s *Stack) register(t testing.TB, name, server string) {
 	}})
 }
 
-func (s *Stack) startArgoCD(t testing.TB) {
+func socketsVariable(t testing.TB) string { return "ARGOCD_PLUGINSOCKFILEPATH=" + runDir(t, "sock") }
+
+func (s *Stack) argoEnv(t testing.TB) []string {
 	t.Helper()
-	sockets := "ARGOCD_PLUGINSOCKFILEPATH=" + runDir(t, "sock")
 	env := []string{
-		sockets, "KUBECONFIG=" + s.InCluster.Kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false",
+		socketsVariable(t), "KUBECONFIG=" + s.InCluster.Kubeconfig, "ARGOCD_FAKE_IN_CLUSTER=true", "ARGOCD_GPG_ENABLED=false",
 		"ARGOCD_ASK_PASS_SOCK=" + filepath.Join(runDir(t, "tmp"), "askpass.sock"),
 	}
 	for _, variable := range []string{"APP_CONF_PATH", "TLS_DATA_PATH", "SSH_DATA_PATH", "GPG_DATA_PATH", "GNUPGHOME"} {
 		env = append(env, fmt.Sprintf("ARGOCD_%s=%s", variable, runDir(t, "conf")))
 	}
+	return env
+}
+
+func (s *Stack) startArgoCD(t testing.TB) {
+	t.Helper()
+	env, sockets := s.argoEnv(t), socketsVariable(t)
 	role := func(name string, env []string, args ...string) *program {
 		return start(t, name, append([]string{"ARGOCD_BINARY_NAME=argocd-" + name}, env...), "argocd", args...)
 	}
