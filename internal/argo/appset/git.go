@@ -88,7 +88,7 @@ func (e *expander) folderRows(g *gitGenerator, repo *listing) ([]row, error) {
 	asked := &Folders{RepoURL: g.RepoURL, Revision: g.Revision}
 	for _, p := range g.Directories {
 		if p.Exclude {
-			asked.Filtered = true
+			asked.Excludes = append(asked.Excludes, p.Path)
 			continue
 		}
 		asked.Globs = append(asked.Globs, p.Path)
@@ -97,6 +97,12 @@ func (e *expander) folderRows(g *gitGenerator, repo *listing) ([]row, error) {
 				return nil, &RepoError{fmt.Errorf("%s reaches into the submodule %s, which is not checked out", p.Path, repo.absent[i])}
 			}
 		}
+	}
+	for _, exclude := range asked.Excludes {
+		asked.IdleExclude = asked.IdleExclude || !slices.ContainsFunc(repo.folders, func(folder string) bool {
+			isAsked := func(glob string) bool { return matchesFolder(glob, folder) }
+			return matchesFolder(exclude, folder) && slices.ContainsFunc(asked.Globs, isAsked)
+		})
 	}
 	var rows []row
 	for _, folder := range repo.folders {

@@ -22,9 +22,11 @@ type Origin struct {
 // Folders is what a git generator with "directories" asks for.
 type Folders struct {
 	RepoURL, Revision string
-	// Globs are as path.Match reads them.
-	Globs []string
-	// Filtered says that an exclude or a selector may leave out a folder that matches.
+	// Globs and Excludes are as path.Match reads them.
+	Globs, Excludes []string
+	// IdleExclude says that one of Excludes leaves out nothing today.
+	IdleExclude bool
+	// Filtered says that a selector may leave out a folder that matches.
 	Filtered bool
 }
 
@@ -54,7 +56,8 @@ func (e *expander) narrowed(o Origin, s selector) Origin {
 			r.key = "name"
 		default:
 			if o.Folders != nil {
-				o.Folders = &Folders{o.Folders.RepoURL, o.Folders.Revision, o.Folders.Globs, true}
+				o.Folders = new(*o.Folders)
+				o.Folders.Filtered = true
 			}
 			continue
 		}

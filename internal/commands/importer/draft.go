@@ -183,6 +183,8 @@ func (im *importer) layerOf(a *application, r recipe, s style, inherited *view.L
 		var folderDir string
 		if r.each.Directories != "" {
 			folderDir = r.dir
+		} else if r.each.Folders != nil {
+			folderDir = "."
 		}
 		asIs := func(value string) string { return value }
 		layer = layer.Of(replaceMarks(a.layer(a.marked).Node(), a.placeholders(folderDir, asIs)))

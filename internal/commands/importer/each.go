@@ -2,6 +2,7 @@ package importer
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path"
 	"regexp"
@@ -14,52 +15,36 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/appfile"
 )
 
-// draftFolders writes the Applications that a git generator makes, one for each folder, as files with
-// each.directories. It returns the Applications that are left.
+// draftFolders writes the Applications that a git generator makes, one for each folder, as one file with "each".
+// It returns the Applications that are left.
 func (im *importer) draftFolders(applications []*application, taken nameClaims) (drafts []*draft, rest []*application) {
 	type generator struct {
-		set  *applicationSet
-		glob string
+		set     *applicationSet
+		folders string
 	}
+	of := func(a *application) generator { return generator{a.set, fmt.Sprint(a.origin.Folders)} }
 	groups := map[generator][]*application{}
 	var order []generator
 	for _, a := range applications {
-		g := generator{a.set, im.globOf(a.origin.Folders)}
-		if groups[g] == nil {
-			order = append(order, g)
+		if groups[of(a)] == nil {
+			order = append(order, of(a))
 		}
-		groups[g] = append(groups[g], a)
+		groups[of(a)] = append(groups[of(a)], a)
 	}
 	for _, g := range order {
-		if d := im.draftGlob(g.glob, groups[g], len(groups) == 1, taken); d != nil {
+		if d := im.draftGenerator(groups[g], len(order) == 1, taken); d != nil {
 			drafts = append(drafts, d)
 			delete(groups, g)
 		}
 	}
-	return drafts, slices.DeleteFunc(applications, func(a *application) bool {
-		return groups[generator{a.set, im.globOf(a.origin.Folders)}] == nil
-	})
+	return drafts, slices.DeleteFunc(applications, func(a *application) bool { return groups[of(a)] == nil })
 }
 
-var manyStars = regexp.MustCompile(`\*+`)
-
-// globOf is the value of each.directories that asks for the same folders, or "" if none can.
-func (im *importer) globOf(f *appset.Folders) string {
-	if f == nil || f.Filtered || !im.IsRendered(f.RepoURL, f.Revision) {
-		return ""
-	}
-	globs := make([]string, len(f.Globs))
-	for i, glob := range f.Globs {
-		globs[i] = strings.NewReplacer("{", `\{`, "}", `\}`, ",", `\,`).Replace(manyStars.ReplaceAllString(glob, "*"))
-	}
-	if len(globs) == 1 {
-		return "/" + globs[0]
-	}
-	return "/{" + strings.Join(globs, ",") + "}"
-}
-
-func (im *importer) draftGlob(glob string, applications []*application, alone bool, taken nameClaims) *draft {
-	if glob == "" {
+// draftGenerator asks for the folders by a glob where it can, and else lists them.
+func (im *importer) draftGenerator(applications []*application, alone bool, taken nameClaims) *draft {
+	first := applications[0]
+	asked := first.origin.Folders
+	if asked == nil {
 		return nil
 	}
 	byFolder := map[string]*app{}
@@ -67,25 +52,53 @@ func (im *importer) draftGlob(glob string, applications []*application, alone bo
 		byFolder[a.origin.Folder] = cmp.Or(byFolder[a.origin.Folder], &app{})
 		byFolder[a.origin.Folder].copies = append(byFolder[a.origin.Folder].copies, a)
 	}
-	first := applications[0]
-	r := recipe{each: appfile.Each{Directories: glob}}
-	for _, folder := range slices.Sorted(maps.Keys(byFolder)) {
-		byFolder[folder].sortCopies()
-		r.apps, r.each.Items = append(r.apps, byFolder[folder]), append(r.each.Items, path.Base(folder))
-	}
 	name := names.Object(first.setName)
-	r.name = maps.Clone(taken).claim(name, names.Object(name+"-"+first.cluster.name))
-	r.dir = path.Join(im.Root.Dir, r.name)
-	d := im.bestDraft(r)
-	if d == nil && alone {
-		// The glob may take the file's own folder, as "apps/*" does. A file above the folders is out of its way.
-		r.dir = im.Root.Dir
-		d = im.bestDraft(r)
+	name = maps.Clone(taken).claim(name, names.Object(name+"-"+first.cluster.name))
+	listed := recipe{name: name, dir: path.Join(im.Root.Dir, name), each: appfile.Each{Folders: slices.Sorted(maps.Keys(byFolder))}}
+	for _, folder := range listed.each.Folders {
+		byFolder[folder].sortCopies()
+		listed.apps = append(listed.apps, byFolder[folder])
 	}
-	if d != nil {
-		taken[r.name] = true
+	var recipes []recipe
+	if globbed := listed; hasWildcard(asked) && !asked.Filtered && im.IsRendered(asked.RepoURL, asked.Revision) {
+		globbed.each.Directories, globbed.each.Optional = "/"+oneGlob(asked.Globs...), asked.IdleExclude
+		for _, exclude := range asked.Excludes {
+			globbed.each.Exclude = append(globbed.each.Exclude, "/"+oneGlob(exclude))
+		}
+		if recipes = append(recipes, globbed); alone {
+			// The glob may take the file's own folder, as "apps/*" does. A file above the folders is out of its way.
+			globbed.dir = im.Root.Dir
+			recipes = append(recipes, globbed)
+		}
 	}
-	return d
+	if len(listed.apps) > 1 {
+		recipes = append(recipes, listed)
+	}
+	for _, r := range recipes {
+		if d := im.bestDraft(r); d != nil {
+			taken[name] = true
+			return d
+		}
+	}
+	return nil
+}
+
+func hasWildcard(f *appset.Folders) bool {
+	return f != nil && slices.ContainsFunc(f.Globs, func(glob string) bool { return strings.ContainsAny(glob, "*?[") })
+}
+
+var manyStars = regexp.MustCompile(`\*+`)
+
+// oneGlob says in the globs of an app file what any of a git generator's match.
+func oneGlob(globs ...string) string {
+	escaper, escaped := strings.NewReplacer("{", `\{`, "}", `\}`, ",", `\,`), make([]string, len(globs))
+	for i, glob := range globs {
+		escaped[i] = escaper.Replace(manyStars.ReplaceAllString(glob, "*"))
+	}
+	if len(escaped) == 1 {
+		return escaped[0]
+	}
+	return "{" + strings.Join(escaped, ",") + "}"
 }
 
 // draftEach writes the apps of one set as one file with a list under "each", if they differ in one word only.
@@ -115,7 +128,7 @@ func (im *importer) whyListed(f *appset.Folders) string {
 	case !im.IsRendered(f.RepoURL, f.Revision):
 		return "they lie in another repo or revision"
 	case f.Filtered:
-		return "it has an exclude or a selector"
+		return "a selector picks among them"
 	}
 	return "its Applications differ in more than the folder, or the glob would take the new files' folders too"
 }

@@ -120,7 +120,7 @@ func (im *importer) accept(drafts []*draft, sets []*applicationSet) {
 				WithHint("a selector needs a fleet file in which the labels pick just the clusters that the generator does")
 		}
 		for _, a := range d.enabled {
-			if a.origin.Folders != nil && !d.Merged && d.recipe.each.Directories == "" && !listsFolders[a.set] {
+			if hasWildcard(a.origin.Folders) && !d.Merged && d.recipe.each.Directories == "" && !listsFolders[a.set] {
 				listsFolders[a.set] = true
 				im.caveat(a.place, "a new folder will not become an app, as it does under the ApplicationSet %q: %s",
 					a.setName, im.whyListed(a.origin.Folders)).WithHint("today's folders are written out; add a new one in the same way")

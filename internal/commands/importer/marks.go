@@ -1,13 +1,13 @@
 package importer
 
 import (
-	"path"
 	"strconv"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
@@ -70,11 +70,11 @@ func (a *application) noteVars() {
 }
 
 // placeholderFor gives the placeholder that stands for a set's parameter in a file, and its value there.
-// folderDir is the folder of the app file if that has each.directories, else "".
+// folderDir is the folder from which the file's "each" counts segments, or "" if its items are no folders.
 func (a *application) placeholderFor(parameter, folderDir string) (name, value string, found bool) {
 	label, isLabel := strings.CutPrefix(parameter, appset.MarkLabel)
 	number, isSegment := strings.CutPrefix(parameter, appset.MarkSegment)
-	switch folder := a.origin.Folder; {
+	switch {
 	case parameter == appset.MarkName:
 		return "cluster", a.cluster.name, true
 	case isLabel:
@@ -84,20 +84,16 @@ func (a *application) placeholderFor(parameter, folderDir string) (name, value s
 		set := a.cluster.vars.Get(varOf(parameter))
 		return "vars." + varOf(parameter), set.Str(), set != nil
 	case folderDir == "":
-	case parameter == appset.MarkPath:
-		return "vars.path", folder, true
-	case parameter == appset.MarkBasename:
-		return "vars.basename", path.Base(folder), true
-	case isSegment:
-		segments := strings.Split(folder, "/")
-		at, _ := strconv.Atoi(number) // a template that spoils it gets another segment, whose value does not fit
-		if folderDir != "." && repotree.Within(folder, folderDir) {
-			skipped := strings.Count(folderDir, "/") + 1
-			segments, at = segments[skipped:], at-skipped
+	default:
+		key, vars := parameter, config.FolderVars(a.origin.Folder, folderDir)
+		if isSegment {
+			at, _ := strconv.Atoi(number) // a template that spoils it gets another segment, whose value does not fit
+			if folderDir != "." && repotree.Within(a.origin.Folder, folderDir) {
+				at -= strings.Count(folderDir, "/") + 1
+			}
+			key = "segment" + strconv.Itoa(at)
 		}
-		if 0 <= at && at < len(segments) {
-			return "vars.segment" + strconv.Itoa(at), segments[at], true
-		}
+		return "vars." + key, vars.Get(key).Str(), vars.Get(key) != nil
 	}
 	return "", "", false
 }

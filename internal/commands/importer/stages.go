@@ -110,7 +110,25 @@ func (im *importer) stages(steps []appset.Step, matches []string) *jsondoc.Node 
 		if im.selector(matches[i], nil).Optional {
 			stage = stage.With("optional", jsondoc.NewBool(true))
 		}
-		stages = append(stages, stage)
+		stages = append(stages, withPace(stage, step))
 	}
 	return jsondoc.NewArray(stages...)
+}
+
+// withPace carries maxUpdate over. With zero, the controller leaves the step to a person.
+func withPace(stage *jsondoc.Node, step appset.Step) *jsondoc.Node {
+	if step.MaxUpdate == nil {
+		return stage
+	}
+	switch limit := step.MaxUpdate.String(); {
+	case limit == "0" || limit == "0%":
+		return stage.With("manual", jsondoc.NewBool(true))
+	case limit == "100%":
+		return stage
+	case strings.HasSuffix(limit, "%"):
+		return stage.With("batch", jsondoc.NewString(limit))
+	case step.MaxUpdate.IntValue() > 0:
+		return stage.With("batch", jsondoc.NewInt(step.MaxUpdate.IntValue()))
+	}
+	return stage
 }

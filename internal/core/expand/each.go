@@ -1,8 +1,7 @@
 package expand
 
 import (
-	"path"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -26,7 +25,7 @@ func (a *appRun) items() []item {
 		return []item{{}}
 	}
 	if each.Node().Is(jsondoc.Object) {
-		return a.folderItems(each.Directories(), each.Optional().IsTrue())
+		return a.folderItems(each)
 	}
 	items := make([]item, 0, each.Node().Len())
 	for _, vars := range each.Node().All() {
@@ -39,21 +38,25 @@ func (a *appRun) items() []item {
 	return items
 }
 
-func (a *appRun) folderItems(glob *jsondoc.Node, optional bool) []item {
-	if glob == nil {
+func (a *appRun) folderItems(each *view.AppEach) []item {
+	glob, optional := each.Directories(), each.Optional().IsTrue()
+	folders, valid := a.matchingFolders(glob)
+	if !valid {
 		return nil
 	}
-	fixed, pattern := doublestar.SplitPattern(strings.TrimRight(glob.Text, "/"))
-	base, inside := repotree.Locate(a.app.Dir, fixed)
-	if !inside || pattern == "" || strings.Contains("/"+pattern+"/", "/../") || !doublestar.ValidatePattern(pattern) {
-		a.findings.Add(diag.BadValue, glob.At, "%q is not a glob of folders in the repo", glob.Text).WithHint(`write it like "claims/*/*"`)
-		return nil
+	excluded := map[string]bool{}
+	for _, exclude := range each.Exclude().All() {
+		matching, valid := a.matchingFolders(exclude)
+		isTaken := func(folder string) bool { return slices.Contains(folders, folder) }
+		if valid && !optional && !slices.ContainsFunc(matching, isTaken) {
+			a.findings.Add(diag.Ignored, exclude.At, "%q leaves out none of the folders", exclude.Text).
+				WithHint(`it is read from %s; add "optional": true if it may match nothing`, a.app.Dir)
+		}
+		for _, folder := range matching {
+			excluded[folder] = true
+		}
 	}
-	folders, err := a.tree.Folders(base, pattern)
-	if err != nil {
-		a.findings.Add(diag.Unreadable, glob.At, "cannot list the folders: %v", err).WithHint("keep them readable, and inside the repo")
-		return nil
-	}
+	folders = slices.DeleteFunc(folders, func(folder string) bool { return excluded[folder] })
 	if len(folders) == 0 && !optional {
 		a.findings.Add(diag.NoMatch, glob.At, "%q matches no folder", glob.Text).
 			WithHint(`it is read from %s; add "optional": true if it may match nothing`, a.app.Dir)
@@ -63,22 +66,29 @@ func (a *appRun) folderItems(glob *jsondoc.Node, optional bool) []item {
 		if !a.withinReach(folder, glob) {
 			return nil
 		}
-		items = append(items, a.folderItem(folder, glob))
+		vars := config.FolderVars(folder, a.app.Dir).Map(func(_ string, value *jsondoc.Node) *jsondoc.Node {
+			return glob.Derive(jsondoc.String, value.Text)
+		})
+		items = append(items, item{config.FolderBelow(folder, a.app.Dir), config.VarsLayer(vars)})
 	}
 	return items
 }
 
-func (a *appRun) folderItem(folder string, glob *jsondoc.Node) item {
-	below := folder
-	if repotree.Within(folder, a.app.Dir) {
-		below = repotree.Relative(folder, a.app.Dir)
+func (a *appRun) matchingFolders(glob *jsondoc.Node) (folders []string, valid bool) {
+	if glob == nil {
+		return nil, false
 	}
-	vars := []jsondoc.Member{
-		jsondoc.M("path", glob.Derive(jsondoc.String, folder)),
-		jsondoc.M("basename", glob.Derive(jsondoc.String, path.Base(folder))),
+	fixed, pattern := doublestar.SplitPattern(strings.TrimRight(glob.Text, "/"))
+	base, inside := repotree.Locate(a.app.Dir, fixed)
+	if !inside || pattern == "" || strings.Contains("/"+pattern+"/", "/../") || !doublestar.ValidatePattern(pattern) {
+		a.findings.Add(diag.BadValue, glob.At, "%q is not a glob of folders in the repo", glob.Text).
+			WithHint(`write it like "claims/*/*"`)
+		return nil, false
 	}
-	for i, segment := range strings.Split(below, "/") {
-		vars = append(vars, jsondoc.M("segment"+strconv.Itoa(i), glob.Derive(jsondoc.String, segment)))
+	folders, err := a.tree.Folders(base, pattern)
+	if err != nil {
+		a.findings.Add(diag.Unreadable, glob.At, "cannot list the folders: %v", err).WithHint("keep them readable, and inside the repo")
+		return nil, false
 	}
-	return item{below, config.VarsLayer(jsondoc.NewObject(vars...))}
+	return folders, true
 }

@@ -114,6 +114,7 @@ var App = layerPlus(
 	key("rejected", listOf(rejection), "Releases that `rollback` left, and that `promote` refuses. No Application depends on them."),
 	key("each", listOf(vars).or(object(
 		required("directories", fixedText, "A glob of folders, from the file's folder. Sets the vars `path`, `basename`, `segment0`, `segment1`…"),
+		key("exclude", listOf(fixedText), "Globs of folders to leave out, written in the same way."),
 		optionalKey,
 	)), "One Application per item and cluster. Each item is a set of vars. Needs an `applicationName` that tells them apart."),
 )

@@ -152,6 +152,7 @@ type AppEach jsondoc.Node
 func (v *AppEach) Node() *jsondoc.Node        { return (*jsondoc.Node)(v) }
 func (*AppEach) Of(n *jsondoc.Node) *AppEach  { return (*AppEach)(n) }
 func (v *AppEach) Directories() *jsondoc.Node { return v.Node().Get("directories") }
+func (v *AppEach) Exclude() *jsondoc.Node     { return v.Node().Get("exclude") }
 func (v *AppEach) Optional() *jsondoc.Node    { return v.Node().Get("optional") }
 
 type App jsondoc.Node

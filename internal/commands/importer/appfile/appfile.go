@@ -68,7 +68,7 @@ func (a App) Text() (text []byte, shared *view.Layer) {
 	for i := range entries {
 		entries[i] = withChartRevision((*view.Layer)(delta("", base, layers[i]))).Node()
 	}
-	file := delta("", inherited, base).With("each", a.Each.node()).With("selectors", a.selectors(entries))
+	file := delta("", inherited, base).With("each", a.Each.node(layers)).With("selectors", a.selectors(entries))
 	if a.Name != "" {
 		file = file.With("name", jsondoc.NewString(a.Name))
 	}
