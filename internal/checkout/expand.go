@@ -19,7 +19,7 @@ func (c *Checkout) Expand(ctx context.Context, scope expand.Scope) (*expand.Resu
 // It covers the listed repos if the request does, unless the scope names its files.
 func (c *Checkout) ExpandFiles(ctx context.Context, files fs.FS, opts expand.Options, scope expand.Scope) (*expand.Result, error) {
 	if scope.Files == nil {
-		scope.ReadRepos = c.repoReader(ctx)
+		scope.ReadRepos = c.RepoReader(ctx)
 	}
 	result, err := expand.RunContext(ctx, files, opts, scope)
 	if err == nil {

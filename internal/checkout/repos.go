@@ -53,8 +53,8 @@ func (c *Checkout) Refresh() {
 	}
 }
 
-// repoReader reads the repos that the fleet lists. It is nil unless the request covers them.
-func (c *Checkout) repoReader(ctx context.Context) expand.RepoReader {
+// RepoReader reads the repos that the fleet lists. It is nil unless the request covers them.
+func (c *Checkout) RepoReader(ctx context.Context) expand.RepoReader {
 	if !c.request.AllRepos {
 		return nil
 	}

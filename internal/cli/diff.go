@@ -38,7 +38,7 @@ and "delete" only where Argo CD will delete workloads, a project or a cluster's 
 		"Render the Applications whose inputs changed, and compare their objects.")
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "markdown", "json", "html")
 	failOn := addChoice(cmd, "fail-on", "", "Exit with status 3 on this.", "", "change", "remove", "delete")
-	flags := addRepoFlags(cmd)
+	flags := addRepoFlags(cmd).overAllRepos(cmd, c)
 	request.Fetching = addFetchFlags(cmd)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return request.Check() }
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {

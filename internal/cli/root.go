@@ -110,6 +110,8 @@ Exit status: 0 done, 1 bad input or a failure, 2 wrong usage, 3 --fail-on met.`,
 		newPromoteCommand(c),
 		newClusterCommand(c),
 		newEnvironmentCommand(c),
+		newTeamCommand(c),
+		newRepoCommand(c),
 	)
 	addGroup(root, "Run in Argo CD:",
 		newImportCommand(c),

@@ -41,7 +41,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"checkout": makeCheckout, "status": wantStatus, "harmless": wantHarmless,
+			"checkout": makeCheckout, "gitserver": serveGit, "status": wantStatus, "harmless": wantHarmless,
 		},
 	})
 }

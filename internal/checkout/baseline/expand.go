@@ -89,7 +89,7 @@ func (h *Head) expandAt(ctx context.Context, commit string, opts expand.Options)
 		opts.Fleet = ""
 	}
 	opts.AllowEmpty, opts.Strict = true, false
-	result := expand.Run(state.Files, opts, expand.Scope{AllZones: true, AllowUnmatched: true})
+	result := expand.Run(state.Files, opts, expand.Scope{AllZones: true, AllowUnmatched: true, ReadRepos: h.ReadRepos})
 	if i := slices.IndexFunc(result.Findings, IsFault); i >= 0 {
 		base.fault = result.Findings[i]
 	} else {

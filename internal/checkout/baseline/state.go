@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
@@ -20,6 +21,8 @@ type Head struct {
 	Files fs.FS
 	// Commit is "HEAD" for a working tree.
 	Commit string
+	// ReadRepos, if set, makes a base cover the repos that its fleet lists.
+	ReadRepos expand.RepoReader
 
 	repo  *gitrepo.Repo
 	files []treefs.File

@@ -2,6 +2,7 @@ package bootstrap
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
@@ -10,6 +11,9 @@ import (
 
 // Run checks a checkout's files, and makes the roots for them unless that fails. It fills in r.Options and r.Result.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) ([]expand.Object, diag.List, error) {
+	if repo.Options.Platform != nil {
+		return nil, nil, fmt.Errorf("a listed repo needs no root: that of %s makes its ApplicationSet", repo.Options.FleetRepo)
+	}
 	result, err := repo.Expand(ctx, expand.Scope{OnlyEnabled: true})
 	if err != nil {
 		return nil, nil, err

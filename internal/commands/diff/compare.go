@@ -12,7 +12,8 @@ import (
 
 // comparison is what the changes of one report need to know of each other.
 type comparison struct {
-	revision string
+	revision   string
+	base, head *expand.Result
 	// remaining are the Applications of the later state.
 	remaining func() []*object
 	// doomed are the namespaces that an environment takes with it.
@@ -24,12 +25,13 @@ func Compare(base, head *expand.Result, revision string) *Report {
 	report := &Report{head: head}
 	var removed, added []*expand.Object
 	report.unchanged, removed, added = sortOut(base.Objects, head.Objects)
-	report.add(pairObjects(removed, added))
+	report.add(pairObjects(report.withoutFailedRepos(base, removed), added))
 	changes := report.Changes()
-	c := &comparison{revision: revision, doomed: doomedNamespaces(changes)}
+	c := &comparison{revision: revision, base: base, head: head, doomed: doomedNamespaces(changes)}
 	c.remaining = sync.OnceValue(func() []*object { return applicationsOf(head) })
 	for _, change := range changes {
 		before, after := view(change.Before), view(change.After)
+		change.stays = c.staysWithItsSet(change.Before)
 		change.Fields, change.Effects = fieldsOf(before, after), c.effects(before, after)
 	}
 	return report

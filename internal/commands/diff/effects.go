@@ -21,16 +21,21 @@ func (c *comparison) effects(before, after *object) []Effect {
 	switch {
 	case before == nil:
 		return nil
+	case before.Kind == "ApplicationSet" && after == nil:
+		return []Effect{applicationSetRemoved(before)}
 	case before.Placement == nil && after == nil:
 		return c.fleetObjectRemoved(before)
 	case before.Placement == nil:
 		return nil
+	case c.staysWithItsSet(before.Object) && (after == nil || before.Name != after.Name):
+		return []Effect{warning("application-kept",
+			"its repo leaves the list; the Application stays with its workloads, and no longer follows its app file or the fleet")}
 	case after == nil:
 		return []Effect{c.applicationRemoved(before)}
 	case before.Name != after.Name || before.Zone != after.Zone:
 		return append([]Effect{c.renamed(before, after)}, c.valuesLost(before, after)...)
 	}
-	return slices.Concat(c.moved(before, after), c.valuesLost(before, after), syncChanged(before, after))
+	return slices.Concat(c.movedBetweenRepos(before, after), c.moved(before, after), c.valuesLost(before, after), syncChanged(before, after))
 }
 
 // moved covers an Application that keeps its name, and whose objects will have other identities.
@@ -91,7 +96,11 @@ func InBetweenRemoval() Effect {
 
 func (c *comparison) valuesLost(before, after *object) []Effect {
 	was, is := before.Placement, after.Placement
-	if is.ValuesRevision != "" && is.ValuesRevision != c.revision {
+	rendered := c.revision
+	if is.Repo != nil {
+		rendered = is.Repo.Revision
+	}
+	if is.ValuesRevision != "" && is.ValuesRevision != rendered {
 		return unseenValuesMoved(before, after)
 	}
 	var gone []string

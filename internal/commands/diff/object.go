@@ -128,7 +128,7 @@ func (o *object) deletesWorkloads() bool { return o.cascades() && !o.hasSyncOpti
 
 // Cascades reports whether the change removes an Application that takes its workloads with it.
 func (c *Change) Cascades() bool {
-	return (c.Action == Removed || c.Action == Renamed) && view(c.Before).deletesWorkloads()
+	return (c.Action == Removed || c.Action == Renamed) && !c.stays && view(c.Before).deletesWorkloads()
 }
 
 // Prunes reports whether the Application, as it will be, deletes by itself what it no longer renders.

@@ -65,6 +65,8 @@ type Change struct {
 	// Before is nil for an added object, and After for a removed one.
 	Before *expand.Object `json:"-"`
 	After  *expand.Object `json:"-"`
+	// stays says that Argo CD keeps the earlier Application, whatever its onRemove.
+	stays bool
 }
 
 // Field is a setting that differs. One that may hold a secret is Hidden, and has only its name.

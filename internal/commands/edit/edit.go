@@ -126,7 +126,7 @@ func newSession(repo Repo) *session {
 	repo.Options.AllowEmpty = true
 	o := repo.Options
 	view := expand.Options{RepoURL: o.RepoURL, Revision: o.Revision, RootName: o.RootName, Dir: o.Dir, Fleet: o.Fleet,
-		Team: o.Team, Namespace: o.Namespace, Vars: o.Vars, AllowEmpty: true}
+		Platform: o.Platform, Team: o.Team, Namespace: o.Namespace, Vars: o.Vars, AllowEmpty: true}
 	return &session{repo: repo, tree: repotree.New(repo.FS, "."), view: view}
 }
 

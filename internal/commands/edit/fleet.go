@@ -17,11 +17,17 @@ import (
 
 // editFleet opens the fleet file, and widens the view to every app that it is known to govern.
 func (s *session) editFleet() (*config.Fleet, *jsonedit.Document, error) {
+	if s.view.Platform != nil {
+		return nil, nil, refuse("the fleet file lies in %s", s.repo.Options.FleetRepo).hint("make this edit in a checkout of that repo")
+	}
 	probe := s.view
 	probe.Team, probe.Kinds = "", []string{expand.KindClusters} // which reads no app file
 	if fleet := expand.Run(s.repo.FS, probe, expand.Scope{AllZones: true}).Fleet; fleet.File != "" {
 		s.view = widened(s.view, fleet)
-		s.view.Kinds = []string{expand.KindApplications, expand.KindProjects, expand.KindEnvironments, expand.KindClusters}
+		s.view.Kinds = []string{expand.KindApplications, expand.KindProjects, expand.KindEnvironments, expand.KindClusters, expand.KindRepos}
+		if len(fleet.Repos) > 0 {
+			s.note("the listed repos were not read; `argocd-fanout diff --base HEAD` shows the effect on their apps")
+		}
 	}
 	s.before = s.expand(s.repo.FS)
 	fleet := s.before.Fleet
@@ -38,6 +44,10 @@ func (s *session) editFleet() (*config.Fleet, *jsonedit.Document, error) {
 
 // widened is a view of every app that the fleet is known to govern.
 func widened(view expand.Options, fleet *config.Fleet) expand.Options {
+	if view.Platform != nil {
+		view.Team, view.Dir = "", "."
+		return view
+	}
 	view.Team, view.Fleet, view.Dir = "", fleet.File, governed(fleet, path.Clean(view.Dir))
 	return view
 }
@@ -49,7 +59,7 @@ func governed(fleet *config.Fleet, dir string) string {
 		dir = folder
 	}
 	for _, team := range fleet.Teams {
-		for !repotree.Within(team.Paths.Folder(), dir) {
+		for len(team.Paths.Globs) > 0 && !repotree.Within(team.Paths.Folder(), dir) {
 			dir = path.Dir(dir)
 		}
 	}

@@ -53,6 +53,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*diff.Report,
 		return nil, nil, err
 	}
 	defer later.Close()
+	later.ReadRepos = repo.RepoReader(ctx)
 	base, err := later.Expand(ctx, commit, repo.Options)
 	if err != nil {
 		return nil, nil, err
@@ -62,12 +63,14 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*diff.Report,
 	if err != nil {
 		return nil, nil, err
 	}
+	repo.TakeRepoFaults() // which may be the base's
+	faults := slices.Concat(head.Findings, head.RepoFaults)
 	if head.Failed() {
-		return nil, head.Findings, nil
+		return nil, faults, nil
 	}
 	report := diff.Compare(base.Result, head, repo.Options.Revision)
 	report.Base = &diff.Base{Revision: r.Base, Commit: base.Commit, Unknown: base.Unknown}
-	report.Notices = base.Notices
+	report.Notices = append(base.Notices, report.Notices...)
 	if r.Head != "" {
 		report.Head = &diff.Base{Revision: r.Head, Commit: later.Commit}
 		if fork := later.ForkFrom(ctx, commit); fork != "" {
@@ -79,7 +82,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*diff.Report,
 	if err != nil {
 		return nil, nil, err
 	}
-	return report, slices.Concat(head.Findings, findings).Sorted(), nil
+	return report, append(faults, findings...).Sorted(), nil
 }
 
 func (r Request) findSides(ctx context.Context, repo *checkout.Checkout) (head *baseline.Head, base string, err error) {
