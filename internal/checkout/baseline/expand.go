@@ -28,10 +28,11 @@ type Base struct {
 	fault *diag.Finding
 }
 
-// Expand expands a commit. If that fails it takes the last one before it that works:
+// Expand expands a state. If that fails it takes the last commit before it that works:
 // a root that fails prunes nothing, so that commit's Applications are the ones in Argo CD.
-func (h *Head) Expand(ctx context.Context, commit string, opts expand.Options) (*Base, error) {
-	base, err := h.expandAt(ctx, commit, opts)
+func (h *Head) Expand(ctx context.Context, state *State, opts expand.Options) (*Base, error) {
+	commit := state.Commit
+	base, err := state.expand(ctx, opts)
 	if err != nil || base.fault == nil {
 		return base, err
 	}
@@ -59,7 +60,11 @@ func (h *Head) Expand(ctx context.Context, commit string, opts expand.Options) (
 func (h *Head) lastWorking(ctx context.Context, commit string, opts expand.Options) (_ *Base, sawAll bool, _ error) {
 	ancestors, whole, err := firstParents(ctx, h.repo, commit, searchDepth)
 	for _, ancestor := range ancestors {
-		base, err := h.expandAt(ctx, ancestor, opts)
+		state, err := h.At(ctx, ancestor)
+		if err != nil {
+			return nil, false, err
+		}
+		base, err := state.expand(ctx, opts)
 		if err != nil || base.fault == nil {
 			return base, false, err
 		}
@@ -68,34 +73,47 @@ func (h *Head) lastWorking(ctx context.Context, commit string, opts expand.Optio
 	return nil, whole, err
 }
 
-func (h *Head) expandAt(ctx context.Context, commit string, opts expand.Options) (*Base, error) {
-	state, err := h.At(ctx, commit)
-	if err != nil {
-		return nil, err
+func (s *State) unseenNotices() (notices []string) {
+	if s.Unseen > 0 {
+		notices = append(notices, fmt.Sprintf("not compared: %s outside this sparse checkout", diag.Plural(s.Unseen, "changed file")))
 	}
-	base := &Base{State: state, Result: &expand.Result{}}
-	if state.Unseen > 0 {
-		base.Notices = append(base.Notices, fmt.Sprintf("not compared: %s outside this sparse checkout", diag.Plural(state.Unseen, "changed file")))
+	for _, dir := range s.UnseenSubmodules {
+		notices = append(notices, fmt.Sprintf("not compared: the submodule %s, since this checkout lacks one of its commits", dir))
 	}
-	for _, dir := range state.UnseenSubmodules {
-		base.Notices = append(base.Notices, fmt.Sprintf("not compared: the submodule %s, since this checkout lacks one of its commits", dir))
-	}
-	if state.lacks(opts.Dir) {
+	return notices
+}
+
+func (s *State) expand(ctx context.Context, opts expand.Options) (*Base, error) {
+	base := &Base{State: s, Result: &expand.Result{}, Notices: s.unseenNotices()}
+	if s.lacks(opts.Dir) {
 		base.Notices = append(base.Notices, fmt.Sprintf("the base has no folder %s, so everything counts as added", opts.Dir))
 		return base, nil
 	}
-	if state.lacks(opts.Fleet) {
+	if s.lacks(opts.Fleet) {
 		base.Notices = append(base.Notices, fmt.Sprintf("the base has no %s, and is read without it", opts.Fleet))
 		opts.Fleet = ""
 	}
-	opts.AllowEmpty, opts.Strict = true, false
-	result := expand.Run(state.Files, opts, expand.Scope{AllZones: true, AllowUnmatched: true, ReadRepos: h.ReadRepos})
+	result, err := s.run(ctx, opts, nil)
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
 	if i := slices.IndexFunc(result.Findings, IsFault); i >= 0 {
 		base.fault = result.Findings[i]
 	} else {
 		base.Result = result // it is empty if the team or the zone did not exist yet
 	}
 	return base, nil
+}
+
+// run expands some app files or, with nil, all.
+func (s *State) run(ctx context.Context, opts expand.Options, files []string) (*expand.Result, error) {
+	opts.AllowEmpty, opts.Strict = true, false
+	scope := expand.Scope{AllZones: true, AllowUnmatched: true, Files: files}
+	if files == nil {
+		scope.ReadRepos = s.readRepos
+	}
+	return expand.RunContext(ctx, s.Files, opts, scope)
 }
 
 // IsFault reports whether a finding is an error, other than a filter of the run that matches nothing.

@@ -130,13 +130,14 @@ type State struct {
 	// Touched are the paths that may differ from the head, sorted.
 	Touched []string
 	// Unseen counts the changed files that a sparse checkout leaves out.
-	Unseen int
+	Unseen    int
+	readRepos expand.RepoReader
 	trees
 }
 
 // At returns the state at a commit.
 func (h *Head) At(ctx context.Context, commit string) (*State, error) {
-	state := &State{Commit: commit, Head: h.Files}
+	state := &State{Commit: commit, Head: h.Files, readRepos: h.ReadRepos}
 	touched, err := h.touchedSince(ctx, state)
 	if err != nil {
 		return nil, err

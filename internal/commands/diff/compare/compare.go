@@ -54,15 +54,11 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*diff.Report,
 	}
 	defer later.Close()
 	later.ReadRepos = repo.RepoReader(ctx)
-	base, err := later.Expand(ctx, commit, repo.Options)
+	base, head, err := expandSides(ctx, repo, later, commit)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer base.Close()
-	head, err := expandHead(ctx, repo, base)
-	if err != nil {
-		return nil, nil, err
-	}
 	repo.TakeRepoFaults() // which may be the base's
 	faults := slices.Concat(head.Findings, head.RepoFaults)
 	if head.Failed() {
@@ -99,6 +95,31 @@ func (r Request) findSides(ctx context.Context, repo *checkout.Checkout) (head *
 		}
 	}
 	return head, base, err
+}
+
+// expandSides expands the whole head and, of the base, only what may differ. The caller closes the base.
+func expandSides(ctx context.Context, repo *checkout.Checkout, later *baseline.Head, commit string) (*baseline.Base, *expand.Result, error) {
+	state, err := later.At(ctx, commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	var head *expand.Result
+	if reads := state.CountReads(); reads != nil {
+		if head, err = repo.ExpandFiles(ctx, reads, repo.Options, expand.Scope{AllZones: true}); err != nil {
+			state.Close()
+			return nil, nil, err
+		}
+		if base := state.Derive(ctx, head, reads, repo.Options); base != nil {
+			return base, head, nil
+		}
+	}
+	base, err := later.Expand(ctx, state, repo.Options)
+	if err == nil && (head == nil || head.Failed() || base.State != state) {
+		if head, err = expandHead(ctx, repo, base); err != nil {
+			base.Close()
+		}
+	}
+	return base, head, err
 }
 
 // expandHead lets a flag name an app or a cluster that the change removes.
