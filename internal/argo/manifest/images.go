@@ -35,12 +35,3 @@ func appendContainers(found []Container, key string, value any) []Container {
 	}
 	return found
 }
-
-// SplitImage cuts a reference before its tag or, if it has none, its digest. The version keeps no leading colon.
-func SplitImage(image string) (repository, version string) {
-	name, _, _ := strings.Cut(image, "@")
-	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
-		return image[:colon], image[colon+1:]
-	}
-	return name, image[len(name):]
-}

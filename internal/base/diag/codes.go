@@ -84,6 +84,7 @@ var (
 	RenderFailed     = define("render-failed", Error, "An Application's chart, kustomization or manifests cannot be fetched or rendered.")
 	NotRendered      = define("not-rendered", Warning, "An Application needs Jsonnet, another plugin or a submodule, so its workloads are not all shown.")
 	RepeatedResource = define("repeated-resource", Warning, "An Application renders one object more than once.")
+	UnreachedTag     = define("unreached-tag", Warning, "An image's tag is in no rendered object, so the chart or the kustomization does not read its place.")
 	PinnedSide       = define("pinned-side", Error, "A chart and its values are at two revisions of one repo, and the sidecar could not read them.")
 	PinnedUnseen     = define("pinned-unseen", Warning, "A shallow clone lacks a tag or commit that the sidecar will need.")
 )

@@ -39,3 +39,12 @@ func IsExact(version string) bool {
 	_, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v"))
 	return err == nil
 }
+
+// SplitImage cuts a reference before its tag or, if it has none, its digest. The version keeps no leading colon.
+func SplitImage(image string) (repository, version string) {
+	name, _, _ := strings.Cut(image, "@")
+	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
+		return image[:colon], image[colon+1:]
+	}
+	return name, image[len(name):]
+}

@@ -19,7 +19,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 )
 
-const revisionField = "chartRevision"
+const revisionField, imagesField = "chartRevision", "images"
 
 // mayHoldSecret matches the fields that feed a chart or a plugin, and so may end up in a Secret.
 var mayHoldSecret = sync.OnceValue(func() *regexp.Regexp {
@@ -40,6 +40,9 @@ func fieldsOf(before, after *object) []Field {
 		fields = compareNodes("", before.doc.Node(), after.doc.Node())
 	case latest.Placement != nil && !latest.Placement.IsEnvironment:
 		fields = compareNodes(revisionField, before.revision(), after.revision())
+		if after != nil && len(after.Placement.Images) > 0 {
+			fields = append(fields, compareNodes(imagesField, nil, after.tags())...)
+		}
 	}
 	for i, f := range fields {
 		if mayHoldSecret().MatchString(f.Name) {
@@ -60,7 +63,10 @@ func (o *object) revision() *jsondoc.Node {
 func (o *object) settings(other *object) *jsondoc.Node {
 	p, spec := o.Placement, o.doc.Spec()
 	syncPolicy, annotations := spec.SyncPolicy(), o.doc.Metadata().Annotations().With(names.FileAnnotation, nil)
-	settings := spec.WithSource(nil).WithSources(nil).Node()
+	if p.Frozen != "" && spec.Info().Len() == 1 { // that is the reason
+		spec = spec.WithInfo(nil)
+	}
+	settings := spec.WithSource(nil).WithSources(nil).Node().With(imagesField, o.tags())
 	if p.Paused != other.Placement.Paused {
 		syncPolicy, settings = syncPolicy.WithAutomated(nil), settings.With("paused", jsondoc.NewBool(p.Paused))
 	}
@@ -70,6 +76,7 @@ func (o *object) settings(other *object) *jsondoc.Node {
 	}
 	for key, value := range map[string]string{
 		"applicationName": o.Name, "zone": o.Zone, "file": p.File, "onRemove": p.OnRemove, "valuesRevision": p.ValuesRevision,
+		"frozen": p.Frozen,
 	} {
 		if value != "" {
 			settings = settings.With(key, jsondoc.NewString(value))
@@ -86,7 +93,7 @@ func (o *object) settings(other *object) *jsondoc.Node {
 func (o *object) withSources(settings *jsondoc.Node, other *object) *jsondoc.Node {
 	for i, source := range o.sources {
 		if source == o.main {
-			settings = settings.With("source", readable(o.withoutDerivedValues(other).WithTargetRevision(nil)))
+			settings = settings.With("source", readable(o.withoutTags(o.withoutDerivedValues(other), other).WithTargetRevision(nil)))
 		} else {
 			settings = settings.With(fmt.Sprintf("sources[%d]", i), readable(source))
 		}
@@ -120,7 +127,7 @@ func readable(source *argo.Source) *jsondoc.Node {
 		source = source.WithHelm(source.Helm().WithValues(values))
 	}
 	parsed := source.Node()
-	for _, encoded := range ownParameter(source, names.ManifestsParameter).Array().Strings() {
+	for _, encoded := range source.OwnParameter(names.ManifestsParameter).Array().Strings() {
 		if manifest, err := argo.Parse([]byte(encoded)); err == nil { // every kind has these two keys
 			content := manifest.WithKindName(nil).WithAPIVersion(nil)
 			parsed = parsed.With("plugin", nil).With(manifest.KindName().Str(), content.Node())

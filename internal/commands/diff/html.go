@@ -67,6 +67,8 @@ func (c *Change) inAWord() string {
 		return string(c.Action)
 	case c.Headline() != "":
 		return text.Cut(c.Headline(), 36)
+	case c.tagMoves() != "":
+		return text.Cut(c.tagMoves(), 36)
 	case c.changesOnlyValues():
 		return "values"
 	}

@@ -3,8 +3,8 @@ package diff
 import (
 	"cmp"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
 
 // Image is a container whose image changes, or a new one, which has no From.
@@ -19,17 +19,17 @@ type Image struct {
 
 // Repository is the new image without its version.
 func (i Image) Repository() string {
-	repository, _ := manifest.SplitImage(i.To)
+	repository, _ := versions.SplitImage(i.To)
 	return repository
 }
 
 // move names the repository once, if it stays.
 func (i Image) move() string {
-	switch repository, _ := manifest.SplitImage(i.From); {
+	switch repository, _ := versions.SplitImage(i.From); {
 	case i.From == "":
 		return i.To + " (new)"
 	case repository == i.Repository():
-		_, version := manifest.SplitImage(i.To)
+		_, version := versions.SplitImage(i.To)
 		return i.From + " → " + cmp.Or(version, i.To)
 	}
 	return i.From + " → " + i.To

@@ -8,7 +8,6 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -29,13 +28,7 @@ func view(o *expand.Object) *object {
 	}
 	doc, _ := argo.Parse(o.JSON) // the run has just encoded it
 	v := &object{Object: o, doc: doc}
-	sources := doc.Spec().AllSources()
-	if len(sources) == 1 {
-		if wrapped := ownParameter(sources[0], names.SourcesParameter).String(); wrapped != nil {
-			list, _ := jsondoc.FromJSON([]byte(wrapped.Str())) // the plugin refuses what is no JSON
-			sources = (*jsondoc.List[*argo.Source])(list).Items()
-		}
-	}
+	sources := doc.Spec().UnwrappedSources()
 	for _, source := range sources {
 		if source.IsRefOnly() || source.IsGuard() {
 			v.refs = append(v.refs, source)
@@ -45,15 +38,6 @@ func view(o *expand.Object) *object {
 	}
 	v.main = argo.MainSource(sources)
 	return v
-}
-
-func ownParameter(source *argo.Source, name string) *argo.PluginParameter {
-	for _, parameter := range source.Plugin().Parameters().All() {
-		if parameter.Name().Str() == name && source.Plugin().Name().Str() == names.Plugin {
-			return parameter
-		}
-	}
-	return nil
 }
 
 // owner tells apart the Applications of one file on one cluster.

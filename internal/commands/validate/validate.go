@@ -22,7 +22,7 @@ type Request struct {
 
 // Run expands every zone, and adds the findings that only git or a rendering can give.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Result, error) {
-	result, err := repo.Expand(ctx, expand.Scope{AllZones: true, Advice: true, ForApplicationSet: r.Generator})
+	result, err := repo.Expand(ctx, expand.Scope{AllZones: true, Advice: true, ForApplicationSet: r.Generator, Details: r.Workloads})
 	if err != nil {
 		return nil, err
 	}
@@ -49,11 +49,12 @@ func (r Request) renderFindings(ctx context.Context, repo *checkout.Checkout, ob
 	defer session.Close()
 	var findings diag.List
 	r.Progress(0, len(apps))
-	for i, rendered := range session.Renderer(repo.ConfigRepo(ctx)).RenderAll(ctx, apps) {
+	renderer := session.Renderer(repo.ConfigRepo(ctx))
+	for i, rendered := range renderer.RenderAll(ctx, apps) {
 		checkout.AddRenderFindings(&findings, applications[i], rendered)
 		r.Progress(i+1, len(apps))
 	}
-	return findings, nil
+	return append(findings, unreachedTags(ctx, renderer, applications)...), nil
 }
 
 // Verdict is the line that closes the findings.

@@ -10,6 +10,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
@@ -189,10 +190,7 @@ func (b *build) withKustomizeImages(kustomize *argo.Kustomize, images []image) *
 // kustomizeImageName is the name in the manifests that an entry of kustomize.images replaces.
 func kustomizeImageName(entry string) string {
 	name, _, _ := strings.Cut(entry, "=")
-	name, _, _ = strings.Cut(name, "@")
-	if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
-		return name[:colon]
-	}
+	name, _ = versions.SplitImage(name)
 	return name
 }
 
