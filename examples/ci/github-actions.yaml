@@ -9,6 +9,9 @@ permissions:
   contents: read
   pull-requests: write
 
+env:
+  FANOUT_VERSION: v1.0.0 # the one that your sidecar runs
+
 concurrency:
   group: argocd-fanout-${{ github.ref }}
   cancel-in-progress: true
@@ -37,8 +40,7 @@ jobs:
             ~/go/pkg/mod
 
       - name: Install
-        # Pin the version that your sidecar runs.
-        run: go install github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@latest
+        run: go install "github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@$FANOUT_VERSION"
 
       - name: Validate
         run: argocd-fanout validate --revision "$GITHUB_BASE_REF" --format github
@@ -70,6 +72,20 @@ jobs:
         # A fork's token may not write. Its report is in the job's summary.
         if: ${{ !cancelled() && steps.compare.outputs.reported && github.event.pull_request.head.repo.full_name == github.repository }}
         env:
-          GH_TOKEN: ${{ github.token }}
+          TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
-        run: gh pr comment "$NUMBER" --edit-last --create-if-none --body-file "$RUNNER_TEMP/diff.md"
+        # Every workflow comments under one name, so a marker tells which comment is this one's to replace.
+        run: |
+          marker='<!-- argocd-fanout diff -->'
+          issues="$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/issues"
+          api() { curl --fail --silent --show-error --header @<(echo "Authorization: Bearer $TOKEN") "$@"; }
+          for ((page = 1; ; page++)); do
+            comments=$(api "$issues/$NUMBER/comments?per_page=100&page=$page")
+            id=$(jq --arg marker "$marker" \
+              'first(.[] | select(.user.login == "github-actions[bot]" and (.body | startswith($marker))).id)' <<<"$comments")
+            if [ -n "$id" ] || [ "$(jq length <<<"$comments")" -lt 100 ]; then break; fi
+          done
+          request=("$issues/$NUMBER/comments")
+          [ -z "$id" ] || request=(--request PATCH "$issues/comments/$id")
+          jq --raw-input --slurp --arg marker "$marker" '{body: ($marker + "\n" + .)}' "$RUNNER_TEMP/diff.md" |
+            api --output /dev/null --json @- "${request[@]}"

@@ -5,11 +5,11 @@ argocd-fanout:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
+    FANOUT_VERSION: v1.0.0 # the one that your sidecar runs
     GIT_DEPTH: "0" # the merge base, and the tags and branches that apps pin
   before_script:
     - apt-get update -qq && apt-get install -y -qq jq
-    # Pin the version that your sidecar runs.
-    - go install github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@latest
+    - go install "github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@$FANOUT_VERSION"
   script:
     # The findings, as Code Quality annotations and in the log.
     - |
@@ -23,7 +23,9 @@ argocd-fanout:
     - argocd-fanout validate --revision "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
     # An Application that fails to render is in the reports, and fails the last command.
     - |
-      compare=(argocd-fanout diff --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --revision "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --workloads)
+      # A merged-results pipeline has the target branch merged in, and what that gained is no part of this request.
+      base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
+      compare=(argocd-fanout diff --base "$base" --revision "$CI_MERGE_REQUEST_TARGET_BRANCH_NAME" --workloads)
       "${compare[@]}" -o markdown >fanout-report/diff.md || true
       "${compare[@]}" -o html >fanout-report/diff.html || true
     - |

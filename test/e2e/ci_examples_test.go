@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -42,18 +44,22 @@ func runJob(t *testing.T, repo *fixture.Repo, script []string, env ...string) fi
 	return fixture.Exec(t, cmd)
 }
 
-// The steps that call the product are run. The rest need GitHub.
-func TestGitHubExampleReportsAndStopsADeletion(t *testing.T) {
-	t.Parallel()
-	type step struct{ Run string }
-	var script []string
+// gitHubSteps are the scripts of the steps with these names.
+func gitHubSteps(t *testing.T, names ...string) (script []string) {
+	type step struct{ Name, Run string }
 	for _, s := range readExample[struct {
 		Jobs map[string]struct{ Steps []step }
 	}](t, "github-actions.yaml").Jobs["review"].Steps {
-		if strings.Contains(s.Run, "argocd-fanout ") {
+		if slices.Contains(names, s.Name) {
 			script = append(script, s.Run)
 		}
 	}
+	return script
+}
+
+func TestGitHubExampleReportsAndStopsADeletion(t *testing.T) {
+	t.Parallel()
+	script := gitHubSteps(t, "Validate", "Compare")
 	for allowed, status := range map[string]int{"false": gateStatus, "true": 0} {
 		repo, _ := deletingChange(t)
 		temp := t.TempDir()
@@ -67,6 +73,57 @@ func TestGitHubExampleReportsAndStopsADeletion(t *testing.T) {
 				t.Errorf("%s lacks %q:\n%s", file, want, text)
 			}
 		}
+	}
+}
+
+func TestGitHubExampleReplacesOnlyItsOwnComment(t *testing.T) {
+	t.Parallel()
+	const marker, report = "<!-- argocd-fanout diff -->\n", "### Argo CD: \"1\" $(changed) \\\n"
+	comment := func(id int, login, body string) any {
+		return map[string]any{"id": id, "user": map[string]string{"login": login}, "body": body}
+	}
+	others := append(slices.Repeat([]any{comment(1, "github-actions[bot]", "coverage")}, 100), comment(2, "someone", marker))
+	for want, comments := range map[string][]any{
+		"POST /repos/o/r/issues/9/comments":  others,
+		"PATCH /repos/o/r/issues/comments/3": slices.Concat(others, []any{comment(3, "github-actions[bot]", marker)}, others),
+	} {
+		written := make(chan string, 8)
+		api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodGet {
+				page, _ := strconv.Atoi(r.FormValue("page"))
+				_ = json.NewEncoder(w).Encode(slices.Collect(slices.Chunk(comments, 100))[page-1])
+				return
+			}
+			var sent struct{ Body string }
+			_ = json.NewDecoder(r.Body).Decode(&sent)
+			written <- strings.Join([]string{r.Method, r.URL.Path, r.Header.Get("Authorization"), sent.Body}, " ")
+		}))
+		defer api.Close()
+		repo := fixture.NewRepo(t)
+		fixture.Files{"diff.md": report}.Write(t, repo.Dir)
+		result := runJob(t, repo, gitHubSteps(t, "Comment"),
+			"GITHUB_API_URL="+api.URL, "GITHUB_REPOSITORY=o/r", "NUMBER=9", "TOKEN=the-token", "RUNNER_TEMP="+repo.Dir)
+		if result.Status != 0 || len(written) != 1 {
+			t.Fatalf("%d writes: %+v", len(written), result)
+		}
+		if got := <-written; got != want+" Bearer the-token "+marker+report {
+			t.Errorf("got %q, want %s", got, want)
+		}
+	}
+}
+
+func TestGitLabExamplePassesOverAnotherRequestsDeletion(t *testing.T) {
+	t.Parallel()
+	repo, base := deletingChange(t)
+	target := repo.Git("rev-parse", "HEAD")
+	repo.Git("switch", "--detach", base)
+	repo.Commit(configMapApp("ci-new", "one", enabledOnDev))
+	repo.Git("merge", "--no-edit", target)
+	script := readExample[map[string]struct{ Script []string }](t, "gitlab-ci.yaml")["argocd-fanout"].Script
+	result := runJob(t, repo, script, "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=main",
+		"CI_MERGE_REQUEST_DIFF_BASE_SHA="+base, "CI_MERGE_REQUEST_TARGET_BRANCH_SHA="+target)
+	if result.Status != 0 || !strings.Contains(result.Stdout, "\n1 added\n") {
+		t.Errorf("%+v", result)
 	}
 }
 
