@@ -115,6 +115,21 @@ func (r *Request) application(root root) (*jsondoc.Node, error) {
 		object("spec", text("project", r.Project),
 			object("destination", text("server", names.InClusterServer), jsondoc.M("namespace", namespace)),
 			object("source", text("repoURL", root.opts.RepoURL), text("targetRevision", root.opts.Revision), text("path", root.path), jsondoc.M("plugin", plugin)),
+			jsondoc.M("ignoreDifferences", r.operatorDefaults(root)),
 			object("syncPolicy", object("automated", jsondoc.M("prune", yes), jsondoc.M("selfHeal", yes)), jsondoc.M("syncOptions", jsondoc.NewStrings(options...))),
 		)), nil
+}
+
+// operatorDefaults ignores all that we do not set in the items of an ExternalSecret's dataFrom. Under server-side
+// apply, Argo CD takes a default inside a list for a difference, and releases of the operator add more of them.
+func (r *Request) operatorDefaults(root root) *jsondoc.Node {
+	inZone := func(o expand.Object) bool { return o.Kind == "ExternalSecret" && o.Zone == root.opts.Zone }
+	printsClusters := len(root.opts.Kinds) == 0 || slices.Contains(root.opts.Kinds, expand.KindClusters)
+	if !printsClusters || !slices.ContainsFunc(r.Result.Objects, inZone) {
+		return nil
+	}
+	return jsondoc.NewArray(jsondoc.NewObject(jsondoc.T("group", "external-secrets.io"), jsondoc.T("kind", "ExternalSecret"),
+		jsondoc.M("jqPathExpressions", jsondoc.NewStrings(
+			`.spec.dataFrom[]? | .[keys[] | select(. != "extract")]`,
+			`.spec.dataFrom[]?.extract | objects | .[keys[] | select(. != "key")]`))))
 }

@@ -41,7 +41,8 @@ func (r *run) credentials(cluster *config.Cluster) *jsondoc.Node {
 		jsondoc.O("secretStoreRef", jsondoc.M("name", store.Name()), jsondoc.T("kind", cmp.Or(store.KindName().Str(), "SecretStore"))),
 		jsondoc.O("target", jsondoc.T("name", name), jsondoc.O("template",
 			jsondoc.T("engineVersion", "v2"), jsondoc.T("mergePolicy", "Merge"), jsondoc.O("metadata", jsondoc.M("labels", labels)), jsondoc.M("data", fields))),
-		// The API server would default these three inside the list, and the root would see a difference.
+		// A root that applies server-side takes a default inside the list for a difference. One from bootstrap ignores
+		// them all; for any other, these are the three that every release of the operator has.
 		jsondoc.M("dataFrom", jsondoc.NewArray(jsondoc.NewObject(jsondoc.O("extract", jsondoc.M("key", external.Key()),
 			jsondoc.T("conversionStrategy", "Default"), jsondoc.T("decodingStrategy", "None"), jsondoc.T("metadataPolicy", "None"))))),
 	))
