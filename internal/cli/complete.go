@@ -10,7 +10,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -25,17 +25,9 @@ func appNames(result *expand.Result) []string {
 	return names
 }
 
-func clusterNames(result *expand.Result) []string { return edit.Clusters(result) }
+func clusterNames(result *expand.Result) []string { return pick.ClusterNames(result) }
 func teamNames(result *expand.Result) []string    { return result.Fleet.TeamNames() }
 func zoneNames(result *expand.Result) []string    { return result.Fleet.Zones() }
-
-func clusterAndStageNames(result *expand.Result) []string {
-	names := clusterNames(result)
-	for _, stage := range result.Fleet.Stages {
-		names = append(names, stage.Name)
-	}
-	return names
-}
 
 // offer lists the names that go on from what is typed, which may be a list with commas, and are not among given.
 func offer(ctx context.Context, request checkout.Request, list lister, given []string, typed string) ([]string, cobra.ShellCompDirective) {

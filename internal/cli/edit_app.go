@@ -2,20 +2,41 @@ package cli
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 )
 
-// addTargetRun finishes a command that takes APP CLUSTER….
+const whereHelp = `
+
+APP is an app's name or folder, or a glob of either. WHERE is a cluster, a stage or a glob of clusters;
+a cluster wins over a stage of the same name. Quote a glob. The edit is made for all of them, or for none.`
+
+// addSelectorFlag adds the flag that narrows WHERE, or stands for it. The command needs one of the two after skip arguments.
+func addSelectorFlag(cmd *cobra.Command, selector *string, skip int) {
+	cmd.Flags().StringVarP(selector, "selector", "l", "", "Only the clusters that match these `LABELS`. With it, WHERE may be left out.")
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed("selector") {
+			return cobra.MinimumNArgs(skip)(cmd, args)
+		}
+		return cobra.MinimumNArgs(skip+1)(cmd, args)
+	}
+}
+
+// addTargetRun finishes a command that takes APP WHERE….
 func (c *console) addTargetRun(cmd *cobra.Command, build func(edit.Target) edit.Edit) *cobra.Command {
-	force := cmd.Flags().Bool("force", false, "Also change other apps that share the file through a symlink.")
+	var target edit.Target
+	cmd.Long += whereHelp
+	addSelectorFlag(cmd, &target.Selector, 1)
+	cmd.Flags().BoolVar(&target.Force, "force", false, "Also change other apps that share the file through a symlink.")
 	flags := addEditFlags(cmd)
-	cmd.Args, cmd.ValidArgsFunction = cobra.MinimumNArgs(2), flags.completeAppThen(clusterNames)
+	cmd.ValidArgsFunction = flags.completeAppThen(pick.WhereNames)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		target := edit.Target{Subject: edit.Subject{App: args[0], Force: *force}, Clusters: args[1:]}
+		target.App, target.Clusters = args[0], args[1:]
 		return c.runEdit(cmd, flags, func(string) edit.Edit { return build(target) })
 	}
 	return cmd
@@ -23,9 +44,9 @@ func (c *console) addTargetRun(cmd *cobra.Command, build func(edit.Target) edit.
 
 func newEnableCommand(c *console) *cobra.Command {
 	return c.addTargetRun(&cobra.Command{
-		Use:   "enable APP CLUSTER...",
+		Use:   "enable APP WHERE...",
 		Short: "Run an app on clusters",
-		Long:  "Give an app an Application on each cluster. APP is the app's name or its folder.",
+		Long:  "Give an app an Application on each cluster.",
 		Example: `  argocd-fanout enable events staging
   argocd-fanout enable -C apps events prod-eu prod-us --dry-run`,
 	}, func(t edit.Target) edit.Edit { return edit.Enable(t) })
@@ -33,7 +54,7 @@ func newEnableCommand(c *console) *cobra.Command {
 
 func newDisableCommand(c *console) *cobra.Command {
 	return c.addTargetRun(&cobra.Command{
-		Use:   "disable APP CLUSTER...",
+		Use:   "disable APP WHERE...",
 		Short: "Take an app's Application away from clusters",
 		Long: `Take an app's Application away from each cluster, and say what becomes of its workloads.
 They are left running unless the app's onRemove says otherwise. To only stop syncs, use pause.`,
@@ -43,16 +64,17 @@ They are left running unless the app's onRemove says otherwise. To only stop syn
 
 func newPauseCommand(c *console) *cobra.Command {
 	return c.addTargetRun(&cobra.Command{
-		Use:     "pause APP CLUSTER...",
-		Short:   "Stop an app's automated sync on clusters",
-		Long:    "Turn automated sync off for an app on each cluster. Its Application and its workloads stay.",
-		Example: "  argocd-fanout pause events prod-eu",
+		Use:   "pause APP WHERE...",
+		Short: "Stop an app's automated sync on clusters",
+		Long:  "Turn automated sync off for an app on each cluster. Its Application and its workloads stay.",
+		Example: `  argocd-fanout pause events prod-eu
+  argocd-fanout pause '*' --selector region=eu`,
 	}, func(t edit.Target) edit.Edit { return edit.Pause(t) })
 }
 
 func newResumeCommand(c *console) *cobra.Command {
 	return c.addTargetRun(&cobra.Command{
-		Use:     "resume APP CLUSTER...",
+		Use:     "resume APP WHERE...",
 		Short:   "Undo a pause",
 		Long:    "Let an app sync on each cluster as its syncPolicy says. This is refused while an override of the fleet pauses it.",
 		Example: "  argocd-fanout resume events prod-eu",
@@ -60,27 +82,43 @@ func newResumeCommand(c *console) *cobra.Command {
 }
 
 func newSetCommand(c *console) *cobra.Command {
-	const chartFlag, valuesFlag = "chart-revision", "values-revision"
+	const chartFlag, valuesFlag, imageFlag = "chart-revision", "values-revision", "image"
 	cmd := &cobra.Command{
-		Use:   "set APP CLUSTER...",
-		Short: "Pin an app's chart or values revision on clusters",
-		Long:  "Pin revisions in each cluster's entry, or remove the pins so that the clusters follow the rest of the file again.",
-		Example: `  argocd-fanout set events staging --chart-revision 2.5.0 --values-revision develop
-  argocd-fanout set events staging --unset chart-revision`,
+		Use:   "set APP WHERE...",
+		Short: "Pin an app's image tags, or its chart or values revision",
+		Long: `Pin tags and revisions, or remove the pins so that the clusters follow the rest of the file again.
+A cluster's pin goes into its entry. That of a stage or a selector goes into "selectors", and replaces its clusters' own.`,
+		Example: `  argocd-fanout set api staging --image 1.10
+  argocd-fanout set shop canary --image api=1.5.0 --image worker=1.5.1
+  argocd-fanout set events staging --chart-revision 2.5.0 --values-revision develop
+  argocd-fanout set events staging --unset chart-revision,image:api`,
 	}
-	var set edit.Set
+	set := edit.Set{Images: map[string]string{}}
+	images := cmd.Flags().StringArray(imageFlag, nil, "An image's tag, as `[NAME=]TAG`. The name may be left out if there is one image. May be repeated.")
 	cmd.Flags().StringVar(&set.ChartRevision, chartFlag, "", "The chart's version, or the source's git `REVISION`.")
 	cmd.Flags().StringVar(&set.ValuesRevision, valuesFlag, "", "The git `REVISION` of the values.")
-	unset := cmd.Flags().StringSlice("unset", nil, "Remove the `PINS`: chart-revision, values-revision or both.")
-	_ = cmd.RegisterFlagCompletionFunc("unset", cobra.FixedCompletions([]string{chartFlag, valuesFlag}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-	cmd.MarkFlagsOneRequired(chartFlag, valuesFlag, "unset")
+	unset := cmd.Flags().StringSlice("unset", nil, "Remove the `PINS`: chart-revision, values-revision, image or image:NAME.")
+	offerWords(cmd, "unset", chartFlag, valuesFlag, imageFlag)
+	cmd.MarkFlagsOneRequired(imageFlag, chartFlag, valuesFlag, "unset")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		for _, name := range *unset {
-			if name != chartFlag && name != valuesFlag {
-				return diag.Usagef("--unset takes %s or %s, not %q", chartFlag, valuesFlag, name)
+		for _, typed := range *images {
+			name, tag, isNamed := strings.Cut(typed, "=")
+			if !isNamed {
+				name, tag = "", typed
 			}
-			if cmd.Flags().Changed(name) {
-				return diag.Usagef("--%s and --unset %s exclude each other", name, name)
+			if tag == "" || isNamed && name == "" || set.Images[name] != "" {
+				return diag.Usagef("--image %s: write it as NAME=TAG or TAG, once for each image", typed)
+			}
+			set.Images[name] = tag
+		}
+		for _, pin := range *unset {
+			switch kind, image, isNamed := strings.Cut(pin, ":"); {
+			case kind == imageFlag && isNamed == (image != ""):
+				set.UnpinImages = append(set.UnpinImages, image)
+			case pin != chartFlag && pin != valuesFlag:
+				return diag.Usagef("--unset takes %s, %s, image or image:NAME, not %q", chartFlag, valuesFlag, pin)
+			case cmd.Flags().Changed(pin):
+				return diag.Usagef("--%s and --unset %s exclude each other", pin, pin)
 			}
 		}
 		return nil
@@ -91,36 +129,6 @@ func newSetCommand(c *console) *cobra.Command {
 	})
 }
 
-func newPromoteCommand(c *console) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "promote APP [--from CLUSTER] [--to CLUSTER...]",
-		Short: "Copy an app's revisions to the next stage",
-		Long: `Copy the chart and values revisions one step along the fleet's stages: into the first stage that differs
-from the one before it. In git, the next step waits until this one is committed.
-
---from and --to name clusters or stages. Either may be left out if the fleet has stages.`,
-		Example: `  argocd-fanout promote checkout --one
-  argocd-fanout promote checkout --from staging --to prod-eu prod-us
-  argocd-fanout promote checkout --tidy`,
-		Args: cobra.MinimumNArgs(1),
-	}
-	var promote edit.Promote
-	cmd.Flags().StringVar(&promote.From, "from", "", "The `CLUSTER` or stage to copy from. Default: the stage before.")
-	cmd.Flags().StringSliceVar(&promote.To, "to", nil, "The `CLUSTERS` or stages to copy to. Default: the next stage.")
-	cmd.Flags().BoolVar(&promote.One, "one", false, "Move only the first cluster that differs, as a canary.")
-	cmd.Flags().BoolVar(&promote.Tidy, "tidy", false, "If every cluster agrees, fold the pins into source.targetRevision. Alone, it moves no cluster.")
-	cmd.Flags().BoolVar(&promote.Force, "force", false, "Allow a skipped stage, a lower version, a second step before a commit, and a shared file.")
-	flags := addEditFlags(cmd)
-	cmd.ValidArgsFunction = flags.completeAppThen(clusterAndStageNames)
-	for _, name := range []string{"from", "to"} {
-		_ = cmd.RegisterFlagCompletionFunc(name, flags.complete(clusterAndStageNames)) // the flags exist
-	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) > 1 && len(promote.To) == 0 {
-			return diag.Usagef("promote takes one app; name clusters with --from and --to")
-		}
-		promote.App, promote.To = args[0], append(promote.To, args[1:]...)
-		return c.runEdit(cmd, flags, func(string) edit.Edit { return promote })
-	}
-	return cmd
+func offerWords(cmd *cobra.Command, flag string, words ...string) {
+	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }

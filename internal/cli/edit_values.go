@@ -59,7 +59,7 @@ func checkTypedText(cmd *cobra.Command) (err error) {
 		}
 		_, isParameter := flag.Value.(*parameterFlag)
 		for _, text := range texts {
-			check("--"+flag.Name, text, isParameter || slices.Contains([]string{"match", "schema", "directory"}, flag.Name))
+			check("--"+flag.Name, text, isParameter || slices.Contains([]string{"match", "schema", "directory", "repo-map"}, flag.Name))
 		}
 	})
 	return err

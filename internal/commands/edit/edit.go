@@ -1,9 +1,10 @@
 // Package edit changes app files and the fleet file. Plan makes an edit in memory and checks the result;
-// only Write touches the disk.
+// only Run touches the disk.
 package edit
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/history"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
@@ -20,8 +23,8 @@ import (
 type Repo struct {
 	FS      fs.FS
 	Options expand.Options
-	// Committed opens the last commit's files. It is nil outside git, and gives nil before the first commit.
-	Committed func() (fs.FS, error)
+	// History is nil outside git.
+	History *history.Repo
 }
 
 // Edit is one of this package's changes.
@@ -37,6 +40,8 @@ type Outcome struct {
 	Findings diag.List
 	// Objects are those that the edit adds or changes.
 	Objects []expand.Object
+	// Steps are those of a promotion, one for each app that it moves.
+	Steps []Step
 }
 
 // File is a file's content before and after. Its path is from the repo's root, with symlinks followed.
@@ -51,10 +56,25 @@ type File struct {
 // Refusal is the reason why an edit is not made.
 type Refusal struct {
 	Message, Hint string
+	Cause         Cause
 	// UsedBy lists the apps that stand in the way of a removal.
 	UsedBy   []Use
 	Findings diag.List
 }
+
+// Cause tells apart the refusals that a caller may wait out. The others have none.
+type Cause string
+
+// The causes.
+const (
+	Frozen       Cause = "frozen"
+	Rejected     Cause = "rejected"
+	PausedSource Cause = "paused-source"
+	// Unmerged is a branch that the target does not follow, and whose content it lacks.
+	Unmerged Cause = "unmerged"
+	// noRoute is an app with nowhere to go, which an edit of many apps passes over.
+	noRoute Cause = "no-route"
+)
 
 // Use is an app that needs a cluster or an environment.
 type Use struct {
@@ -75,6 +95,14 @@ func (r *Refusal) hint(format string, args ...any) *Refusal {
 	return r
 }
 
+func (r *Refusal) because(cause Cause) *Refusal {
+	r.Cause = cause
+	return r
+}
+
+// check judges the edited repo, once it is known to be valid.
+type check func(after *expand.Result, effect *diff.Report) error
+
 // session is one edit under way.
 type session struct {
 	repo Repo
@@ -84,8 +112,13 @@ type session struct {
 	before *expand.Result
 	drafts []*draft
 	notes  []string
-	// checks judge the edited repo, once it is known to be valid.
-	checks []func(after *expand.Result, effect *diff.Report) error
+	checks []check
+	steps  []Step
+	// urgent marks an edit for an incident. If it sets app files aside, files are the others, and broken says why.
+	urgent      bool
+	files       []string
+	broken      diag.List
+	stageGroups []pick.Group
 }
 
 // draft is a file being changed, or a new one with no document.
@@ -98,6 +131,9 @@ type draft struct {
 func Plan(repo Repo, e Edit) (*Outcome, error) {
 	s := newSession(repo)
 	if err := e.apply(s); err != nil {
+		if unknown, is := errors.AsType[*pick.Error](err); is {
+			err = &Refusal{Message: unknown.Message, Hint: unknown.Hint}
+		}
 		return nil, err
 	}
 	files, after, err := s.preview()
@@ -118,31 +154,28 @@ func Plan(repo Repo, e Edit) (*Outcome, error) {
 			return nil, err
 		}
 	}
-	return &Outcome{Files: files, Effect: effect, Notes: s.notes,
+	return &Outcome{Files: files, Effect: effect, Notes: s.notes, Steps: s.steps,
 		Findings: s.newFindings(after), Objects: s.newObjects(after)}, nil
 }
 
 func newSession(repo Repo) *session {
 	repo.Options.AllowEmpty = true
-	o := repo.Options
-	view := expand.Options{RepoURL: o.RepoURL, Revision: o.Revision, RootName: o.RootName, Dir: o.Dir, Fleet: o.Fleet,
-		Platform: o.Platform, Team: o.Team, Namespace: o.Namespace, Vars: o.Vars, AllowEmpty: true}
+	view := repo.Options.Unfiltered()
+	view.Team = repo.Options.Team
 	return &session{repo: repo, tree: repotree.New(repo.FS, "."), view: view}
 }
 
-func (s *session) expand(fsys fs.FS) *expand.Result {
-	return expand.Run(fsys, s.view, expand.Scope{AllZones: true, Details: true})
+func (s *session) expand(fsys fs.FS) *expand.Result { return s.expandOnly(fsys, s.files) }
+
+// expandOnly scans for the app files if files is nil.
+func (s *session) expandOnly(fsys fs.FS, files []string) *expand.Result {
+	return expand.Run(fsys, s.view, expand.Scope{AllZones: true, Details: true, Files: files})
 }
 
 func (s *session) note(format string, args ...any) {
 	if note := fmt.Sprintf(format, args...); !slices.Contains(s.notes, note) {
 		s.notes = append(s.notes, note)
 	}
-}
-
-// brokenBefore refuses an edit that cannot be worked out from files with errors.
-func (s *session) brokenBefore() *Refusal {
-	return &Refusal{Message: "the files have errors; mend those first", Findings: s.before.Findings}
 }
 
 // open returns a file's document. Two links to one file share theirs.
@@ -170,15 +203,22 @@ func (s *session) open(name string) (*jsonedit.Document, error) {
 	return d.document, nil
 }
 
+func (s *session) encodeDrafts() (err error) {
+	for _, d := range s.drafts {
+		if d.document == nil {
+			continue
+		}
+		if d.New, err = d.document.Bytes(); err != nil {
+			return refuse("cannot edit %s: %v", d.Path, err)
+		}
+	}
+	return nil
+}
+
 // preview expands the repo as the drafts stand, and refuses it if it is not valid.
 func (s *session) preview() ([]File, *expand.Result, error) {
-	for _, d := range s.drafts {
-		if d.document != nil {
-			var err error
-			if d.New, err = d.document.Bytes(); err != nil {
-				return nil, nil, refuse("cannot edit %s: %v", d.Path, err)
-			}
-		}
+	if err := s.encodeDrafts(); err != nil {
+		return nil, nil, err
 	}
 	files, after := s.changedFiles(), s.before
 	if len(files) > 0 {
@@ -190,7 +230,7 @@ func (s *session) preview() ([]File, *expand.Result, error) {
 	return files, after, nil
 }
 
-// changedFiles are as of the last preview.
+// changedFiles are as of the last encodeDrafts.
 func (s *session) changedFiles() []File {
 	files := []File{}
 	for _, d := range s.drafts {
@@ -208,7 +248,8 @@ func (s *session) checkAsRoot(files []File) error {
 	if len(lists) == 0 && o.AllowProjects == nil && o.Selector == "" && o.Zone == "" && !o.Strict {
 		return nil
 	}
-	if result := expand.Run(s.with(files), o, expand.Scope{AllZones: true}); result.Failed() {
+	scope := expand.Scope{AllZones: true, Files: s.files, AllowUnmatched: s.files != nil}
+	if result := expand.Run(s.with(files), o, scope); result.Failed() {
 		return s.invalid(result)
 	}
 	return nil

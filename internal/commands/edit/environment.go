@@ -60,7 +60,7 @@ func (e Environment) checkNoneCovers(fleet *config.Fleet) error {
 		return refuse("%q is not a label selector: %v", *e.Match, err)
 	}
 	for _, other := range fleet.Environments {
-		i := slices.IndexFunc(fleet.Clusters, func(c *config.Cluster) bool { return asked.Matches(c.Labels) && other.Match.Has(c) })
+		i := slices.IndexFunc(fleet.Clusters, func(c *config.Cluster) bool { return c.Matches(asked) && other.Match.Has(c) })
 		if i >= 0 && e.sharesTeamAndNamespace(other) {
 			return refuse("team %s has its environment on %s through the match %q, at %s",
 				e.Team, fleet.Clusters[i].Name, other.Match.Text.Text, other.Spec.At).

@@ -29,7 +29,7 @@ func (s *session) editFleet() (*config.Fleet, *jsonedit.Document, error) {
 			s.note("the listed repos were not read; `argocd-fanout diff --base HEAD` shows the effect on their apps")
 		}
 	}
-	s.before = s.expand(s.repo.FS)
+	s.load()
 	fleet := s.before.Fleet
 	switch {
 	case fleet.File == "" && s.before.Failed():
@@ -79,9 +79,7 @@ func upsert(document *jsonedit.Document, at jsonedit.Path, t *keys.Type, setting
 			continue
 		}
 		document.Replace(at.Join(below), settings.At(below))
-		for n := len(below) - 1; n > 0; n-- {
-			document.DeleteIfEmpty(at.Join(below[:n]))
-		}
+		deleteEmptyAbove(document, at, below)
 	}
 	return nil
 }
@@ -113,7 +111,9 @@ func textMap(pairs map[string]string) jsonedit.Value {
 }
 
 // text is a field that is left out if it is "".
-func text(key, value string) jsonedit.Entry { return jsonedit.Field(key, jsonedit.OptionalText(value)) }
+func text(key, value string) jsonedit.Entry {
+	return jsonedit.Field(key, jsonedit.OptionalText(value))
+}
 
 // texts is a field that is left out if it is empty.
 func texts(key string, values []string) jsonedit.Entry {

@@ -12,6 +12,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
@@ -70,6 +71,10 @@ func (e InitApp) apply(s *session) error {
 			namespace = placeholder.Escape(strings.ReplaceAll(names.Object(name), ".", "-"), false)
 		}
 	}
+	entries, selecting, err := e.enabling(s)
+	if err != nil {
+		return err
+	}
 	var options []string
 	if e.CreateNamespace {
 		options = []string{"CreateNamespace=true"}
@@ -83,8 +88,32 @@ func (e InitApp) apply(s *session) error {
 		object("destination", text("namespace", namespace)),
 		object("syncPolicy", object("automated", flag("prune", e.Automated), flag("selfHeal", e.Automated)),
 			texts("syncOptions", options)),
-		clustersOf(e.Clusters, jsonedit.Object(flag("enabled", true))),
+		entries, selecting,
 	)
+}
+
+// enabling gives an entry for each cluster that is named, and a selector for each stage.
+func (e InitApp) enabling(s *session) (entries, selecting jsonedit.Entry, err error) {
+	groups, err := s.where(e.Clusters, "")
+	var clusters []string
+	var stages []jsonedit.Value
+	for _, group := range groups {
+		if len(group.Matches) > 0 {
+			stages = append(stages, jsonedit.Object(text("match", group.Matches[0]), flag("optional", group.Optional), flag("enabled", true)))
+			continue
+		}
+		for _, cluster := range group.Clusters {
+			clusters = append(clusters, cluster.Name)
+		}
+	}
+	entries, selecting = clustersOf(clusters, jsonedit.Object(flag("enabled", true))), object("selectors")
+	if len(stages) > 0 {
+		selecting = jsonedit.Field("selectors", jsonedit.List(stages...))
+	}
+	if len(stages) > 0 && len(clusters) == 0 {
+		entries = object("clusters")
+	}
+	return entries, selecting, err
 }
 
 func (s *session) holdsManifests(dir string) bool {
@@ -106,7 +135,7 @@ func (e InitFleet) apply(s *session) error {
 		return refuse("%s already covers this folder", other).
 			hint("a run has one fleet file; add to that one with `argocd-fanout cluster add`")
 	}
-	inventory := clustersOf(append(Clusters(s.before), e.Clusters...), jsonedit.Object())
+	inventory := clustersOf(append(pick.ClusterNames(s.before), e.Clusters...), jsonedit.Object())
 	if where := ownDestination(s.before.Apps); where != nil && len(e.Clusters) == 0 {
 		inventory = object("clusters")
 		s.note("the file has no inventory, since app files say where their clusters are, as at %s; move that to \"clusters\" to use selectors", where.KeyPos())

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -13,27 +14,34 @@ import (
 
 // An edit that starts in a subfolder sees only the apps there. These checks look at the others.
 
-func refuseShared(app string, others []string) *Refusal {
-	return refuse("%s shares its file through a symlink, so this would also change %s", app, strings.Join(others, ", ")).
+func refuseShared(apps []*config.App, others []string) *Refusal {
+	who := apps[0].Name
+	if len(apps) > 1 {
+		who = "one of these apps"
+	}
+	return refuse("%s shares its file through a symlink, so this would also change %s", who, strings.Join(others, ", ")).
 		hint("pass --force to change them all, or give the app a file of its own")
 }
 
-func (a *appEdit) checkNotSharedOutside(_ *expand.Result, effect *diff.Report) error {
-	if len(effect.Changes()) == 0 || path.Clean(a.view.Dir) == "." {
+func (s *session) checkNotSharedOutside(apps []*config.App) check {
+	return func(_ *expand.Result, effect *diff.Report) error {
+		if len(effect.Changes()) == 0 || path.Clean(s.view.Dir) == "." {
+			return nil
+		}
+		edited := s.changedFiles()
+		isOutside := func(dir string) bool { return !repotree.Within(dir, path.Clean(s.view.Dir)) }
+		var others []string
+		for _, file := range config.FindApps(s.tree, ".", "", isOutside, new(diag.List)) {
+			target, _ := s.tree.Target(file) // a broken link shares nothing
+			if slices.ContainsFunc(edited, func(f File) bool { return f.Path == target }) {
+				others = append(others, path.Dir(file))
+			}
+		}
+		if len(others) > 0 {
+			return refuseShared(apps, others)
+		}
 		return nil
 	}
-	own, _ := a.tree.Target(a.app.File) // it has been opened
-	isOutside := func(dir string) bool { return !repotree.Within(dir, path.Clean(a.view.Dir)) }
-	var others []string
-	for _, file := range config.FindApps(a.tree, ".", "", isOutside, new(diag.List)) {
-		if target, _ := a.tree.Target(file); target == own {
-			others = append(others, path.Dir(file))
-		}
-	}
-	if len(others) > 0 {
-		return refuseShared(a.app.Name, others)
-	}
-	return nil
 }
 
 // checkFleetStaysValid refuses what clashes with an app elsewhere in the fleet.

@@ -3,12 +3,14 @@ package edit
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -17,27 +19,20 @@ import (
 type place struct {
 	*appEdit
 	cluster *config.Cluster
-	layers  config.ClusterStack
-	// entry is where the cluster's entry is in the file, or would be.
-	entry jsonedit.Path
 }
 
-func (a *appEdit) on(name string) place {
-	cluster := cmp.Or(a.fleet.Cluster(name), config.UnlistedCluster(name, diag.Pos{}))
-	return place{a, cluster, a.stack.On(cluster), entryOf(name)}
+func (a *appEdit) on(cluster string) place {
+	return place{a, a.fleet.ClusterNamed(cluster, diag.Pos{})}
 }
 
 func entryOf(cluster string) jsonedit.Path { return jsonedit.Key("clusters").Name(cluster) }
 
-func (p place) isEnabled() bool { return p.layers.Enabled().IsTrue() }
+// entry is where the cluster's entry is in the file, or would be.
+func (p place) entry() jsonedit.Path { return entryOf(p.cluster.Name) }
 
-func (p place) notRunning() *Refusal {
-	r := refuse("%s does not run on %q", p.app.Name, p.cluster.Name)
-	if known := Clusters(p.before); !slices.Contains(known, p.cluster.Name) {
-		return r.hint("%s", diag.Suggest(p.cluster.Name, known))
-	}
-	return r.hint("`argocd-fanout enable %s %s` puts it there", p.app.Name, p.cluster.Name)
-}
+func (p place) layers() config.ClusterStack { return p.stack.On(p.cluster) }
+
+func (p place) isEnabled() bool { return p.layers().Enabled().IsTrue() }
 
 func (p place) defeated(by *jsondoc.Node, format string, args ...any) *Refusal {
 	return refuse(format, args...).hint("it is at %s, and wins over every app file", by.KeyPos())
@@ -45,15 +40,15 @@ func (p place) defeated(by *jsondoc.Node, format string, args ...any) *Refusal {
 
 // applications are the app's enabled placements on the cluster: one for each item of "each".
 func (p place) applications(result *expand.Result) []*expand.Placement {
-	first, _ := slices.BinarySearchFunc(result.Placements, p, func(other *expand.Placement, p place) int {
-		return cmp.Or(strings.Compare(other.File, p.app.File), strings.Compare(other.Cluster, p.cluster.Name))
-	})
-	end := first
-	for end < len(result.Placements) && result.Placements[end].Enabled &&
-		result.Placements[end].File == p.app.File && result.Placements[end].Cluster == p.cluster.Name {
-		end++
-	}
-	return result.Placements[first:end]
+	return slices.DeleteFunc(p.allApplications(result), func(other *expand.Placement) bool { return other.Cluster != p.cluster.Name })
+}
+
+// allApplications are the app's enabled placements on every cluster.
+func (a *appEdit) allApplications(result *expand.Result) []*expand.Placement {
+	all := result.Placements
+	all = all[sort.Search(len(all), func(i int) bool { return all[i].File >= a.app.File }):]
+	all = all[:sort.Search(len(all), func(i int) bool { return all[i].File > a.app.File })]
+	return slices.DeleteFunc(slices.Clone(all), func(p *expand.Placement) bool { return !p.Enabled })
 }
 
 // expect adds a check on each of the place's Applications as the edit leaves them.
@@ -68,25 +63,55 @@ func (p place) expect(check func(*expand.Placement) error) {
 	})
 }
 
-// remove takes a key out of the cluster's entry, and the entry too if a selector makes up for it.
-func (p place) remove(path ...string) {
-	if !p.document.Has(p.entry.Key(path...)) {
-		return
+func clusterNames(places []place) []string {
+	names := make([]string, len(places))
+	for i, p := range places {
+		names[i] = p.cluster.Name
 	}
-	removeKey(p.document, p.entry, path...)
-	if len(p.layers.Selectors) > 0 {
-		p.document.DeleteIfEmpty(p.entry)
-		p.document.DeleteIfEmpty(jsonedit.Key("clusters"))
-	}
+	return names
 }
 
-// removeKey takes a key out of a layer, with the objects that held nothing else.
-func removeKey(document *jsonedit.Document, layer jsonedit.Path, path ...string) {
-	if !document.Has(layer.Key(path...)) {
-		return
+func namesOf(places []place) string { return strings.Join(clusterNames(places), ", ") }
+
+// scope is the app on those clusters of a group that an edit acts on.
+type scope struct {
+	*appEdit
+	group  pick.Group
+	places []place
+}
+
+func (a *appEdit) within(group pick.Group) scope {
+	g := scope{appEdit: a, group: group}
+	for _, cluster := range group.Clusters {
+		g.places = append(g.places, place{a, cluster})
 	}
-	document.Delete(layer.Key(path...))
-	for n := len(path) - 1; n > 0; n-- {
-		document.DeleteIfEmpty(layer.Key(path[:n]...))
+	return g
+}
+
+// those narrows the places. What is written for a stage or a selector still holds for all of it.
+func (g scope) those(keep func(place) bool) scope {
+	g.places = slices.DeleteFunc(slices.Clone(g.places), func(p place) bool { return !keep(p) })
+	return g
+}
+
+// singly is the same places, to be written in their entries.
+func (g scope) singly() scope {
+	g.group.Matches = nil
+	return g
+}
+
+// argument is how a command line names the group.
+func (g scope) argument() string {
+	if g.group.Literal || slices.Contains(pick.WhereNames(g.before), g.group.Typed) && g.group.Matches != nil {
+		return g.group.Typed
 	}
+	return cmp.Or(strings.Join(clusterNames(g.places), " "), g.group.Typed)
+}
+
+func (g scope) notRunning() *Refusal {
+	r := refuse("%s does not run on %q", g.app.Name, g.group.Typed)
+	if known := pick.WhereNames(g.before); g.group.Literal && !slices.Contains(known, g.group.Typed) {
+		return r.hint("%s", diag.Suggest(g.group.Typed, known))
+	}
+	return r.hint("`argocd-fanout enable %s %s` puts it there", g.app.Name, g.argument())
 }

@@ -2,203 +2,300 @@ package edit
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/history"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
 )
 
-// Promote copies an app's revisions from one cluster to others. Subject.Force also sets aside the order of the stages.
+// Promote copies an app's release from one cluster to others.
+// Subject.Force also sets aside the order of the stages, a paused source and a rejection, but no freeze.
 type Promote struct {
 	Subject
-	// From and To name clusters or stages. What is left out follows from the fleet's stages.
+	// From and To name clusters, stages or globs. What is left out follows from the fleet's stages.
 	From string
 	To   []string
+	// Selector narrows the clusters to move.
+	Selector string
 	// One moves only the first cluster that differs.
 	One bool
+	// Limit, if set, gives the most clusters to move in a stage where so many run the app, or 0 for all.
+	Limit func(stage string, size int) int
+	// Skip are clusters that count as not running the app.
+	Skip []string
+	// Only holds OnlyChart, OnlyValues and OnlyImages, or is empty for all.
+	Only []string
+	// Pin gives a cluster that follows another branch the source's commit, and Follow the source's branch.
+	Pin, Follow bool
 	// Tidy folds the pins into the base layer. Given alone, it promotes nothing.
 	Tidy bool
 }
 
-func (e Promote) apply(s *session) error {
-	a, err := s.editApp(e.Subject)
-	if err != nil {
-		return err
-	}
-	if s.before.Failed() {
-		return s.brokenBefore()
-	}
-	r := &rollout{appEdit: a, request: e}
-	if r.layOut(); len(r.places) == 0 {
-		return refuse("%s runs on no cluster", a.app.Name).hint("enable it on one first")
-	}
-	if e.Tidy && e.From == "" && len(e.To) == 0 && !e.One {
-		return a.tidy(true)
-	}
-	if err := r.promote(); err != nil || !e.Tidy {
-		return err
-	}
-	return a.tidy(false)
+// Step is what a promotion does for one app.
+type Step struct {
+	App, File string
+	// Stage is the furthest that it moves a cluster of, or "".
+	Stage string
+	// From is the cluster that it copies from. Earlier has that and the app's clusters in every stage before Stage.
+	From    string
+	Earlier []string
+	// To are the clusters that it moves, and Remaining those that a limit leaves for later.
+	To, Remaining []string
+	// Reached are the clusters of Stage that have the release already.
+	Reached []string
+	// Release is as From has it, for the first item of "each".
+	Release config.Release
 }
 
-func (r *rollout) promote() error {
-	from, targets, err := r.step()
-	if err != nil {
+func (e Promote) apply(s *session) error {
+	return s.eachApp(e.Subject, func(a *appEdit) error {
+		if s.before.Failed() {
+			return s.brokenBefore()
+		}
+		r := newPromotion(a, e)
+		switch {
+		case len(r.places) == 0 && a.byGlob:
+			return nil
+		case len(r.places) == 0:
+			return refuse("%s runs on no cluster", a.app.Name).hint("enable it on one first")
+		case e.Tidy && e.From == "" && len(e.To) == 0 && e.Selector == "" && !e.isLimited():
+			return a.tidy(!a.byGlob)
+		}
+		if err := r.promote(); err != nil || !e.Tidy {
+			return err
+		}
+		return a.tidy(false)
+	})
+}
+
+func (e Promote) isLimited() bool { return e.One || e.Limit != nil }
+
+func (r *promotion) limit(targets []place) int {
+	switch i := r.furthestStage(targets); {
+	case r.request.One:
+		return 1
+	case r.request.Limit != nil && i >= 0:
+		return r.request.Limit(r.stages[i].group.Typed, len(r.stages[i].places))
+	}
+	return 0
+}
+
+func (r *promotion) promote() error {
+	route, err := r.route()
+	if refusal, is := errors.AsType[*Refusal](err); is && refusal.Cause == noRoute && r.byGlob {
+		r.note("passed over: %s", refusal.Message)
+		return nil
+	} else if err != nil {
 		return err
 	}
-	if targets = r.behind(from, targets); len(targets) == 0 {
-		r.note("nothing to promote: %s", r.alreadyThere(from))
+	from := route.sources[0]
+	targets := r.behind(from, route.targets)
+	if len(targets) == 0 {
+		r.noteAlreadyThere(from)
 		return nil
 	}
 	if !r.request.Force {
-		if err := r.checkOrder(from, targets); err != nil {
+		if err := cmp.Or(r.checkOrder(from, targets), r.checkRan(route.sources)); err != nil {
 			return err
 		}
 		if repeats, err := r.repeatsUncommitted(from); repeats || err != nil {
 			return err
 		}
 	}
-	if r.request.One && len(targets) > 1 {
-		r.note("still to go: %s", namesOf(targets[1:]))
-		targets = targets[:1]
+	var remaining []place
+	if limit := r.limit(targets); limit > 0 && len(targets) > limit {
+		targets, remaining = targets[:limit], targets[limit:]
+		r.note("still to go: %s", namesOf(remaining))
 	}
 	for _, to := range targets {
-		if err := r.move(from, to); err != nil {
+		if err := r.checkMove(from, to); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-func (r *rollout) alreadyThere(from place) string {
-	if len(r.behind(from, r.places)) == 0 {
-		return "every cluster has " + from.describe()
-	}
-	return "those clusters already have " + from.describe()
-}
-
-// describe names the revisions that the place has.
-func (p place) describe() string {
-	var all []string
-	for _, a := range p.applications(p.before) {
-		text := chart.of(a)
-		if v := values.of(a); v != "" && v != text && v != p.view.Revision {
-			text += " with values " + v
-		}
-		if !slices.Contains(all, text) {
-			all = append(all, text)
-		}
-	}
-	return strings.Join(all, " and ")
-}
-
-// agree reports whether two places' Applications have the same revisions, item for item.
-func agree(a, b []*expand.Placement) bool {
-	return slices.EqualFunc(a, b, func(a, b *expand.Placement) bool { return chart.same(a, b) && values.same(a, b) })
-}
-
-func (r *revision) same(a, b *expand.Placement) bool {
-	return r.of(a) == r.of(b) || r.of(a) == "" || r.of(b) == ""
-}
-
-// behind keeps the places that lack the revisions of from.
-func (r *rollout) behind(from place, places []place) []place {
-	return slices.DeleteFunc(slices.Clone(places), func(p place) bool { return agree(from.applications(r.before), p.applications(r.before)) })
-}
-
-func (r *rollout) move(from, to place) error {
-	wanted, current := from.applications(r.before), to.applications(r.before)
-	if err := r.checkFits(from, to); err != nil && !r.request.Force {
-		return err
-	}
-	pinsValues := !slices.EqualFunc(wanted, current, values.same)
-	pinsChart := !slices.EqualFunc(wanted, current, func(w, c *expand.Placement) bool {
-		if followsValues(c) && pinsValues {
-			return chart.of(w) == values.of(w)
-		}
-		return chart.same(w, c)
-	})
-	if pinsChart {
-		to.pin(chart, from.pinFor(chart))
-	}
-	if pinsValues {
-		to.pin(values, from.pinFor(values))
-	}
-	to.expect(func(after *expand.Placement) error {
-		source := wanted[slices.IndexFunc(wanted, func(w *expand.Placement) bool { return w.Item == after.Item })]
-		for _, which := range []*revision{values, chart} {
-			if !which.same(source, after) {
-				return cmp.Or[error](to.checkNotHeld(which, after, which.of(source)),
-					refuse("the items of %s differ in their %s, and one pin on %s cannot say that", r.app.Name, which.noun, to.cluster.Name).
-						hint("change the vars that the revision is made of"))
+	r.recordStep(from, targets, remaining)
+	for _, g := range route.scopes {
+		var moves []move
+		for _, to := range g.places {
+			if !has(remaining, to) {
+				m, _ := r.plan(from, to) // checked above, unless it has nothing to move
+				moves = append(moves, m)
 			}
 		}
-		return nil
-	})
+		g.put(moves)
+	}
 	return nil
 }
 
-// pinFor is what to write elsewhere to get this place's revision. A placeholder is kept where only it can say that.
-func (p place) pinFor(r *revision) string {
-	applications := p.applications(p.before)
-	text, written := r.of(applications[0]), r.in(p.layers.Overriding()).Or(r.in(p.layers.UpToEntry()))
-	varies := slices.ContainsFunc(applications, func(a *expand.Placement) bool { return r.of(a) != text })
-	if written != nil && (varies || written.Text == "{{revision}}") {
-		return written.Text
-	}
-	return placeholder.Escape(text, false)
+func has(places []place, p place) bool {
+	return slices.ContainsFunc(places, func(other place) bool { return other.cluster.Name == p.cluster.Name })
 }
 
-// checkFits refuses a move that is probably a mistake.
-func (r *rollout) checkFits(from, to place) error {
-	for i, wanted := range from.applications(r.before) {
-		current := to.applications(r.before)[i]
-		source, target := wanted.Detail.Source, current.Detail.Source
-		if source.Chart().Str() != target.Chart().Str() {
-			return refuse("%s and %s run different charts, so a revision of one may mean nothing to the other", from.cluster.Name, to.cluster.Name).
-				hint("pass --force to copy it all the same")
+func (r *promotion) recordStep(from place, targets, remaining []place) {
+	step := Step{App: r.app.Name, File: r.app.File, From: from.cluster.Name, To: clusterNames(targets),
+		Remaining: clusterNames(remaining), Release: from.applications(r.before)[0].Release()}
+	var earlier []place
+	if furthest := r.furthestStage(targets); furthest >= 0 {
+		step.Stage = r.stages[furthest].group.Typed
+		step.Reached = clusterNames(r.stages[furthest].those(func(p place) bool { return !r.lacks(from, p) }).places)
+		for _, stage := range r.stages[:furthest] {
+			earlier = append(earlier, stage.those(func(p place) bool { return !has(targets, p) }).places...)
 		}
-		if a, b := source.RepoURL().Str(), target.RepoURL().Str(); !repourl.Same(a, b) {
-			r.note("%s reads %s and %s reads %s, so check that both have this revision", from.cluster.Name, a, to.cluster.Name, b)
+	}
+	if !has(earlier, from) {
+		earlier = append(earlier, from)
+	}
+	step.Earlier = clusterNames(earlier)
+	r.steps = append(r.steps, step)
+}
+
+func (r *promotion) noteAlreadyThere(from place) {
+	who, app := "those clusters already have", ""
+	if len(r.behind(from, r.places)) == 0 {
+		who = "every cluster has"
+	}
+	if r.byGlob {
+		app = " for " + r.app.Name
+	}
+	r.note("nothing to promote%s: %s %s", app, who, r.describe(from.applications(r.before)))
+}
+
+// plan works out what one place gets from another.
+func (r *promotion) plan(from, to place) (move, error) {
+	m := move{place: to, current: to.applications(r.before), origin: from.applications(r.before)}
+	m.spelt = func(s setting) string { return s.in(from.layers().Merged(nil, nil)).Str() }
+	for i, p := range m.current {
+		release, err := r.promoted(m.origin[i], p)
+		if err != nil {
+			return m, err
 		}
-		if bothNamed := r.request.From != "" && len(r.request.To) > 0; !bothNamed && isLower(wanted.ChartRevision, current.ChartRevision) {
-			return refuse("this would take %s on %s back from %s to %s", r.app.Name, to.cluster.Name, current.ChartRevision, wanted.ChartRevision).
-				hint("if that is meant, pass --from %s --to %s, or --force", from.cluster.Name, to.cluster.Name)
+		m.wanted = append(m.wanted, release)
+	}
+	return m, nil
+}
+
+func (r *promotion) lacks(from, to place) bool {
+	m, err := r.plan(from, to)
+	return err != nil || m.changes()
+}
+
+// behind keeps the places that lack the release of from.
+func (r *promotion) behind(from place, places []place) []place {
+	return slices.DeleteFunc(slices.Clone(places), func(p place) bool { return !r.lacks(from, p) })
+}
+
+// checkRan refuses a source that Argo CD does not sync, since its release may never have run.
+func (r *promotion) checkRan(sources []place) error {
+	for _, from := range sources {
+		for _, p := range from.applications(r.before) {
+			if !p.Paused {
+				continue
+			}
+			state, undo := "paused", "resume"
+			if p.Frozen != "" {
+				state, undo = fmt.Sprintf("frozen (%s)", p.Frozen), "unfreeze"
+			}
+			return refuse("%s is %s on %s, so %s may never have run there", p.App, state, p.Cluster, r.describe(from.applications(r.before))).
+				hint("%s it first, name another cluster with --from, or pass --force", undo).because(PausedSource)
+		}
+	}
+	return nil
+}
+
+func (r *promotion) checkMove(from, to place) error {
+	m, err := r.plan(from, to)
+	switch current, origin := m.current[0], m.origin[0]; {
+	case current.Frozen != "":
+		return to.refuseFrozen(current)
+	case err != nil: // no way on that it names would get past an override
+		return cmp.Or(to.checkNotHeld(chart, current, origin.ChartRevision), to.checkNotHeld(values, current, values.actsAs(origin)), err)
+	case r.request.Force:
+		return nil
+	}
+	return cmp.Or(r.checkNotRejected(m), m.checkSameChart(from.cluster.Name), r.checkNotLower(from, m))
+}
+
+func (r *promotion) checkNotRejected(m move) error {
+	app := r.allApplications(r.before)
+	for i, wanted := range m.wanted {
+		candidates := []*history.Entry{{Release: wanted, Placement: m.current[i], App: app}}
+		if len(r.request.Only) == 0 {
+			candidates = append(candidates, &history.Entry{Release: m.origin[i].Release(), Placement: m.origin[i], App: app})
+		}
+		for _, candidate := range candidates {
+			if rejection := r.repo.History.Rejection(r.app.Rejected, candidate); rejection != nil {
+				return refuse("%s of %s was rolled back, and is rejected at %s%s", candidate.Describe(r.view.Revision), r.app.Name,
+					rejection.At, strings.TrimSuffix(": "+rejection.Reason, ": ")).
+					hint("make a new release, or pass --force").because(Rejected)
+			}
+		}
+	}
+	return nil
+}
+
+// checkNotLower keeps a hotfix in a later stage from being undone unawares.
+func (r *promotion) checkNotLower(from place, m move) error {
+	for i, current := range m.current {
+		theirs, ours := m.origin[i].Detail.Source.RepoURL().Str(), current.Detail.Source.RepoURL().Str()
+		if !repourl.Same(theirs, ours) && m.needs(chart) {
+			r.note("%s reads %s and %s reads %s, so check that both have this revision", from.cluster.Name, theirs, m.cluster.Name, ours)
+		}
+		if r.request.From != "" && len(r.request.To) > 0 {
+			continue
+		}
+		for _, s := range partsOf(current.Release()) {
+			if old, wanted := s.of(current.Release()), s.of(m.wanted[i]); s != values && isLower(wanted, old) {
+				return refuse("this would take %s on %s back from %s to %s", r.app.Name, m.cluster.Name, old, wanted).
+					hint("if that is meant, pass --from %s --to %s, or --force", from.cluster.Name, m.cluster.Name)
+			}
 		}
 	}
 	return nil
 }
 
 func isLower(a, b string) bool {
+	a, _, _ = strings.Cut(a, "@")
+	b, _, _ = strings.Cut(b, "@")
 	first, second := versions.Version(a), versions.Version(b)
 	return first != nil && second != nil && first.LessThan(second)
 }
 
 // repeatsUncommitted keeps a command that means "the next step" from taking another before the last one is committed.
 // What was never committed never ran, so going on would skip a stage.
-func (r *rollout) repeatsUncommitted(from place) (bool, error) {
-	if meansNext := r.request.One || r.request.From == "" && len(r.request.To) == 0; !meansNext || r.repo.Committed == nil {
+func (r *promotion) repeatsUncommitted(from place) (bool, error) {
+	if meansNext := r.request.isLimited() || r.request.From == "" && len(r.request.To) == 0; !meansNext {
 		return false, nil
 	}
-	files, err := r.repo.Committed()
-	if files == nil {
-		return false, err
+	files, err := r.repo.History.Committed()
+	if err != nil {
+		return false, fmt.Errorf("cannot compare with the last commit (--force goes without): %w", err)
+	} else if files == nil {
+		return false, nil
 	}
-	committed := r.expand(files)
+	committed := r.expandOnly(files, []string{r.app.File})
+	sameRelease := func(a, b *expand.Placement) bool { return a.Release().Equal(b.Release()) }
 	for _, p := range r.places {
 		now, then := p.applications(r.before), p.applications(committed)
-		isOrigin := r.request.From == "" && len(r.stages) > 0 && r.stageOf(p) == 0 || r.request.From != "" && r.isSource(p, from)
-		if !isOrigin && len(then) > 0 && !agree(now, then) && agree(now, from.applications(r.before)) {
-			r.note("%s got %s in a change that is not committed; commit that before the next step, or pass --force", p.cluster.Name, p.describe())
+		if !r.isOrigin(p, from) && len(then) > 0 && !slices.EqualFunc(now, then, sameRelease) && !r.lacks(from, p) {
+			r.note("%s got %s in a change that is not committed; commit that before the next step, or pass --force",
+				p.cluster.Name, r.describe(now))
 			return true, nil
 		}
 	}
 	return false, nil
 }
 
-func (r *rollout) isSource(p, from place) bool {
-	return p.cluster.Name == from.cluster.Name || r.stageOf(p) >= 0 && r.stageOf(p) <= r.stageOf(from) && !slices.Contains(r.request.To, p.cluster.Name)
+// isOrigin reports whether a place gets its releases from elsewhere than this command.
+func (r *promotion) isOrigin(p, from place) bool {
+	stage := r.stageOf(p)
+	if r.request.From == "" {
+		return stage == 0
+	}
+	return p.cluster.Name == from.cluster.Name ||
+		stage >= 0 && stage <= r.stageOf(from) && !slices.Contains(r.request.To, p.cluster.Name)
 }

@@ -84,24 +84,32 @@ type trial struct {
 func (d dice) trial(before *expand.Result) trial {
 	subject := Subject{App: d.one(someApps...)}
 	clusters := append(d.some(someClusters...), d.one(someClusters...))
-	target, version, from := Target{subject, clusters}, d.version(), d.one(someClusters...)
+	where := clusters
+	switch d.IntN(5) {
+	case 0:
+		clusters, where = []string{"prod-eu", "prod-us"}, []string{"prod-*"}
+	case 1:
+		clusters, where = before.Fleet.ClusterNames(), []string{"3"}
+		clusters = slices.DeleteFunc(clusters, func(name string) bool { return before.Fleet.StageOf(name) != 2 })
+	}
+	target, version, from := Target{Subject: subject, Clusters: where}, d.version(), d.one(someClusters...)
 	on := func(e Edit, holds func(*expand.Placement) bool) trial { return trial{e, subject.App, clusters, holds} }
 	return []trial{
 		on(Enable(target), func(p *expand.Placement) bool { return p != nil }),
 		on(Disable(target), func(p *expand.Placement) bool { return p == nil }),
-		on(Pause(target), func(p *expand.Placement) bool { return p.Paused }),
-		on(Resume(target), func(p *expand.Placement) bool { return !p.Paused }),
+		on(Pause(target), func(p *expand.Placement) bool { return p == nil || p.Paused }),
+		on(Resume(target), func(p *expand.Placement) bool { return p == nil || !p.Paused }),
 		on(Set{Target: target, ChartRevision: version}, func(p *expand.Placement) bool { return p == nil || p.ChartRevision == version }),
 		on(Set{Target: target, ValuesRevision: "v7", UnpinChart: true}, func(p *expand.Placement) bool { return p == nil || p.ValuesRevision == "" || p.ValuesRevision == "v7" }),
-		on(Promote{Subject: Subject{subject.App, true}, From: from, To: clusters, Tidy: d.IntN(2) == 0}, func(p *expand.Placement) bool {
+		on(Promote{Subject: Subject{subject.App, true}, From: from, To: where, Follow: true, Tidy: d.IntN(2) == 0}, func(p *expand.Placement) bool {
 			source := find(before, subject.App, from)
-			return p.ChartRevision == source.ChartRevision && p.ValuesRevision == source.ValuesRevision
+			return p == nil || p.Release().Equal(source.Release())
 		}),
-		on(Promote{Subject: subject, To: clusters[:1]}, nil),
+		on(Promote{Subject: subject, To: where[:1]}, nil),
 		{Promote{Subject: subject, Tidy: true}, subject.App, nil, nil},
 		{AddCluster{Name: from, Labels: map[string]string{"env": d.one("prod", "test")}, Server: "https://" + from}, "", []string{from}, nil},
 		{AddCluster{Name: "spare", Labels: map[string]string{"env": d.one("prod", "test")}, Unset: d.some("labels", "zone")}, "", []string{"spare"}, nil},
-		{RemoveCluster{Name: "spare"}, "", nil, nil},
+		{RemoveCluster{Names: []string{"spare"}}, "", nil, nil},
 		{AddEnvironment{Environment: Environment{"all", new("name=" + from), ""}, Quota: map[string]string{"pods": version[:1]}}, "all-environment", []string{from}, nil},
 		{RemoveEnvironment{"all", new("name=" + from), ""}, "all-environment", []string{from}, nil},
 	}[d.IntN(14)]

@@ -14,6 +14,7 @@ type Report struct {
 	Changed  bool          `json:"changed"`
 	DryRun   bool          `json:"dryRun"`
 	Refused  string        `json:"refused,omitempty"`
+	Cause    Cause         `json:"cause,omitempty"`
 	Hint     string        `json:"hint,omitempty"`
 	UsedBy   []Use         `json:"usedBy,omitempty"`
 	Files    []File        `json:"files"`
@@ -31,7 +32,7 @@ func (o *Outcome) Report(dryRun bool) Report {
 // Report is the refusal for JSON.
 func (r *Refusal) Report(dryRun bool) Report {
 	return Report{DryRun: dryRun, Refused: repourl.Redact(r.Message), Hint: repourl.Redact(r.Hint),
-		UsedBy: r.UsedBy, Files: []File{}, Findings: r.Findings.Records()}
+		Cause: r.Cause, UsedBy: r.UsedBy, Files: []File{}, Findings: r.Findings.Records()}
 }
 
 // Text is the outcome for a terminal, without its findings.

@@ -5,11 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/history"
 )
 
 // Run plans an edit of a checkout and, unless dryRun, writes it.
@@ -49,26 +48,12 @@ func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error)
 	}
 	ctx, stopGit := context.WithCancel(ctx)
 	defer stopGit()
-	repo := Repo{FS: c.Files, Options: c.Options}
-	if c.Git != nil {
-		repo.Committed = func() (fs.FS, error) { return lastCommit(ctx, c) }
-	}
+	repo := Repo{FS: c.Files, Options: c.Options, History: history.Open(ctx, c)}
 	outcome, err := Plan(repo, e)
 	if refusal, is := errors.AsType[*Refusal](err); is && len(refusal.Findings) > 0 {
 		refusal.Findings = append(refusal.Findings, c.Findings...).Sorted()
 	}
 	return outcome, cmp.Or(ctx.Err(), err)
-}
-
-// lastCommit is nil before the first commit.
-func lastCommit(ctx context.Context, c *checkout.Checkout) (fs.FS, error) {
-	files, err := c.At(ctx, "HEAD")
-	if errors.Is(err, gitrepo.ErrUnknownRevision) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot compare with the last commit (--force goes without): %w", err)
-	}
-	return files, nil
 }
 
 // checkPins refuses only under strict: the tag that an edit names may be made next.

@@ -2,154 +2,167 @@ package edit
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 )
 
-// rollout is an app's way through the fleet's stages.
-type rollout struct {
+// promotion is an app's way through the fleet's stages.
+type promotion struct {
 	*appEdit
 	request Promote
 	// places are the clusters that run the app, by name.
 	places []place
 	// stages are the fleet's, without those in which the app does not run.
-	stages []stage
+	stages []scope
 }
 
-type stage struct {
-	name   string
-	places []place
-}
-
-func (r *rollout) layOut() {
-	r.stages = make([]stage, len(r.fleet.Stages))
-	for _, name := range Clusters(r.before) {
-		p := r.on(name)
-		if len(p.applications(r.before)) == 0 {
-			continue
-		}
-		r.places = append(r.places, p)
-		if i := r.fleet.StageOf(name); i < len(r.stages) {
-			r.stages[i] = stage{r.fleet.Stages[i].Name, append(r.stages[i].places, p)}
+func newPromotion(a *appEdit, request Promote) *promotion {
+	r := &promotion{appEdit: a, request: request}
+	for _, name := range a.namedClusters() {
+		if p := a.on(name); len(p.applications(a.before)) > 0 && !slices.Contains(request.Skip, name) {
+			r.places = append(r.places, p)
 		}
 	}
-	r.stages = slices.DeleteFunc(r.stages, func(s stage) bool { return len(s.places) == 0 })
+	for _, group := range a.fleetStages() {
+		if stage := r.running(group); len(stage.places) > 0 {
+			r.stages = append(r.stages, stage)
+		}
+	}
+	return r
+}
+
+func (s *session) fleetStages() []pick.Group {
+	for i := len(s.stageGroups); i < len(s.before.Fleet.Stages); i++ {
+		s.stageGroups = append(s.stageGroups, pick.Stage(s.before, i))
+	}
+	return s.stageGroups
+}
+
+func (r *promotion) running(group pick.Group) scope {
+	return r.within(group).those(func(p place) bool { return has(r.places, p) })
 }
 
 // stageOf is the index of a place's stage, or -1.
-func (r *rollout) stageOf(p place) int {
-	if i := r.fleet.StageOf(p.cluster.Name); i < len(r.fleet.Stages) {
-		return slices.IndexFunc(r.stages, func(s stage) bool { return s.name == r.fleet.Stages[i].Name })
-	}
-	return -1
+func (r *promotion) stageOf(p place) int {
+	return slices.IndexFunc(r.stages, func(stage scope) bool { return has(stage.places, p) })
 }
 
-func namesOf(places []place) string {
-	names := make([]string, len(places))
-	for i, p := range places {
-		names[i] = p.cluster.Name
-	}
-	return strings.Join(names, ", ")
+func (r *promotion) furthestStage(places []place) int {
+	return r.stageOf(slices.MaxFunc(places, func(a, b place) int { return r.stageOf(a) - r.stageOf(b) }))
 }
 
-// named finds the clusters and stages. A cluster wins over a stage of the same name.
-func (r *rollout) named(names ...string) ([]place, error) {
-	var places []place
-	for _, name := range names {
-		if i := slices.IndexFunc(r.places, func(p place) bool { return p.cluster.Name == name }); i >= 0 {
-			places = append(places, r.places[i])
-		} else if i := slices.IndexFunc(r.stages, func(s stage) bool { return s.name == name }); i >= 0 {
-			places = append(places, r.stages[i].places...)
-		} else {
-			return nil, refuse("%s runs on no cluster and in no stage named %q", r.app.Name, name).hint("%s", diag.Suggest(name, r.names()))
+// named finds where the app runs among the clusters that arguments name.
+func (r *promotion) named(typed []string, selector string) ([]scope, error) {
+	groups, err := r.where(typed, selector)
+	var scopes []scope
+	for _, group := range groups {
+		g := r.running(group)
+		if len(g.places) == 0 {
+			known := clusterNames(r.places)
+			for _, stage := range r.stages {
+				known = append(known, stage.group.Typed)
+			}
+			return nil, refuse("%s runs on no cluster and in no stage named %q", r.app.Name, group.Typed).
+				hint("%s", diag.Suggest(group.Typed, known)).because(noRoute)
 		}
+		scopes = append(scopes, g)
 	}
-	seen := map[string]bool{}
-	return slices.DeleteFunc(places, func(p place) (repeated bool) {
-		repeated, seen[p.cluster.Name] = seen[p.cluster.Name], true
-		return repeated
-	}), nil
+	return scopes, err
 }
 
-func (r *rollout) names() []string {
-	var names []string
-	for _, p := range r.places {
-		names = append(names, p.cluster.Name)
-	}
-	for _, s := range r.stages {
-		names = append(names, s.name)
-	}
-	return names
+// route is where a release comes from and where it goes. The sources agree.
+type route struct {
+	sources []place
+	scopes  []scope
+	// targets are the places of the scopes, each once.
+	targets []place
 }
 
-// step settles where the revisions come from and where they go.
-func (r *rollout) step() (from place, targets []place, err error) {
-	if targets, err = r.named(r.request.To...); err != nil {
-		return from, nil, err
+func (to *route) aimAt(scopes ...scope) {
+	to.scopes = scopes
+	for _, g := range scopes {
+		to.targets = append(to.targets, g.those(func(p place) bool { return !has(to.targets, p) }).places...)
 	}
-	if (r.request.From == "" || len(targets) == 0) && len(r.stages) == 0 {
-		return from, nil, refuse("%s runs in no stage, so there is no next one", r.app.Name).
-			hint(`pass --from and --to, or list "stages" in the fleet file`)
+}
+
+func (r *promotion) route() (to route, err error) {
+	scopes, err := r.named(r.request.To, r.request.Selector)
+	if to.aimAt(scopes...); err != nil {
+		return to, err
 	}
-	var sources []place
+	if (r.request.From == "" || len(scopes) == 0) && len(r.stages) == 0 {
+		return to, refuse("%s runs in no stage, so there is no next one", r.app.Name).
+			hint(`pass --from and --to, or list "stages" in the fleet file`).because(noRoute)
+	}
+	if to.sources, err = r.sources(to.targets); err != nil {
+		return to, err
+	}
+	from := to.sources[0]
+	if other := r.dissenter(to.sources); other != nil {
+		return to, refuse("the stage to promote from does not agree: %s has %s, and %s has %s",
+			from.cluster.Name, r.describe(from.applications(r.before)),
+			other.cluster.Name, r.describe(other.applications(r.before))).hint("name one cluster with --from")
+	}
+	switch i := r.stageOf(from); {
+	case len(scopes) > 0:
+	case i >= 0 && i+1 < len(r.stages):
+		to.aimAt(r.stages[i+1])
+	case r.request.From != "":
+		err = refuse("no stage comes after %s", from.cluster.Name).hint("name clusters with --to").because(noRoute)
+	}
+	return to, err
+}
+
+func (r *promotion) sources(targets []place) ([]place, error) {
 	switch {
 	case r.request.From != "":
-		sources, err = r.named(r.request.From)
-	case len(targets) > 0:
-		sources, err = r.stageBefore(targets)
-	default:
-		sources = r.frontier()
+		scopes, err := r.named([]string{r.request.From}, "")
+		if err != nil {
+			return nil, err
+		}
+		return scopes[0].places, nil
+	case len(targets) == 0:
+		return r.frontier(), nil
 	}
-	if err != nil {
-		return from, nil, err
+	first := slices.MinFunc(targets, func(a, b place) int { return r.stageOf(a) - r.stageOf(b) })
+	if i := r.stageOf(first); i > 0 {
+		return r.stages[i-1].places, nil
 	}
-	from = sources[0]
-	if others := r.behind(from, sources); len(others) > 0 {
-		return from, nil, refuse("the stage to promote from does not agree: %s has %s, and %s has %s",
-			from.cluster.Name, from.describe(), others[0].cluster.Name, others[0].describe()).hint("name one cluster with --from")
-	}
-	if len(targets) == 0 {
-		targets, err = r.stageAfter(from)
-	}
-	return from, targets, err
+	return nil, refuse("no stage comes before %s for %s", first.cluster.Name, r.app.Name).
+		hint("name a cluster with --from").because(noRoute)
 }
 
-// frontier is the first stage whose revisions the next one lacks, or else the first stage.
-func (r *rollout) frontier() []place {
-	for i, s := range r.stages[:len(r.stages)-1] {
-		if len(r.behind(s.places[0], slices.Concat(s.places, r.stages[i+1].places))) > 0 {
-			return s.places
+// dissenter is a place whose release is not the first one's, or nil. A branch agrees with a commit of the same content.
+func (r *promotion) dissenter(places []place) *place {
+	for _, p := range places[1:] {
+		if r.lacks(places[0], p) && r.lacks(p, places[0]) {
+			return &p
+		}
+	}
+	return nil
+}
+
+// frontier is the first stage whose release the next one lacks, or else the first stage.
+func (r *promotion) frontier() []place {
+	for i, stage := range r.stages[:len(r.stages)-1] {
+		if r.dissenter(stage.places) != nil || len(r.behind(stage.places[0], r.stages[i+1].places)) > 0 {
+			return stage.places
 		}
 	}
 	return r.stages[0].places
 }
 
-func (r *rollout) stageBefore(targets []place) ([]place, error) {
-	first := slices.MinFunc(targets, func(a, b place) int { return r.stageOf(a) - r.stageOf(b) })
-	if i := r.stageOf(first); i > 0 {
-		return r.stages[i-1].places, nil
-	}
-	return nil, refuse("no stage comes before %s", first.cluster.Name).hint("name a cluster with --from")
-}
-
-func (r *rollout) stageAfter(from place) ([]place, error) {
-	switch i := r.stageOf(from); {
-	case i >= 0 && i+1 < len(r.stages):
-		return r.stages[i+1].places, nil
-	case r.request.From == "":
-		return nil, nil
-	}
-	return nil, refuse("no stage comes after %s", from.cluster.Name).hint("name clusters with --to")
-}
-
-// checkOrder refuses a move past a stage that does not have the revisions yet.
-func (r *rollout) checkOrder(from place, targets []place) error {
-	furthest := r.stageOf(slices.MaxFunc(targets, func(a, b place) int { return r.stageOf(a) - r.stageOf(b) }))
-	for i := r.stageOf(from) + 1; i < furthest; i++ {
+// checkOrder refuses a move past a stage that does not have the release yet.
+func (r *promotion) checkOrder(from place, targets []place) error {
+	for i := r.stageOf(from) + 1; i < r.furthestStage(targets); i++ {
 		if lacking := r.behind(from, r.stages[i].places); len(lacking) > 0 {
-			return refuse("this would skip the stage %q: %s is not on %s yet", r.stages[i].name, from.describe(), namesOf(lacking)).
+			return refuse("this would skip the stage %q: %s is not on %s yet",
+				r.stages[i].group.Typed, r.describe(from.applications(r.before)), namesOf(lacking)).
 				hint("promote to that stage first, or pass --force")
+		}
+		if err := r.checkRan(r.stages[i].places); err != nil {
+			return err
 		}
 	}
 	return nil

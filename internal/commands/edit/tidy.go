@@ -5,79 +5,94 @@ import (
 	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
-// tidy folds each revision on which the clusters agree into the base layer. It changes no Application.
+// tidy folds each part of the release on which the clusters agree into the base layer. It changes no Application.
 // If the clusters differ in their chart revision, that is a refusal when nothing else was asked for.
 func (a *appEdit) tidy(alone bool) error {
-	_, promoted, err := a.preview()
-	if err != nil {
+	if err := a.encodeDrafts(); err != nil {
 		return err
 	}
-	current := *a
-	current.app = promoted.Apps[slices.IndexFunc(promoted.Apps, func(app *config.App) bool { return app.File == a.app.File })]
-	current.stack = a.fleet.Stack(current.app, new(diag.List))
+	promoted := a.expandOnly(a.with(a.changedFiles()), []string{a.app.File})
+	if promoted.Failed() {
+		return a.invalid(promoted)
+	}
 	var running []place
-	for _, name := range Clusters(promoted) {
-		if p := current.on(name); p.isEnabled() {
-			running = append(running, p)
+	var releases []config.Release
+	for _, name := range a.namedClusters() {
+		if p := a.on(name); p.isEnabled() {
+			running, releases = append(running, p), append(releases, p.applications(promoted)[0].Release())
 		}
 	}
-	for _, r := range []*revision{chart, values} {
+	for _, s := range partsOf(releases...) {
 		first := running[0]
-		i := slices.IndexFunc(running, func(p place) bool { return p.written(r) != first.written(r) })
+		i := slices.IndexFunc(running, func(p place) bool { return p.written(s) != first.written(s) })
 		if i < 0 {
-			current.fold(r, first.written(r), running)
+			a.fold(s, first.written(s), running)
 			continue
 		}
-		problem := refuse("the clusters differ in their %s: %s has %s, and %s has %s", r.noun,
-			first.cluster.Name, cmp.Or(first.written(r), "none"), running[i].cluster.Name, cmp.Or(running[i].written(r), "none"))
-		if alone && r == chart {
+		problem := refuse("the clusters differ in their %s: %s has %s, and %s has %s", s.noun,
+			first.cluster.Name, cmp.Or(first.written(s), "none"), running[i].cluster.Name, cmp.Or(running[i].written(s), "none"))
+		if alone && s == chart {
 			return problem.hint("promote until they agree; --tidy alone moves no cluster")
 		}
-		a.note("%s, so those pins stay", problem.Message)
+		a.note("%s: %s, so those pins stay", a.app.Name, problem.Message)
 	}
+	a.deleteEmptyLayers()
 	a.checks = append(a.checks, func(after *expand.Result, _ *diff.Report) error {
-		if changes := diff.Compare(promoted, after, a.view.Revision).Changes(); len(changes) > 0 {
-			return refuse("folding the pins would change %s", changes[0].Name).hint("leave --tidy out, and move the revision by hand")
+		old := map[string]bool{}
+		for _, object := range promoted.Objects {
+			old[string(object.JSON)] = true
+		}
+		for _, object := range after.Objects {
+			if p := object.Placement; p != nil && p.File == a.app.File && !old[string(object.JSON)] {
+				return refuse("folding the pins would change %s", object.Name).hint("leave --tidy out, and move them by hand")
+			}
 		}
 		return nil
 	})
 	return nil
 }
 
-// written is the revision that the place's own layers give, with placeholders as they stand.
-func (p place) written(r *revision) string { return r.writtenIn(p.layers.UpToEntry()) }
+func (a *appEdit) deleteEmptyLayers() {
+	for i := range slices.Backward(a.app.Selectors) {
+		a.deleteEmptySelector(i)
+	}
+	a.reread()
+	for _, entry := range a.app.Entries {
+		a.on(entry.Cluster).deleteEmptyEntry()
+	}
+}
 
-func (r *revision) writtenIn(layer *view.Layer) string {
-	if written := r.in(layer); written != nil {
+// written is what the place's own layers give, with placeholders as they stand.
+func (p place) written(s setting) string {
+	layer := p.layers().UpToEntry()
+	if written := s.in(layer); written != nil {
 		return written.Text
 	}
 	sources := layer.Sources().Items()
-	if followers := r.followers(sources); len(followers) > 0 {
+	if followers := s.followers(sources); len(followers) > 0 {
 		return sources[followers[0]].TargetRevision().Str()
 	}
-	if r == values {
-		return expand.DefaultRevision
+	if s == values {
+		return p.fleet.DefaultValuesRevision()
 	}
 	return ""
 }
 
-// followers are the indexes of those among "sources" that the revision's key sets.
-func (r *revision) followers(sources []*argo.Source) []int {
+// followers are the indexes of those among "sources" whose revision the setting is.
+func (s setting) followers(sources []*argo.Source) []int {
 	main := argo.MainSource(sources)
 	var indexes []int
 	for i, source := range sources {
 		besideMain := source.TargetRevision().Str() == main.TargetRevision().Str() &&
 			repourl.Same(source.RepoURL().Str(), main.RepoURL().Str())
-		if isRef := source.Ref() != nil; r == values && isRef || r == chart && !isRef && besideMain {
+		if isRef := source.Ref() != nil; s == values && isRef || s == chart && !isRef && besideMain {
 			indexes = append(indexes, i)
 		}
 	}
@@ -85,61 +100,62 @@ func (r *revision) followers(sources []*argo.Source) []int {
 }
 
 // fold moves the pins of the running clusters into the base layer. A disabled cluster keeps a pin that differs.
-func (a *appEdit) fold(r *revision, agreed string, running []place) {
-	pins := 0
+func (a *appEdit) fold(s setting, agreed string, running []place) {
+	if agreed == "" {
+		return
+	}
+	defer a.reread()
 	// Over a selector whose pin stays, the pins that hide it must stay too.
 	var staying []config.Selector
 	underStaying := func(c *config.Cluster) bool {
-		return slices.ContainsFunc(staying, func(s config.Selector) bool { return s.Match.Has(c) })
+		return slices.ContainsFunc(staying, func(selector config.Selector) bool { return selector.Match.Has(c) })
 	}
-	isDisabled := func(c *config.Cluster) bool { return !a.stack.On(c).Enabled().IsTrue() }
+	keepsPin := func(c *config.Cluster) bool { return !a.stack.On(c).Enabled().IsTrue() }
+	var folded []int
 	for i, selector := range a.app.Selectors {
 		selected := slices.DeleteFunc(slices.Clone(a.fleet.Clusters), func(c *config.Cluster) bool { return !selector.Match.Has(c) })
-		switch pin := r.in(selector.Layer); {
-		case pin == nil:
-		case pin.Text != agreed && slices.ContainsFunc(selected, isDisabled) || slices.ContainsFunc(selected, underStaying):
+		switch {
+		case !s.isIn(a.document, selectors.Item(i)):
+		case s.in(selector.Layer).Str() != agreed && slices.ContainsFunc(selected, keepsPin),
+			slices.ContainsFunc(selected, underStaying):
 			staying = append(staying, selector)
 		case slices.ContainsFunc(running, func(p place) bool { return selector.Match.Has(p.cluster) }):
-			pins++
-			for _, path := range r.spellings {
-				removeKey(a.document, jsonedit.Key("selectors").Item(i), path...)
-			}
+			folded = append(folded, i)
 		}
 	}
+	entries := scope{appEdit: a}
 	for _, entry := range a.app.Entries {
-		if p := a.on(entry.Cluster); r.in(entry.Layer).Str() == agreed && agreed != "" && !underStaying(p.cluster) {
-			pins++
-			p.unpin(r)
+		if p := a.on(entry.Cluster); s.in(entry.Layer).Str() == agreed && !underStaying(p.cluster) {
+			entries.places = append(entries.places, p)
 		}
 	}
-	if pins == 0 || agreed == "" || a.goesWithoutSaying(r, agreed) {
-		return
-	}
-	for _, path := range a.basePaths(r) {
-		a.document.Set(path, jsonedit.Text(agreed))
+	entries.removeFromEntries(s)
+	a.removeFromSelectors(s, func(i int, _ config.Selector) bool { return slices.Contains(folded, i) })
+	if len(folded)+len(entries.places) > 0 && !a.goesWithoutSaying(s, agreed) {
+		a.putInBase(s, jsonedit.Text(agreed))
 	}
 }
 
 // goesWithoutSaying reports whether the base layer needs no values revision. For a path, the key also says that it is a chart.
-func (a *appEdit) goesWithoutSaying(r *revision, agreed string) bool {
-	return r == values && agreed == a.view.Revision && agreed == expand.DefaultRevision &&
-		a.app.Base.Source().Chart() != nil && r.in(a.stack.Base) == nil
+func (a *appEdit) goesWithoutSaying(s setting, agreed string) bool {
+	return s == values && agreed == a.view.Revision && agreed == a.fleet.DefaultValuesRevision() &&
+		a.app.Base.Source().Chart() != nil && s.in(a.stack.Base) == nil
 }
 
-// basePaths are the places in the base layer that take the revision: those that a dependency bot bumps.
-func (a *appEdit) basePaths(r *revision) []jsonedit.Path {
-	base, key := a.app.Base, r.spellings[0][0]
-	sources := r.followers(base.Sources().Items())
+// putInBase writes where a dependency bot looks.
+func (a *appEdit) putInBase(s setting, value jsonedit.Value) {
+	base := a.app.Base
+	sources := s.followers(base.Sources().Items())
 	switch {
-	case base.Node().Get(key) != nil:
-	case len(sources) > 0 && (r == chart || r.in(a.stack.Defaults) == nil):
-		paths := make([]jsonedit.Path, len(sources))
-		for i, index := range sources {
-			paths[i] = jsonedit.Key("sources").Item(index).Key("targetRevision")
+	case s.image != "" || a.document.Has(jsonedit.Key(s.key)):
+	case len(sources) > 0 && (s == chart || s.in(a.stack.Defaults) == nil):
+		for _, i := range sources {
+			a.document.Set(jsonedit.Key("sources").Item(i).Key("targetRevision"), value)
 		}
-		return paths
-	case r == chart && base.Source() != nil:
-		return []jsonedit.Path{jsonedit.Key("source", "targetRevision")}
+		return
+	case s == chart && base.Source() != nil:
+		a.document.Set(jsonedit.Key("source", "targetRevision"), value)
+		return
 	}
-	return []jsonedit.Path{jsonedit.Key(key)}
+	s.put(a.document, nil, value)
 }

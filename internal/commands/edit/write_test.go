@@ -101,7 +101,7 @@ func TestOfTwoEditsThatExcludeEachOtherOneIsRefused(t *testing.T) {
 		})
 		var removing, enabling error
 		var group sync.WaitGroup
-		group.Go(func() { _, removing = runIn(t, dir, RemoveCluster{Name: "q"}) })
+		group.Go(func() { _, removing = runIn(t, dir, RemoveCluster{Names: []string{"q"}}) })
 		group.Go(func() { _, enabling = runIn(t, dir, Enable{Subject: Subject{App: "a"}, Clusters: []string{"q"}}) })
 		group.Wait()
 		if (removing == nil) == (enabling == nil) || expand.Run(os.DirFS(dir), testOptions, expand.Scope{}).Failed() {
@@ -124,7 +124,7 @@ func TestAnInterruptedEditLeavesAValidRepoAndCanBeRunAgain(t *testing.T) {
 			}
 		}
 		must(gitrepo.Git{}.Run(t.Context(), dir, "init", "--quiet"))(t)
-		files := inValidOrder(must(Plan(Repo{FS: os.DirFS(dir), Options: testOptions}, RemoveCluster{Name: "q"}))(t).Files)
+		files := inValidOrder(must(Plan(Repo{FS: os.DirFS(dir), Options: testOptions}, RemoveCluster{Names: []string{"q"}}))(t).Files)
 
 		w.journal = filepath.Join(dir, ".git", journalName)
 		w.record(files)
@@ -137,7 +137,7 @@ func TestAnInterruptedEditLeavesAValidRepoAndCanBeRunAgain(t *testing.T) {
 			t.Errorf("after %d files: %s", written, result.Findings.Text(false))
 		}
 
-		must(runIn(t, dir, RemoveCluster{Name: "q"}))(t)
+		must(runIn(t, dir, RemoveCluster{Names: []string{"q"}}))(t)
 		for _, file := range files {
 			if !w.holds(file.Path, file.New) {
 				t.Errorf("after %d files, the second run did not finish %s", written, file.Path)

@@ -97,7 +97,7 @@ func (c *catFile) read(id string) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("no answer for object %s: %w", id, err)
 	}
-	size, err := strconv.Atoi(strings.TrimSpace(strings.TrimPrefix(header, id+" blob")))
+	size, err := strconv.Atoi(strings.TrimSpace(header[strings.LastIndexByte(header, ' ')+1:])) // "ID TYPE SIZE"
 	if err != nil {
 		return nil, fmt.Errorf("object %s", strings.TrimSpace(header))
 	}

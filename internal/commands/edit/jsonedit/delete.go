@@ -50,7 +50,7 @@ func (d *Document) withItsSpace(start, end int, isLast bool) splice {
 	return splice{start, next, ""}
 }
 
-// DeleteIfEmpty removes an object that holds nothing, not even a comment.
+// DeleteIfEmpty removes an object or a list that holds nothing, not even a comment.
 func (d *Document) DeleteIfEmpty(path Path) {
 	if v := d.find(path); v != nil && d.isEmpty(v) {
 		d.Delete(path)
@@ -58,5 +58,5 @@ func (d *Document) DeleteIfEmpty(path Path) {
 }
 
 func (d *Document) isEmpty(v *hujson.Value) bool {
-	return v.Value.Kind() == '{' && strings.Trim(d.text[v.StartOffset+1:v.EndOffset-1], blanks) == ""
+	return !valueOf(v).isScalar() && strings.Trim(d.text[v.StartOffset+1:v.EndOffset-1], blanks) == ""
 }

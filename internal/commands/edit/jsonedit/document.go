@@ -186,6 +186,31 @@ func (d *Document) Has(path Path) bool {
 	return v != nil && v.Value.Kind() != 'n'
 }
 
+// HasKey is Has for which null counts.
+func (d *Document) HasKey(path Path) bool { return d.find(path) != nil }
+
+// HasObject reports whether there is an object at the path.
+func (d *Document) HasObject(path Path) bool {
+	v := d.find(path)
+	return v != nil && v.Value.Kind() == '{'
+}
+
+// HoldsOnly reports whether the object at a path has no comment, and no key but these.
+func (d *Document) HoldsOnly(path Path, keys ...string) bool {
+	if !d.HasObject(path) {
+		return false
+	}
+	v := d.find(path)
+	between := []hujson.Extra{v.Value.(*hujson.Object).AfterExtra}
+	for _, m := range membersOf(v) {
+		if !slices.ContainsFunc(Key(keys...), func(s step) bool { return s.matches(m.key()) }) {
+			return false
+		}
+		between = append(between, m.name.BeforeExtra, m.name.AfterExtra, m.value.BeforeExtra, m.value.AfterExtra)
+	}
+	return !slices.ContainsFunc(between, func(extra hujson.Extra) bool { return !extra.IsStandard() })
+}
+
 // children lists the paths of the members of an object.
 func (d *Document) children(path Path) []Path {
 	var children []Path

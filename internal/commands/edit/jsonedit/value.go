@@ -47,6 +47,12 @@ func Bool(value bool) Value {
 	return Value{kind: hujson.Kind(text[0]), text: text}
 }
 
+// Null hides what an earlier layer sets.
+func Null() Value { return Value{kind: 'n', text: "null"} }
+
+// IsNull reports whether this is Null.
+func (v Value) IsNull() bool { return v.kind == 'n' }
+
 // Object is an object of the entries that are not absent.
 func Object(entries ...Entry) Value {
 	return Value{kind: '{', entries: slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.value.IsAbsent() })}

@@ -1,0 +1,260 @@
+package edit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/history"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+)
+
+// Rollback takes clusters back to the release that they had before, and records the one that they leave as rejected.
+// Subject.Force also lets it go back to a revision of another chart.
+type Rollback struct {
+	Target
+	// To is a commit whose releases to go back to.
+	To string
+	// Reason is kept with the rejection.
+	Reason string
+}
+
+func (e Rollback) apply(s *session) error {
+	s.urgent = true
+	if s.repo.History == nil {
+		return refuse("earlier releases are read from git, and this is not a git checkout").hint("pin the old release with `set`")
+	}
+	return s.eachRunning(e.Target, func(g scope) error {
+		if s.before.Failed() {
+			return s.brokenBefore()
+		}
+		r := &rollback{scope: g, request: e, git: s.repo.History}
+		if err := r.read(); err != nil {
+			return err
+		}
+		err := r.goBack()
+		if refusal, is := errors.AsType[*Refusal](err); is && refusal.Cause == noRoute && g.byGlob {
+			s.note("passed over: %s", refusal.Message)
+			return nil
+		}
+		return err
+	})
+}
+
+// rollback is a Rollback of one app on one group of clusters.
+type rollback struct {
+	scope
+	request Rollback
+	git     *history.Repo
+	log     *history.Log
+	// chosen are the releases at request.To.
+	chosen *history.Log
+	// rejected is the file's list before this command.
+	rejected []config.Rejection
+}
+
+func (r *rollback) read() (err error) {
+	r.rejected = r.before.Apps[slices.IndexFunc(r.before.Apps, func(app *config.App) bool { return app.File == r.app.File })].Rejected
+	query := history.Query{File: r.app.File, Fleet: r.fleet.File, Clusters: clusterNames(r.places)}
+	if r.request.To == "" {
+		query.Limit = 4 * (len(r.rejected) + 2) // a rejection stands for a release, its rollback, and their repeats
+	}
+	if r.log, err = r.git.Log(query); err != nil || r.request.To == "" {
+		return err
+	}
+	entries, err := r.git.At(r.log, query, r.request.To)
+	if err != nil {
+		return refuse("cannot go back: %v", err).hint("`argocd-fanout history %s` lists the commits", r.app.Name)
+	}
+	r.chosen = &history.Log{Releases: entries}
+	return nil
+}
+
+// running is an Application's release as the files stand, which need not be committed.
+func (r *rollback) running(p *expand.Placement) *history.Entry {
+	now := history.Entry{Release: p.Release()}
+	if past := r.log.On(p.Cluster, p.Item); len(past) > 0 && past[0].Equal(now.Release) {
+		now = *past[0]
+	}
+	now.Cluster, now.Item, now.Placement, now.App = p.Cluster, p.Item, p, r.allApplications(r.before)
+	return &now
+}
+
+func (r *rollback) isRejected(e *history.Entry) bool { return r.git.Rejection(r.rejected, e) != nil }
+
+// leaving picks the Applications that go back. Of a group, those are the ones with a rejected release, or else with
+// its newest: a cluster that a bad release has not reached must stay where it is.
+func (r *rollback) leaving() []*history.Entry {
+	var all []*history.Entry
+	for _, p := range r.places {
+		for _, application := range p.applications(r.before) {
+			all = append(all, r.running(application))
+		}
+	}
+	those := func(keep func(*history.Entry) bool) []*history.Entry {
+		return slices.DeleteFunc(slices.Clone(all), func(e *history.Entry) bool { return !keep(e) })
+	}
+	if r.chosen != nil {
+		return all
+	}
+	if rejected := those(r.isRejected); len(rejected) > 0 {
+		return rejected
+	}
+	age := func(e *history.Entry) int { // -1 if it is not committed
+		return slices.IndexFunc(r.log.Releases, func(other *history.Entry) bool { return other.Commit == e.Commit })
+	}
+	newest := age(slices.MinFunc(all, func(a, b *history.Entry) int { return age(a) - age(b) }))
+	arrived := those(func(e *history.Entry) bool { return age(e) == newest })
+	return those(func(e *history.Entry) bool {
+		return slices.ContainsFunc(arrived, func(other *history.Entry) bool {
+			return other == e || other.Item == e.Item && other.Equal(e.Release) && r.cameByName(other)
+		})
+	})
+}
+
+// cameByName is false for a release that only changed files on a branch, which other clusters need not read.
+func (r *rollback) cameByName(now *history.Entry) bool {
+	earlier := r.earlier(now)
+	return earlier == nil || !earlier.Equal(now.Release)
+}
+
+// earlier is the release to go back to, or nil. It is the current one where there is nothing to do.
+func (r *rollback) earlier(now *history.Entry) *history.Entry {
+	if r.chosen != nil {
+		return cmp.Or(r.chosen.On(now.Cluster, now.Item)...)
+	}
+	for i, past := range r.log.On(now.Cluster, now.Item) {
+		switch {
+		case r.isRejected(past):
+		case !r.git.Same(past, now):
+			return past
+		case i > 0 && now.Commit == "":
+			r.note("%s is rolled back on %s in a change that is not committed; commit that first to go further back",
+				r.app.Name, now.Cluster)
+			return now
+		}
+	}
+	return nil
+}
+
+func (r *rollback) goBack() error {
+	leaving := r.leaving()
+	var moves []move
+	var staying []place
+	var left []config.Release
+	var pinned []*history.Entry
+	for _, p := range r.places {
+		m := move{place: p, current: p.applications(r.before)}
+		for _, application := range m.current {
+			m.wanted, m.origin = append(m.wanted, application.Release()), append(m.origin, application)
+		}
+		if !slices.ContainsFunc(leaving, func(e *history.Entry) bool { return e.Cluster == p.cluster.Name }) {
+			staying = append(staying, p)
+		}
+		for i, application := range m.current {
+			j := slices.IndexFunc(leaving, func(e *history.Entry) bool { return e.Placement == application })
+			if j < 0 {
+				continue
+			}
+			back, err := r.destination(leaving[j], leaving)
+			if err != nil {
+				return err
+			}
+			if m.wanted[i], err = r.git.Restore(back, leaving[j]); err != nil {
+				return refuse("%s cannot go back on %s: %v", r.app.Name, p.cluster.Name, err).
+					hint("revert the commit %s instead", versions.Short(cmp.Or(leaving[j].Commit, "that changed them")))
+			}
+			if m.origin[i] = back.Placement; !m.wanted[i].Equal(application.Release()) {
+				left = append(left, r.git.Blame(leaving[j], back))
+			}
+			if !m.wanted[i].Equal(back.Release) && back.Followed != [2]history.Followed{} {
+				pinned = append(pinned, back)
+			}
+		}
+		if err := m.checkSameChart("the earlier release"); err != nil && !r.request.Force {
+			return err
+		}
+		moves = append(moves, m)
+	}
+	written := r.put(moves)
+	r.reject(left)
+	r.noteUnpinning(pinned, written)
+	if len(staying) > 0 && len(left) > 0 {
+		r.note("the newest release of %s there has not reached %s, which stays as it is", r.app.Name, namesOf(staying))
+	}
+	return nil
+}
+
+// destination gives a cluster that has had no other release the one that its neighbours go back to.
+func (r *rollback) destination(now *history.Entry, leaving []*history.Entry) (*history.Entry, error) {
+	r.noteUnseen(now.Placement)
+	if back := r.earlier(now); back != nil {
+		return back, nil
+	}
+	for _, other := range leaving {
+		if back := r.earlier(other); back != nil && other.Item == now.Item && other.Equal(now.Release) {
+			return &history.Entry{Release: r.pinnedIfMoved(back, other), Placement: back.Placement, App: back.App}, nil
+		}
+	}
+	refusal := refuse("%s has had no earlier release on %s that is not rejected", r.app.Name, now.Cluster).because(noRoute)
+	switch {
+	case r.chosen != nil:
+		refusal.Message = fmt.Sprintf("%s did not run on %s at %s", r.app.Name, now.Cluster, r.request.To)
+	case r.log.Shallow:
+		return nil, refusal.hint("this clone is shallow; run `git fetch --unshallow`")
+	}
+	return nil, refusal.hint("see `argocd-fanout history %s %s`, or pin a release with `set`", r.app.Name, now.Cluster)
+}
+
+func (r *rollback) pinnedIfMoved(back, now *history.Entry) config.Release {
+	release, _ := r.git.Restore(back, now) // a failure is reported for the cluster whose history this is
+	return release
+}
+
+func (r *rollback) noteUnseen(p *expand.Placement) {
+	for _, side := range r.git.Unseen(p) {
+		r.note("the %s of %s is %s of another repo, whose commits are not in this history; if one of those was bad, revert it there",
+			side, p.App, side.Of(p.Release()))
+	}
+}
+
+func (r *rollback) reject(releases []config.Release) {
+	for _, release := range releases {
+		if slices.ContainsFunc(r.app.Rejected, func(old config.Rejection) bool { return old.Equal(release) }) {
+			continue
+		}
+		r.document.Append(jsonedit.Key("rejected"), jsonedit.Object(
+			text("chartRevision", release.ChartRevision), text("valuesRevision", release.ValuesRevision),
+			jsonedit.Field("images", textMap(release.Images)), text("reason", r.request.Reason)))
+		r.reread()
+		r.note("%s is recorded as rejected, so promote will refuse it", release.Describe(r.view.Revision))
+	}
+}
+
+// noteUnpinning says how clusters come to follow a branch again.
+func (r *rollback) noteUnpinning(pinned []*history.Entry, written []setting) {
+	if len(pinned) == 0 {
+		return
+	}
+	var flags []string
+	var branch string
+	for _, s := range []setting{chart, values} {
+		name := s.actsAs(pinned[0].Placement)
+		if !slices.Contains(written, s) || !r.git.IsBranch(name) {
+			continue
+		}
+		flag := strings.ReplaceAll(s.noun, " ", "-")
+		if branch = name; name == cmp.Or(s.in(r.stack.Base).Str(), values.in(r.stack.Base).Str(), r.fleet.DefaultValuesRevision()) {
+			flags = append(flags, "--unset "+flag)
+		} else {
+			flags = append(flags, "--"+flag+" "+name)
+		}
+	}
+	r.note("%s is now pinned to a commit and no longer follows %s; once that is mended, unpin it with `argocd-fanout set %s %s %s`",
+		r.app.Name, branch, r.app.Name, r.argument(), strings.Join(flags, " "))
+}
