@@ -61,7 +61,7 @@ func (c *call) reply(ctx context.Context, at version) (_ *reply, cached bool, _ 
 
 // expand returns an error for all that another try might cure, so that it is not cached.
 func (g *generator) expand(ctx context.Context, files fs.FS, commit string, opts expand.Options) (*reply, error) {
-	scope := expand.Scope{Details: true, ForApplicationSet: true, MaxOutputBytes: maxOutputBytes}
+	scope := expand.Scope{OnlyEnabled: true, Details: true, ForApplicationSet: true, MaxOutputBytes: maxOutputBytes}
 	result, err := expand.RunContext(ctx, files, opts, scope)
 	if err != nil {
 		return nil, err

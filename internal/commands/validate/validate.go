@@ -22,7 +22,7 @@ type Request struct {
 
 // Run expands every zone, and adds the findings that only git or a rendering can give.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Result, error) {
-	result, err := repo.Expand(ctx, expand.Scope{AllZones: true, Advice: true, ForApplicationSet: r.Generator, Details: r.Workloads})
+	result, err := repo.Expand(ctx, expand.Scope{AllZones: true, OnlyEnabled: true, Advice: true, ForApplicationSet: r.Generator, Details: r.Workloads})
 	if err != nil {
 		return nil, err
 	}
