@@ -14,7 +14,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) ([]expand.Obje
 	if repo.Options.Platform != nil {
 		return nil, nil, fmt.Errorf("a listed repo needs no root: that of %s makes its ApplicationSet", repo.Options.FleetRepo)
 	}
-	result, err := repo.Expand(ctx, expand.Scope{OnlyEnabled: true})
+	result, err := repo.Expand(ctx, expand.Scope{})
 	if err != nil {
 		return nil, nil, err
 	}
