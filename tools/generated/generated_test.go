@@ -1,6 +1,7 @@
 package generated
 
 import (
+	_ "embed"
 	"bytes"
 	"flag"
 	"fmt"
@@ -55,6 +56,9 @@ func TestPluginYAML(t *testing.T) {
 	assertCommitted(t, "plugin.yaml", string(text))
 }
 
+//go:embed testdata/values.md
+var valuesSection string
+
 func TestReference(t *testing.T) {
 	var page strings.Builder
 	page.WriteString("# Reference\n\n" + notice + "Every parameter and every key. [The app file](app-file.md) and [the fleet file](fleet.md) explain how they work together.\n")
@@ -67,5 +71,5 @@ func TestReference(t *testing.T) {
 		}
 		fmt.Fprintf(&page, "| `%s` | %s | %s |\n", p.Name, form, p.Doc)
 	}
-	assertCommitted(t, "docs/reference.md", page.String()+keys.Reference())
+	assertCommitted(t, "docs/reference.md", page.String()+keys.Reference()+valuesSection)
 }
