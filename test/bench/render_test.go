@@ -92,15 +92,19 @@ func medianTimes(b *testing.B, commands ...func() *exec.Cmd) []float64 {
 func peakMiB(b *testing.B, cmd *exec.Cmd) float64 {
 	peaks := make([]float64, 7)
 	for i := range peaks {
-		var report bytes.Buffer
-		timed := exec.Command("time", append([]string{"--format=%M"}, cmd.Args...)...)
-		timed.Stderr = &report
-		fixture.Must(b, timed.Run())
-		kib, err := strconv.ParseFloat(strings.TrimSpace(report.String()), 64)
-		fixture.Must(b, err)
-		peaks[i] = kib / 1024
+		peaks[i] = peakOfOneRun(b, cmd)
 	}
 	return median(peaks)
+}
+
+func peakOfOneRun(b *testing.B, cmd *exec.Cmd) float64 {
+	var report bytes.Buffer
+	timed := exec.Command("time", append([]string{"--format=%M"}, cmd.Args...)...)
+	timed.Stderr = &report
+	fixture.Must(b, timed.Run())
+	kib, err := strconv.ParseFloat(strings.TrimSpace(report.String()), 64)
+	fixture.Must(b, err)
+	return kib / 1024
 }
 
 func median(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[len(samples)/2] }

@@ -57,6 +57,19 @@ func TestImportAgreesWithTheApplicationSetController(t *testing.T) {
 	live := "get applications " + strings.Join(slices.Sorted(maps.Keys(importComparable(t, ours))), " ")
 	reader{t, "import.md", repo.Dir, s.InCluster}.follow("kubectl get applications", "get applications", strings.ReplaceAll(live, stack.Namespace+"/", ""))
 	fixture.Must(t, stack.Equal("the Applications imported live", len(fixture.Objects(t, repo.Fanout("render", "apps"))), generated))
+
+	// The flags read all that Argo CD holds. Other tests' Applications are among that, so the status is not ours to judge.
+	repo.Git("clean", "-fd")
+	read := fixture.Exec(t, fixture.Fanout(t, repo.Dir, "import", "--kubeconfig", s.InCluster.Kubeconfig, "--out", "apps"))
+	all := map[string]string{}
+	for _, object := range fixture.Objects(t, repo.Fanout("render", "apps")) {
+		maps.Copy(all, importComparable(t, []*v1alpha1.Application{fixture.As[v1alpha1.Application](t, object)}))
+	}
+	for name, want := range importComparable(t, ours) {
+		if diff := cmp.Diff(want, all[name]); diff != "" {
+			t.Errorf("%s, -from the sets +through the kubeconfig:\n%s\n%s", name, diff, read.Stderr)
+		}
+	}
 }
 
 // importComparable gives each Application as YAML by name, without the labels and the annotation that render adds.

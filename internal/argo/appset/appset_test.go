@@ -109,6 +109,7 @@ func TestErrors(t *testing.T) {
 		{`generators: [{matrix: {generators: [` + one + `, {plugin: {}}]}}]`, "n", nil, "its plugin generator needs a running Argo CD"},
 		{`generators: [{git: {directories: [{path: "vendor/*/*"}]}}]`, "n", nil, "the submodule vendor/charts"},
 		{`generators: [{git: {files: [{path: broken.yaml}]}}]`, "n", nil, "broken.yaml holds neither"},
+		{`goTemplate: true, generators: [{matrix: {generators: [{list: {elements: [{values: {a: x}}]}}, {clusters: {values: {b: z}}}]}}]`, "n", secrets, "fails to merge"},
 		{`generators: [{git: {files: [{path: ../x}]}}]`, "n", nil, "not a plain pattern"},
 		{`generators: [{clusters: {}}]`, "n", []Cluster{{Name: "a", Server: "1"}, {Name: "a", Server: "2"}}, "two cluster Secrets"},
 		{`generators: [` + one + `]`, "{{a}} {{", nil, "nothing closes"},

@@ -84,8 +84,7 @@ func (e *expander) secondEntry(written *jsondoc.Node, first params) (*jsondoc.No
 func (e *expander) combine(first, second params) (params, error) {
 	both := params{}
 	if e.goTemplate {
-		err := mergo.Merge(&both, second, mergo.WithOverride)
-		return both, errors.Join(err, mergo.Merge(&both, first, mergo.WithOverride))
+		return both, cmp.Or(overlay(both, second), overlay(both, first))
 	}
 	for key, value := range first {
 		both[key] = fmt.Sprint(value)
@@ -98,6 +97,16 @@ func (e *expander) combine(first, second params) (params, error) {
 		both[key] = value
 	}
 	return both, nil
+}
+
+// overlay merges with the controller's library, which panics where a list's or a file's map meets a generator's.
+func overlay(under, over params) (err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New(`the controller fails to merge its generators' parameters, as when a list and a generator both give "values"`)
+		}
+	}()
+	return mergo.Merge(&under, over, mergo.WithOverride)
 }
 
 func (e *expander) merge(g *combination, depth int) ([]row, error) {
@@ -138,7 +147,7 @@ func (e *expander) override(r, with *row) error {
 		r.params = params{}
 	}
 	if e.goTemplate {
-		return mergo.Merge(&r.params, with.params, mergo.WithOverride)
+		return overlay(r.params, with.params)
 	}
 	maps.Copy(r.params, with.params)
 	return nil

@@ -25,7 +25,8 @@ type Set struct {
 		Template          tree     `json:"template"`
 		TemplatePatch     string   `json:"templatePatch"`
 		SyncPolicy        struct {
-			PreserveResourcesOnDeletion bool `json:"preserveResourcesOnDeletion"`
+			PreserveResourcesOnDeletion bool   `json:"preserveResourcesOnDeletion"`
+			ApplicationsSync            string `json:"applicationsSync"`
 		} `json:"syncPolicy"`
 		Strategy struct {
 			Type        string `json:"type"`

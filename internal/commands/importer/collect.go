@@ -74,10 +74,32 @@ func (im *importer) warnOfExpansion(set *applicationSet, expansion *appset.Expan
 		im.caveat(set.place, "the ApplicationSet %q leaves %s in an Application, for lack of a value", set.name(), unset).
 			WithHint("Argo CD does the same; if the live Application has a value there, import that")
 	}
+	if policy := set.Spec.SyncPolicy.ApplicationsSync; policy != "" && policy != "sync" {
+		im.caveat(set.place, "the ApplicationSet %q has the policy %s, so what runs may differ from what it generates", set.name(), policy).
+			WithHint("to be sure, %s", liveHint)
+	}
+	if stray := im.strayDestination(set, expansion); stray != "" {
+		im.caveat(set.place, "the ApplicationSet %q names the cluster %s, for which the input has no Secret", set.name(), stray).
+			WithHint("if Argo CD has none either, the controller makes no Application for it; disable it in the new file")
+	}
 	for _, doubt := range expansion.Doubts {
 		im.caveat(set.place, "the ApplicationSet %q is read as by Argo CD 3.4 with its default settings; %s", set.name(), doubt).
 			WithHint("if yours differs, %s", liveHint)
 	}
+}
+
+// strayDestination names a cluster that the set deploys to and that is not among its Argo CD's Secrets, if any are given.
+func (im *importer) strayDestination(set *applicationSet, expansion *appset.Expansion) string {
+	known := map[string]bool{}
+	for _, c := range im.secretsOf(set.zone) {
+		known[c.Name], known[c.Server], known[appset.Local.Name], known[appset.Local.Server] = true, true, true, true
+	}
+	for _, g := range expansion.Applications {
+		if at := addressOf("", g.Application.Spec().Destination()).value; len(known) > 0 && !known[at] {
+			return repourl.WithoutCredentials(at)
+		}
+	}
+	return ""
 }
 
 // generated gives the Applications that the controller would create.

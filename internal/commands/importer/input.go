@@ -3,30 +3,30 @@ package importer
 import (
 	"bytes"
 	"encoding/json"
-	"iter"
+	"slices"
 	"strings"
 
-	yamlnodes "go.yaml.in/yaml/v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/appfile"
 )
 
 // Place is the start of a document or of an item in a List.
 type Place struct {
 	File string
 	Line int
+	// blank has a line end for each of the file's.
+	blank []byte
 }
 
 // At is the place for a finding. It holds none of the file's text, so that no finding can quote a Secret.
 func (p Place) At() diag.Pos {
-	blank := &diag.File{Path: p.File, Text: bytes.Repeat([]byte("\n"), p.Line-1)}
-	return diag.Pos{File: blank, Offset: len(blank.Text)}
+	return diag.Pos{File: &diag.File{Path: p.File, Text: p.blank[:p.Line-1]}, Offset: p.Line - 1}
 }
 
 // Input is the Applications, ApplicationSets, AppProjects and cluster Secrets that have been read.
@@ -69,65 +69,13 @@ func (in *Input) add(file string, data []byte, matters func(document []byte) boo
 			WithHint("save it as UTF-8")
 		return
 	}
+	blank := bytes.Repeat([]byte("\n"), bytes.Count(text, []byte("\n")))
 	for line, document := range documents(text) {
-		if err := in.addDocument(document, Place{file, line}); err != nil && matters(document) {
-			in.findings.Add(diag.NotImported, Place{file, line}.At(), "the document that starts here does not parse: %v", err).
+		place := Place{file, line, blank}
+		if err := in.addDocument(document, place); err != nil && matters(document) {
+			in.findings.Add(diag.NotImported, place.At(), "the document that starts here does not parse: %v", err).
 				WithHint("if it is a template, import what it renders, or the live Applications")
 		}
-	}
-}
-
-// documents yields each document with the line that it starts on.
-func documents(text []byte) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		start, startLine, offset, number := 0, 1, 0, 0
-		for line := range bytes.Lines(text) {
-			number++
-			if rest, found := bytes.CutPrefix(line, []byte("---")); found && isBlank(rest) {
-				if !yield(startLine, text[start:offset]) {
-					return
-				}
-				start, startLine = offset+len(line), number+1
-			}
-			offset += len(line)
-		}
-		yield(startLine, text[start:])
-	}
-}
-
-func isBlank(line []byte) bool {
-	line = bytes.TrimSpace(line)
-	return len(line) == 0 || line[0] == '#'
-}
-
-// addDocument parses as kubectl does, for which one document may be many JSON objects in a row.
-func (in *Input) addDocument(document []byte, place Place) error {
-	for data, err := range manifest.Stream(document) {
-		if err != nil {
-			return err
-		}
-		var list struct {
-			Kind  string
-			Items []json.RawMessage
-		}
-		if json.Unmarshal(data, &list) == nil && strings.HasSuffix(list.Kind, "List") {
-			in.addItems(list.Items, document, place)
-		} else {
-			in.addObject(data, place)
-		}
-	}
-	return nil
-}
-
-func (in *Input) addItems(items []json.RawMessage, document []byte, start Place) {
-	var located struct{ Items []yamlnodes.Node }
-	_ = yamlnodes.Unmarshal(document, &located) // only for line numbers: without them the List's own line does
-	for i, item := range items {
-		place := start
-		if i < len(located.Items) {
-			place.Line += located.Items[i].Line - 1
-		}
-		in.addObject(item, place)
 	}
 }
 
@@ -191,8 +139,26 @@ func (in *Input) addApplication(data []byte, from provenance) error {
 	}
 	data, _ = json.Marshal(object) // it has just been decoded
 	app, err := argo.Parse(data)
-	if err == nil {
-		in.applications = append(in.applications, newApplication(app, set, from))
+	if err != nil {
+		return err
 	}
-	return err
+	a := newApplication(app, set, from)
+	if count := len(in.applications); count > 0 {
+		a.authored = app.Of(sharedWith(a.authored.Node(), in.applications[count-1].authored.Node()))
+	}
+	in.applications = append(in.applications, a)
+	return nil
+}
+
+// sharedWith is n, with the nodes of other where the two agree. Neighbours in the input mostly do, so this saves
+// most of the memory.
+func sharedWith(n, other *jsondoc.Node) *jsondoc.Node {
+	if other == nil || other.Kind != n.Kind {
+		return n
+	}
+	n = appfile.Zip(n, other, sharedWith)
+	if n.Text == other.Text && slices.Equal(n.Members, other.Members) {
+		return other
+	}
+	return n
 }

@@ -14,13 +14,16 @@ const (
 func TestFindsApplicationsAndTheirLines(t *testing.T) {
 	two := fmt.Sprintf("---\n"+appYAML+"--- # next\n"+appYAML+"---\n# nothing\n", "a", "b")
 	for title, c := range map[string]struct{ text, want string }{
-		"documents":     {two, "a:2 b:6"},
-		"BOM and CRLF":  {"\uFEFF" + strings.ReplaceAll(two, "\n", "\r\n"), "a:2 b:6"},
-		"UTF-16":        {"\xff\xfe" + strings.Join(strings.Split(two, ""), "\x00") + "\x00", "a:2 b:6"},
-		"List":          {fmt.Sprintf("kind: List\nitems:\n- "+appJSON+"\n\n- "+appJSON, "a", "b"), "a:3 b:5"},
-		"JSON objects":  {fmt.Sprintf(appJSON+appJSON, "a", "b"), "a:1 b:1"},
-		"flow YAML":     {"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}}", "a:1"},
-		"another group": {"apiVersion: app.k8s.io/v1beta1\nkind: Application\n---\n- a list\n---\ntext", ""},
+		"documents":                 {two, "a:2 b:6"},
+		"BOM and CRLF":              {"\uFEFF" + strings.ReplaceAll(two, "\n", "\r\n"), "a:2 b:6"},
+		"UTF-16":                    {"\xff\xfe" + strings.Join(strings.Split(two, ""), "\x00") + "\x00", "a:2 b:6"},
+		"List":                      {fmt.Sprintf("kind: List\nitems:\n- "+appJSON+"\n\n- "+appJSON, "a", "b"), "a:3 b:5"},
+		"List with an alias":        {fmt.Sprintf("kind: List\nitems:\n- &a "+appJSON+"\n- {<<: *a, metadata: {name: b}}", "a"), "a:3 b:4"},
+		"List as kubectl prints it": {fmt.Sprintf("items:\r\n- "+appJSON+"\r\n# b\r\n- "+appJSON+"\r\nkind: List\r\n", "a", "b"), "a:2 b:4"},
+		"List in JSON":              {fmt.Sprintf("{\"kind\": \"List\", \"items\": [\n"+appJSON+",\n\n"+appJSON+"]}", "a", "b"), "a:2 b:4"},
+		"JSON objects":              {fmt.Sprintf(appJSON+appJSON, "a", "b"), "a:1 b:1"},
+		"flow YAML":                 {"{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: a}}", "a:1"},
+		"another group":             {"apiVersion: app.k8s.io/v1beta1\nkind: Application\n---\n- a list\n---\ntext", ""},
 	} {
 		var in Input
 		in.Add("f", []byte(c.text))

@@ -7,6 +7,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/appfile"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
@@ -30,13 +31,7 @@ func withMarks(plain, marked *jsondoc.Node) *jsondoc.Node {
 	case plain.Is(jsondoc.String) && marked.Text != plain.Text && appset.Unmarked(marked.Text) == plain.Text:
 		return marked
 	}
-	at := -1
-	return plain.Map(func(key string, value *jsondoc.Node) *jsondoc.Node {
-		if at++; plain.Is(jsondoc.Array) && at < marked.Len() {
-			return withMarks(value, marked.Members[at].Value)
-		}
-		return withMarks(value, marked.Get(key))
-	})
+	return appfile.Zip(plain, marked, withMarks)
 }
 
 // replaceMarks is appset.ReplaceMarks for every string of a tree.

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"bytes"
-	"cmp"
 	"io/fs"
 	"slices"
 	"strings"
@@ -112,11 +111,15 @@ func (im *importer) mergeCluster(d *draft, target *config.App, c *cluster, wante
 	if len(wanted) == 0 && !c.isNew {
 		return
 	}
-	listed := cmp.Or(im.fleet.Cluster(c.name), config.UnlistedCluster(c.name, diag.Pos{}))
-	stack := im.fleet.Stack(target, new(diag.List)).On(listed)
+	stack := im.stackOn(target, c.name)
 	if len(wanted) > 0 {
-		m := entryMaker{im, d.Text, stack, wanted}
+		m := im.newEntryMaker(d.Path, d.Text, wanted)
 		text, v := m.best()
+		if !v.passed() {
+			if cleared := m.withWayCleared(); cleared != nil {
+				text, v = im.newEntryMaker(d.Path, cleared, wanted).best()
+			}
+		}
 		if v.passed() {
 			d.Text, d.enabled = text, append(d.enabled, wanted...)
 			return
@@ -134,71 +137,8 @@ func (im *importer) mergeCluster(d *draft, target *config.App, c *cluster, wante
 	}
 }
 
-// entryMaker finds the least that a cluster's entry must say for a file to give some Applications.
-type entryMaker struct {
-	*importer
-	text   []byte
-	stack  config.ClusterStack
-	wanted []*application
-}
-
-func (m entryMaker) best() (text []byte, v verdict) {
-	if text, v = m.try(nil); v.passed() {
-		return text, v
-	}
-	a, target := m.wanted[0], m.stack.App
-	fixed := map[string]string{"app": target.Name, "dir": target.Dir, "cluster": a.cluster.name, "revision": m.Root.Revision}
-	for key, value := range m.stack.Cluster.Labels {
-		fixed["labels."+key] = value
-	}
-	for _, s := range []style{{values: true}, {}} {
-		wanted := m.layerOf(a, recipe{name: target.Name, dir: target.Dir}, s, nil)
-		entry := appfile.Entry(m.stack.UpToEntry(), wanted, fixed)
-		if text, v = m.try(entry); !v.passed() {
-			continue
-		}
-		// A file that a person wrote leaves much to defaults, which the entry need not repeat.
-		appfile.Trim(entry, func(less *jsondoc.Node) bool {
-			shorter, v := m.try(less)
-			if v.passed() {
-				text = shorter
-			}
-			return v.passed()
-		})
-		break
-	}
-	return text, v
-}
-
-func (m entryMaker) try(entry *jsondoc.Node) ([]byte, verdict) {
-	var enabled *jsondoc.Node
-	if !m.stack.Enabled().IsTrue() {
-		enabled = jsondoc.NewBool(true)
-	}
-	text, err := withEntry(m.text, m.stack.Cluster.Name, enabled, entry)
-	if err != nil {
-		var v verdict
-		v.errors.Add(diag.Unreadable, m.stack.App.At, "the file cannot be edited: %v", err)
-		return nil, v
-	}
-	options := m.Root
-	options.Dir, options.Apps, options.Clusters = m.stack.App.Dir, []string{m.stack.App.Name}, []string{m.stack.Cluster.Name}
-	return text, m.checkWith(options, &draft{File: File{Path: m.stack.App.File, Text: text}, enabled: m.wanted})
-}
-
-func withEntry(text []byte, cluster string, enabled, layer *jsondoc.Node) ([]byte, error) {
-	document, err := jsonedit.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	members := jsonedit.Members(appfile.Ordered(layer, keys.Layer))
-	if enabled != nil {
-		members = slices.Insert(members, 0, jsonedit.Field("enabled", jsonedit.Of(enabled)))
-	}
-	if len(members) > 0 {
-		document.Set(jsonedit.Key("clusters").Name(cluster), jsonedit.Object(members...))
-	}
-	return document.Bytes()
+func (im *importer) stackOn(target *config.App, cluster string) config.ClusterStack {
+	return im.fleet.Stack(target, new(diag.List)).On(im.fleet.ClusterNamed(cluster, diag.Pos{}))
 }
 
 // addToFleet adds to the file's maps the members of those in content.

@@ -2,12 +2,14 @@ package importer
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"strings"
 	"testing"
 	"testing/fstest"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -34,6 +36,29 @@ func TestEveryStyleGivesItsInputBack(t *testing.T) {
 			if v := im.check(d); !v.passed() {
 				t.Fatalf("seed %d, style %+v: %s%v\n%s", seed, s, v.errors.Text(false), v.differences, d.Text)
 			}
+		}
+	}
+}
+
+// A file that was written for one cluster must take in the others, however they differ from it.
+func TestMergeTakesInAnyCopy(t *testing.T) {
+	for seed := range uint64(40) {
+		random, repo := rand.New(rand.NewPCG(seed, 0)), fstest.MapFS{}
+		for _, name := range []string{"dev", "lab", "prod"} {
+			object, err := argo.Parse([]byte(randomApplication(chooser{rand.New(rand.NewPCG(seed, 1)), random}, name)))
+			if err != nil {
+				t.Fatal(err)
+			}
+			object = object.WithMetadata(object.Metadata().WithName(jsondoc.NewString("web-" + name))).
+				WithSpec(object.Spec().WithDestination(object.Spec().Destination().WithServer(nil).WithName(jsondoc.NewString(name))))
+			in := &Input{applications: []*application{newApplication(object, "", provenance{place: Place{Line: 1}})}}
+			where := target(repo)
+			where.Merge = true
+			result := Import(in, where)
+			if result.Equal != 1 || result.Findings.HasErrors() {
+				t.Fatalf("seed %d, %s: %s%s\n%s", seed, name, result.Findings.Text(false), object.Node().JSON(), repo["apps/web/.argocd.json"].Data)
+			}
+			maps.Copy(repo, written(result))
 		}
 	}
 }

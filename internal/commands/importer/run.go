@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -93,6 +94,8 @@ func (r *Result) changes() (files []edit.File) {
 }
 
 func (r Request) read(ctx context.Context, namespace string) (*Input, error) {
+	// The text of a large input is held whole, and the heap would otherwise grow to twice that.
+	defer debug.SetGCPercent(debug.SetGCPercent(40))
 	input := &Input{}
 	for _, path := range r.Paths {
 		if path != "-" {

@@ -2,8 +2,10 @@ package appfile
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
@@ -20,8 +22,36 @@ func Entry(under, wanted *view.Layer, fixed map[string]string) *jsondoc.Node {
 		from = layer.WithChartRevision(nil).WithSource(layer.Source().WithTargetRevision(revision)).Node()
 	}
 	to = pinSources([]*jsondoc.Node{from, to}, func(at int) bool { return at == 0 })[1]
-	entry := withChartRevision((*view.Layer)(delta("", from, f.fitted(from, to))))
+	entry := withChartRevision((*view.Layer)(delta("", from, f.fitted(to, from))))
 	return entry.WithVars(f.vars).Node()
+}
+
+// InTheWay lists the places in a base layer that wanted lacks, and that no later layer can take away:
+// Helm parameters, and keys of a valuesObject or a patch, where a null is a value.
+func InTheWay(base, wanted *view.Layer) (paths [][]string) {
+	var walk func(path []string, base, wanted *jsondoc.Node)
+	walk = func(path []string, base, wanted *jsondoc.Node) {
+		if !base.Is(jsondoc.Object) || !wanted.Is(jsondoc.Object) {
+			return
+		}
+		for _, m := range base.Members {
+			if below := append(slices.Clip(path), m.Key); wanted.Raw(m.Key) == nil {
+				paths = append(paths, below)
+			} else {
+				walk(below, m.Value, wanted.Raw(m.Key))
+			}
+		}
+	}
+	have, want := base.Source().Helm(), wanted.Source().Helm()
+	walk([]string{"source", "helm", "valuesObject"}, have.ValuesObject(), want.ValuesObject())
+	walk([]string{"patch"}, base.Patch(), wanted.Patch())
+	isSurplus := func(p *argo.HelmParameter) bool {
+		return !slices.ContainsFunc(want.Parameters().Items(), func(other *argo.HelmParameter) bool { return same(p.Name(), other.Name()) })
+	}
+	if want.Parameters() != nil && slices.ContainsFunc(have.Parameters().Items(), isSurplus) {
+		paths = append(paths, []string{"source", "helm", "parameters"})
+	}
+	return paths
 }
 
 // fitter finds the vars with which a file's strings give the ones that are wanted.
@@ -31,20 +61,14 @@ type fitter struct {
 }
 
 // fitted is wanted, with each string of under in place of the one that it can be made to give.
-func (f *fitter) fitted(under, wanted *jsondoc.Node) *jsondoc.Node {
+func (f *fitter) fitted(wanted, under *jsondoc.Node) *jsondoc.Node {
 	if under == nil || under.Kind != wanted.Kind {
 		return wanted
 	}
 	if wanted.Is(jsondoc.String) && f.fit(under.Text, f.fill(wanted.Text, func(string) string { return "" })) {
 		return under
 	}
-	at := -1
-	return wanted.Map(func(key string, value *jsondoc.Node) *jsondoc.Node {
-		if at++; wanted.Is(jsondoc.Array) && at < under.Len() {
-			return f.fitted(under.Members[at].Value, value)
-		}
-		return f.fitted(under.Get(key), value)
-	})
+	return Zip(wanted, under, f.fitted)
 }
 
 func (f *fitter) fill(template string, valueOfVar func(name string) string) string {

@@ -49,3 +49,14 @@ func Trim(layer *jsondoc.Node, suffices func(*jsondoc.Node) bool) {
 		}
 	}
 }
+
+// Zip maps each member of n, along with the one at its key or index in other, which may be nil.
+func Zip(n, other *jsondoc.Node, change func(own, theirs *jsondoc.Node) *jsondoc.Node) *jsondoc.Node {
+	at := -1
+	return n.Map(func(key string, value *jsondoc.Node) *jsondoc.Node {
+		if at++; n.Is(jsondoc.Array) && at < other.Len() {
+			return change(value, other.Members[at].Value)
+		}
+		return change(value, other.Raw(key))
+	})
+}
