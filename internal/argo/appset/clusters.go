@@ -62,11 +62,13 @@ func (e *expander) matchingClusters(g *clusterGenerator) ([]row, error) {
 		if named[cluster.Name] {
 			return nil, fmt.Errorf("two cluster Secrets have the name %q, and the controller takes either", cluster.Name)
 		}
+		origin.Cluster = &cluster
 		named[cluster.Name], rows = true, append(rows, row{e.clusterParams(cluster), origin})
 	}
 	if !needsSecret && !slices.ContainsFunc(e.Clusters, func(c Cluster) bool { return c.Server == Local.Server }) {
 		local := e.clusterParams(Local)
 		delete(local, "metadata")
+		origin.Cluster = &Local
 		rows = append(rows, row{local, origin})
 	}
 	all := make([]params, len(rows))

@@ -1,12 +1,15 @@
 package appset
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
 
 // Origin says why a set generates an Application, so that the reason can be kept along with the result.
 type Origin struct {
+	// Cluster is the one that a cluster generator gave. The template may deploy to another.
+	Cluster *Cluster
 	// ByLabels says that the cluster was picked by Selector alone. The label "name" in it is the cluster's name.
 	ByLabels bool
 	Selector string
@@ -36,6 +39,7 @@ func (o Origin) crossed(second Origin) Origin {
 		// With two cluster generators, neither decides alone.
 		o.ByLabels, o.Selector, o.NeedsSecret = !o.ByLabels, second.Selector, second.NeedsSecret
 	}
+	o.Cluster = cmp.Or(o.Cluster, second.Cluster)
 	if o.Folders == nil {
 		o.Folder, o.Folders = second.Folder, second.Folders
 	}

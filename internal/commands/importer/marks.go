@@ -54,8 +54,17 @@ func varOf(parameter string) string {
 	return ""
 }
 
+// runsWherePicked is false for an Application that its set makes about one cluster and puts on another.
+func (a *application) runsWherePicked() bool {
+	picked, at := a.origin.Cluster, a.address().value
+	return picked != nil && (at == picked.Name || at == picked.Server)
+}
+
 // noteVars gives a cluster that is new to the inventory the vars that this Application's template names.
 func (a *application) noteVars() {
+	if !a.runsWherePicked() {
+		return
+	}
 	replaceMarks(a.marked.Node(), func(parameter, value string) string {
 		if name := varOf(parameter); name != "" && !repourl.HasCredentials(value) {
 			a.cluster.vars = a.cluster.vars.With(name, jsondoc.NewString(value))

@@ -53,7 +53,8 @@ func (im *importer) picked(selector labels.Selector) []*config.Cluster {
 func (im *importer) enabling(copies []*application) (selectors []*appfile.Selector) {
 	tried := map[string]bool{}
 	for _, a := range copies {
-		if key := fmt.Sprint(a.zone, a.origin.NeedsSecret, a.origin.Selector); a.origin.ByLabels && !tried[key] {
+		key := fmt.Sprintln(a.zone, a.origin.NeedsSecret, a.origin.Selector)
+		if a.origin.ByLabels && a.runsWherePicked() && !tried[key] {
 			tried[key] = true
 			s := im.enablingLike(a, copies)
 			if s != nil && !slices.ContainsFunc(selectors, func(other *appfile.Selector) bool { return other.Match == s.Match }) {
