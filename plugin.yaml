@@ -70,6 +70,10 @@ spec:
       name: strict
       title: strict
       tooltip: Warnings fail too.
+    - collectionType: string
+      name: argocd-version
+      title: argocd-version
+      tooltip: 'Argo CD''s version, which picks the Helm. Default: the fleet file''s, else 3.4.'
     - collectionType: array
       name: allow-projects
       title: allow-projects

@@ -48,6 +48,8 @@ type Options struct {
 	AllowEmpty bool
 	// Strict makes warnings fail.
 	Strict bool
+	// ArgoCDVersion, such as "3.5", wins over the fleet file's. It picks the Helm by whose rules values are inlined.
+	ArgoCDVersion string
 
 	// The allow lists hold globs as in an AppProject. A nil list does not restrict, and an empty one allows nothing.
 	AllowProjects   []string

@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -26,12 +27,13 @@ import (
 // Fetching says how charts and repos are fetched and rendered.
 type Fetching struct {
 	// RepoMap has entries of the form URL=DIR.
-	RepoMap  []string
-	Offline  bool
-	CacheDir string
-	CacheMiB uint
-	Timeout  time.Duration
-	Jobs     uint
+	RepoMap   []string
+	Offline   bool
+	CacheDir  string
+	CacheMiB  uint
+	Timeout   time.Duration
+	Jobs      uint
+	MemoryMiB uint
 }
 
 // Progress is told how many Applications are rendered so far.
@@ -44,7 +46,8 @@ func (c *Checkout) Session(ctx context.Context, f Fetching) (*workload.Session, 
 	if err != nil {
 		return nil, err
 	}
-	return NewSession(ctx, workload.Options{Options: options, Jobs: int(min(f.Jobs, maxJobs))}), nil
+	jobs, memory := int(min(f.Jobs, maxJobs)), mebibytes(cmp.Or(f.MemoryMiB, workload.DefaultMemoryBytes>>20))
+	return NewSession(ctx, workload.Options{Options: options, Jobs: jobs, MemoryBytes: memory}), nil
 }
 
 // FetchOptions are those of a store that looks in the checkout first.
@@ -134,7 +137,8 @@ func Applications(objects []expand.Object) (applications []expand.Object, apps [
 func WorkloadApp(object expand.Object) workload.App {
 	application, _ := argo.Parse(object.JSON) // the core wrote it
 	p := object.Placement
-	return workload.App{Application: application, KubeVersion: p.KubeVersion, APIVersions: p.APIVersions}
+	cluster := workload.Cluster{KubeVersion: p.KubeVersion, APIVersions: p.APIVersions, ArgoCD: p.ArgoCD}
+	return workload.App{Application: application, Cluster: cluster}
 }
 
 // AddRenderFindings records what went wrong in rendering an Application.
@@ -148,7 +152,6 @@ func AddRenderFindings(findings *diag.List, application expand.Object, result wo
 			WithHint("Argo CD may still render it; review that part by other means")
 	}
 	for _, warning := range result.Warnings {
-		findings.Add(diag.RepeatedResource, application.At, "%s: %s", application.Name, warning).
-			WithHint("remove or rename one of them")
+		findings.Add(warning.Code, application.At, "%s: %s", application.Name, warning.Text).WithHint("%s", warning.Hint)
 	}
 }

@@ -4,20 +4,24 @@ package e2e
 
 import (
 	"bytes"
+	"compress/gzip"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/argoproj/argo-cd/v2/common"
 	"github.com/argoproj/argo-cd/v2/pkg/apis/application/v1alpha1"
 	"github.com/argoproj/argo-cd/v2/reposerver/apiclient"
 	"github.com/google/go-cmp/cmp"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"golang.org/x/tools/txtar"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"oras.land/oras-go/v2"
 	"oras.land/oras-go/v2/registry/remote"
 	"sigs.k8s.io/yaml"
@@ -27,7 +31,10 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/test/internal/stack"
 )
 
+const parityBuildOptions = "--enable-helm --load-restrictor LoadRestrictionsNone"
+
 const parityFleet = `{
+  "argocd": {"kustomizeBuildOptions": "` + parityBuildOptions + `"},
   "clusters": {"prod": {"kubeVersion": "v1.31.2-eks-1", "apiVersions": ["example.com/v1", "example.com/v1/Widget"]}},
   "defaults": {"destination": {"namespace": "shop"}}
 }`
@@ -39,7 +46,10 @@ func TestTemplateEqualsTheRepoServer(t *testing.T) {
 	repo, servers := newParityRepo(t)
 	judge := reposerver.Dial(t, stack.StartRepoServer(t, servers.trust))
 	judge.Prepare = func(request *apiclient.ManifestRequest) {
-		request.KubeVersion, request.ApiVersions = "v1.31.2-eks-1", []string{"example.com/v1", "example.com/v1/Widget"}
+		request.KubeVersion = "v1.31.2-eks-1"
+		request.ApiVersions = []string{"example.com/v1", "example.com/v1/Widget", "policy/v1/PodDisruptionBudget"}
+		request.KustomizeOptions = &v1alpha1.KustomizeOptions{BuildOptions: parityBuildOptions}
+		request.AppLabelKey, request.TrackingMethod = common.LabelKeyAppInstance, "annotation"
 		request.HelmOptions = &v1alpha1.HelmOptions{ValuesFileSchemes: []string{"https", "http"}}
 		// Argo CD's settings mark a registry as one for charts.
 		request.Repo.EnableOCI = strings.HasPrefix(request.Repo.Repo, servers.host)
@@ -51,19 +61,32 @@ func TestTemplateEqualsTheRepoServer(t *testing.T) {
 	for _, application := range applications {
 		name := application.GetName()
 		want, theirFailure := judge.Manifests(fixture.As[v1alpha1.Application](t, application))
+		for _, object := range want {
+			untrack(object)
+		}
 		text, ourFailure := os.ReadFile(filepath.Join(out, name+".yaml"))
 		switch bad := strings.HasPrefix(name, "bad-"); {
 		case (theirFailure != nil) != bad || !bad && len(want) == 0:
 			t.Errorf("%s: Argo CD gives %d objects and the error %v", name, len(want), theirFailure)
 		case (ourFailure != nil) != bad || strings.Contains(ours.Stderr, "error: "+name+":") != bad:
 			t.Errorf("%s: we differ from Argo CD, whose error is %v", name, theirFailure)
-		case !bad:
+		case bad:
+			t.Logf("%s: Argo CD says %v", name, theirFailure)
+		default:
 			if difference := cmp.Diff(want, fixture.Objects(t, string(text))); difference != "" {
 				t.Errorf("%s (-Argo CD +ours):\n%s", name, difference)
 			}
 		}
 	}
 	t.Logf("compared %d Applications; template said:\n%s", len(applications), ours.Stderr)
+}
+
+// untrack takes away the annotation that Argo CD adds and we do not.
+func untrack(object *unstructured.Unstructured) {
+	unstructured.RemoveNestedField(object.Object, "metadata", "annotations", common.AnnotationKeyAppInstance)
+	if left, found, _ := unstructured.NestedMap(object.Object, "metadata", "annotations"); found && len(left) == 0 {
+		unstructured.RemoveNestedField(object.Object, "metadata", "annotations")
+	}
 }
 
 // newParityRepo commits testdata/sources.txtar, serves its charts, and makes an app file for each case.
@@ -80,7 +103,7 @@ func newParityRepo(t *testing.T) (*fixture.Repo, *chartServers) {
 	for _, chart := range []fixture.Files{probe("1.0.0"), probe("1.3.0+build.7"), fixture.Chart("queue", "3.0.0")} {
 		servers.push(chart)
 	}
-	pushParityArtifact(t, servers, filesUnder(archive, "plain/", strings.NewReplacer()))
+	pushParityArtifacts(t, servers, filesUnder(archive, "plain/", strings.NewReplacer()))
 
 	repo, other := fixture.NewRepo(t), fixture.NewRepo(t)
 	fill := strings.NewReplacer("CHARTS", servers.repository.URL, "REGISTRY", servers.host, "CONFIG", repo.URL, "OTHER", other.URL,
@@ -132,17 +155,33 @@ func parityLockDigest(repository string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "["+dependency+","+dependency+"]", "1.x", repository, "1.0.0", repository)))
 }
 
-// pushParityArtifact makes an OCI artifact with the files in the folder "manifests".
-func pushParityArtifact(t *testing.T, servers *chartServers, files fixture.Files) {
+// pushParityArtifacts makes OCI artifacts with the files in the folder "manifests", and tags a chart as latest.
+func pushParityArtifacts(t *testing.T, servers *chartServers, files fixture.Files) {
 	t.Helper()
-	repository, err := remote.NewRepository(servers.host + "/bundle")
-	fixture.Must(t, err)
-	repository.Client = servers.registry.Client()
+	open := func(name string) *remote.Repository {
+		repository, err := remote.NewRepository(servers.host + "/" + name)
+		fixture.Must(t, err)
+		repository.Client = servers.registry.Client()
+		return repository
+	}
+	push := func(name, mediaType string, content []byte) {
+		repository := open(name)
+		layer, err := oras.PushBytes(t.Context(), repository, mediaType, content)
+		fixture.Must(t, err)
+		manifest, err := oras.PackManifest(t.Context(), repository, oras.PackManifestVersion1_1, "application/vnd.example.bundle",
+			oras.PackManifestOptions{Layers: []ocispec.Descriptor{layer}})
+		fixture.Must(t, err)
+		fixture.Must(t, repository.Tag(t.Context(), manifest, "1.4.0"))
+	}
 	files["Chart.yaml"] = "name: manifests" // PackChart takes the folder's name from it
-	layer, err := oras.PushBytes(t.Context(), repository, ocispec.MediaTypeImageLayerGzip, fixture.PackChart(t, files))
+	zipped := fixture.PackChart(t, files)
+	unzipping, err := gzip.NewReader(bytes.NewReader(zipped))
 	fixture.Must(t, err)
-	manifest, err := oras.PackManifest(t.Context(), repository, oras.PackManifestVersion1_1, "application/vnd.example.bundle",
-		oras.PackManifestOptions{Layers: []ocispec.Descriptor{layer}})
+	plain, err := io.ReadAll(unzipping)
 	fixture.Must(t, err)
-	fixture.Must(t, repository.Tag(t.Context(), manifest, "1.4.0"))
+	push("bundle", ocispec.MediaTypeImageLayerGzip, zipped)
+	push("tar", ocispec.MediaTypeImageLayer, plain)
+	push("flux", "application/vnd.cncf.flux.content.v1.tar+gzip", zipped)
+	_, err = oras.Tag(t.Context(), open("charts/probe"), "1.0.0", "latest")
+	fixture.Must(t, err)
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -29,9 +30,12 @@ func (u *Unsupported) Error() string { return u.What }
 // Kind returns the object's kind.
 func (r Resource) Kind() string { return r.text("kind") }
 
+// APIVersion returns the object's group and version.
+func (r Resource) APIVersion() string { return r.text("apiVersion") }
+
 // Group returns the object's API group, which is empty for the core group.
 func (r Resource) Group() string {
-	group, _, found := strings.Cut(r.text("apiVersion"), "/")
+	group, _, found := strings.Cut(r.APIVersion(), "/")
 	if !found {
 		return ""
 	}
@@ -48,6 +52,30 @@ func (r Resource) Namespace() string { return r.child("metadata").text("namespac
 func (r Resource) Annotation(key string) (string, bool) {
 	value, ok := r.child("metadata").child("annotations")[key].(string)
 	return value, ok
+}
+
+// CheckTrackable fails where Argo CD cannot add its tracking annotation, or its label, to those of the object.
+func (r Resource) CheckTrackable(byLabel bool) error {
+	if r.Kind() == "CustomResourceDefinition" { // Argo CD does not mark these
+		return nil
+	}
+	fields := []string{"annotations"}
+	if byLabel {
+		fields = append(fields, "labels")
+	}
+	for _, field := range fields {
+		value := r.child("metadata")[field]
+		pairs, isMap := value.(map[string]any)
+		if !isMap && value != nil {
+			return fmt.Errorf("metadata.%s must be a map", field)
+		}
+		for _, key := range slices.Sorted(maps.Keys(pairs)) {
+			if _, isText := pairs[key].(string); !isText {
+				return fmt.Errorf("%s in metadata.%s must be a string; put its value in quotes", key, field)
+			}
+		}
+	}
+	return nil
 }
 
 func (r Resource) text(key string) string {

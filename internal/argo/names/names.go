@@ -18,6 +18,7 @@ const (
 	Plugin             = "argocd-fanout"
 	SourcesParameter   = "sources"
 	ManifestsParameter = "manifests"
+	VersionParameter   = "argocd-version"
 )
 
 // Our labels and annotations.

@@ -44,14 +44,14 @@ func (s *inputSum) add(files *repofs.FS, input Input) {
 
 // Inputs returns a fingerprint, with the files and folders that went into it.
 // The fingerprint sums up what decides an Application's objects, without fetching or rendering: its name,
-// sources and destination namespace, its cluster's capabilities, and the config repo's files that it
+// sources and destination namespace, its cluster and Argo CD, and the config repo's files that it
 // can read. Within a session, equal fingerprints from two renderers mean equal objects, apart from
 // $ARGOCD_APP_REVISION and random output. A chart or kustomization counts with its whole folder.
 func (r *Renderer) Inputs(app App) (string, []Input) {
 	sum := &inputSum{Hash: sha256.New()}
 	spec := app.Spec()
-	fmt.Fprintf(sum, "%q %q %q %q %q %t %s", app.name(), spec.Project().Str(), app.namespace(), app.KubeVersion,
-		app.APIVersions, spec.Sources().Len() > 0, jsondoc.NewList(spec.AllSources()...).Node().JSON())
+	fmt.Fprintf(sum, "%q %q %q %#v %t %s", app.name(), spec.Project().Str(), app.namespace(), app.Cluster,
+		spec.Sources().Len() > 0, jsondoc.NewList(spec.AllSources()...).Node().JSON())
 	r.localJob(app).sumInputs(sum)
 	return fmt.Sprintf("%x", sum.Sum(nil)), sum.inputs
 }
@@ -80,7 +80,7 @@ func (j *job) sumInputs(sum *inputSum) {
 				sum.add(j.tree.FS, Input{Path: path.Clean(source.Path().Str()), Deep: true})
 				continue
 			}
-			sumFolders(sum, s)
+			j.sumFolders(sum, s)
 		}
 		if s.Helm() != nil {
 			j.sumValues(sum, s)
@@ -93,7 +93,7 @@ func (j *job) sumInputs(sum *inputSum) {
 	}
 }
 
-func sumFolders(sum *inputSum, s openSource) {
+func (j *job) sumFolders(sum *inputSum, s openSource) {
 	fmt.Fprint(sum, s.Node().JSON()) // as overridden
 	folders, deep := []string{s.dir}, true
 	switch {
@@ -102,10 +102,12 @@ func sumFolders(sum *inputSum, s openSource) {
 	case s.Helm() != nil:
 		folders = helm.Folders(s.tree.FS, s.dir)
 	case s.Kustomize() != nil:
-		folders = kustomize.Folders(s.tree.FS, s.dir, s.Kustomize().Components().Strings())
+		folders = kustomize.Inputs(s.tree.FS, s.dir, s.Kustomize(), kustomize.BuildOptions(j.app.ArgoCD.KustomizeBuildOptions))
 	case s.Directory() != nil:
-		libraries, usesJsonnet := directory.JsonnetFolders(s.tree.FS, s.dir, s.Directory())
-		folders, deep = append(folders, libraries...), s.Directory().Recurse().IsTrue() || usesJsonnet
+		deep = s.Directory().Recurse().IsTrue()
+		for _, name := range directory.Imports(s.tree.FS, s.dir, s.Directory()) {
+			sum.add(s.tree.FS, Input{Path: name, Deep: true})
+		}
 	case s.Plugin().Name().Str() == names.Plugin:
 		folders = nil // its parameters say what it reads
 	}

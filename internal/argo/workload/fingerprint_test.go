@@ -11,10 +11,19 @@ func TestFingerprintFollowsTheFilesThatAreRead(t *testing.T) {
 		"c/linked":     "-> ../shared.txt", "shared.txt": "", "v.yaml": "", "other.yaml": "", "env/a.yaml": "",
 		"k/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": "components: [../part]", "part/kustomization.yaml": "",
 		"extra/kustomization.yaml": "", "d/a.yaml": "", "d/sub/b.yaml": "",
+		"j/a.jsonnet": "[import '../jsonnet/near.libsonnet', import 'far.libsonnet']", "vendor/far.libsonnet": "{}",
+		"jsonnet/near.libsonnet":      "importstr '../shared.txt'",
+		"up/kustomization.yaml":       "{resources: [../d/a.yaml], transformers: [t.yaml], configMapGenerator: [{files: [key=../shared.txt]}]}",
+		"up/t.yaml":                   "path: ../other.yaml",
+		"inflated/kustomization.yaml": "{helmGlobals: {chartHome: ..}, helmCharts: [{name: lib, valuesFile: ../v.yaml}]}",
 	})
 	edits := []string{
 		"c/values.yaml", "lib/values.yaml", "shared.txt", "v.yaml", "new.yaml", "other.yaml", "env/a.yaml", "env/new.yaml",
 		"k/new.yaml", "base/new.yaml", "part/new.yaml", "extra/new.yaml", "d/a.yaml", "d/sub/b.yaml",
+		"jsonnet/near.libsonnet", "jsonnet/unused.libsonnet", "vendor/far.libsonnet", "j/far.libsonnet",
+	}
+	unrestricted := func(source string) App {
+		return App{app(t, source).Application, withBuildOptions("--load-restrictor LoadRestrictionsNone")}
 	}
 	const remote = "{repoURL: 'https://charts.example.com', chart: web, helm: "
 	for name, c := range map[string]struct {
@@ -30,7 +39,13 @@ func TestFingerprintFollowsTheFilesThatAreRead(t *testing.T) {
 		"kustomization":            {app(t, "{path: k, kustomize: {components: [../extra]}}"), []string{"k/new.yaml", "base/new.yaml", "part/new.yaml", "extra/new.yaml"}},
 		"directory":                {app(t, "path: d"), []string{"d/a.yaml"}},
 		"directory tree":           {app(t, "{path: d, directory: {recurse: true}}"), []string{"d/a.yaml", "d/sub/b.yaml"}},
-		"our plugin":               {app(t, pluginSource("main", "main", "v1")), []string{"c/values.yaml", "lib/values.yaml", "shared.txt"}},
+		"jsonnet": {
+			app(t, "{path: j, directory: {jsonnet: {libs: [vendor]}}}"),
+			[]string{"jsonnet/near.libsonnet", "shared.txt", "vendor/far.libsonnet", "j/far.libsonnet"},
+		},
+		"no load restrictor": {unrestricted("path: up"), []string{"d/a.yaml", "shared.txt", "other.yaml"}},
+		"helmCharts":         {unrestricted("path: inflated"), []string{"lib/values.yaml", "v.yaml"}},
+		"our plugin":         {app(t, pluginSource("main", "main", "v1")), []string{"c/values.yaml", "lib/values.yaml", "shared.txt"}},
 	} {
 		fingerprint := func(of files) string {
 			sum, _ := rendererFor(t, of).Inputs(c.app)
@@ -43,9 +58,10 @@ func TestFingerprintFollowsTheFilesThatAreRead(t *testing.T) {
 				t.Errorf("%s: after an edit to %s, changed = %t, want %t", name, edited, changed, want)
 			}
 		}
-		c.app.KubeVersion = "1.31"
-		if fingerprint(repo) == before {
-			t.Errorf("%s: the cluster's version does not count", name)
+		for _, cluster := range []Cluster{{KubeVersion: "1.31"}, {ArgoCD: argoCD35}} {
+			if c.app.Cluster = cluster; fingerprint(repo) == before {
+				t.Errorf("%s: %+v does not count", name, cluster)
+			}
 		}
 	}
 }

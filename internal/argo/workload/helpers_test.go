@@ -101,7 +101,10 @@ func summary(result Result) string {
 	for _, what := range result.NotRendered {
 		parts = append(parts, "without "+what)
 	}
-	return strings.Join(append(parts, result.Warnings...), "; ")
+	for _, warning := range result.Warnings {
+		parts = append(parts, warning.Text)
+	}
+	return strings.Join(parts, "; ")
 }
 
 // wantResult compares a whole summary, or part of an error.

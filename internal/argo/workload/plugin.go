@@ -79,7 +79,11 @@ func (j *job) chartJob(outer *argo.Source) (*job, error) {
 		}
 		return tree, err
 	}
-	return &job{Renderer: j.Renderer, app: j.app, sources: sources, open: open, inPlugin: true}, nil
+	app := j.app // the sidecar knows the version only from this parameter
+	if app.ArgoCD.Version, err = argo.ParseVersion(parameter(outer, names.VersionParameter).String().Str()); err != nil {
+		return nil, fmt.Errorf("the plugin parameter %s: %w", names.VersionParameter, err)
+	}
+	return &job{Renderer: j.Renderer, app: app, sources: sources, open: open, inPlugin: true}, nil
 }
 
 func (j *job) prepareChart() (openSource, error) {

@@ -16,6 +16,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/directory"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/kustomize"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
@@ -29,6 +30,7 @@ type job struct {
 	open    func(*argo.Source) (*fetch.Tree, error)
 	// inPlugin is set for the sources in our plugin's parameter, which the sidecar renders.
 	inPlugin bool
+	warnings []Warning
 }
 
 // openSource is a source with its files at hand and its override files applied.
@@ -46,7 +48,7 @@ func (r *Renderer) isConfigTree(source *argo.Source) bool {
 func revisionOf(source *argo.Source) string { return cmp.Or(source.TargetRevision().Str(), "HEAD") }
 
 func (r *Renderer) open(source *argo.Source) (*fetch.Tree, error) {
-	store, url, revision := r.session.store, source.RepoURL().Str(), source.TargetRevision().Str()
+	store, url, revision := r.session.fetcher, source.RepoURL().Str(), source.TargetRevision().Str()
 	switch {
 	case source.IsOCI():
 		return store.Artifact(url, revision)
@@ -74,11 +76,11 @@ func (j *job) render(source *argo.Source) ([]manifest.Resource, error) {
 	case s.Helm() != nil:
 		return j.renderHelm(s)
 	case s.Kustomize() != nil:
-		return kustomize.Render(j.session.store, s.tree.FS, s.dir, j.kustomizeOptions(s))
+		return j.renderKustomize(s)
 	case s.Plugin() != nil:
 		return j.renderPlugin(s)
 	}
-	return directory.Render(s.tree.FS, s.dir, s.Directory())
+	return directory.Render(s.tree.FS, s.dir, j.directoryOptions(s))
 }
 
 // prepare fetches a source, and returns it with exactly one of Helm, Kustomize, Directory and Plugin set.
@@ -178,6 +180,32 @@ func (j *job) expand(s openSource, text string) string {
 		"ARGOCD_APP_SOURCE_TARGET_REVISION": s.TargetRevision().Str(),
 	}
 	return os.Expand(text, func(name string) string { return variables[name] })
+}
+
+func (j *job) directoryOptions(s openSource) *argo.Directory {
+	expand := func(variable *argo.JsonnetVar) *argo.JsonnetVar {
+		return variable.WithValue(jsondoc.NewString(j.expand(s, variable.Value().Str())))
+	}
+	options := s.Directory().Jsonnet()
+	return s.Directory().WithJsonnet(options.WithTlas(options.Tlas().Map(expand)).WithExtVars(options.ExtVars().Map(expand)))
+}
+
+func (j *job) renderKustomize(s openSource) ([]manifest.Resource, error) {
+	env := kustomize.Environment{Fetcher: j.session.fetcher, ArgoCD: j.app.ArgoCD, AllowHelm: j.allowHelm, Charts: j.session.charts}
+	env.KubeVersion, env.APIVersions = j.app.capabilities(s.Kustomize().KubeVersion(), s.Kustomize().APIVersions())
+	return kustomize.Render(env, s.tree.FS, s.dir, j.kustomizeOptions(s))
+}
+
+// allowHelm refuses helmCharts only where Argo CD is known to.
+func (j *job) allowHelm() error {
+	switch settings := j.app.ArgoCD; {
+	case !settings.StatesKustomizeBuildOptions:
+		j.warn(diag.BuildOption, `if it has that, put "argocd": {"kustomizeBuildOptions": "--enable-helm"} in the fleet file`,
+			"Argo CD renders a kustomization's helmCharts only with --enable-helm")
+	case !kustomize.BuildOptions(settings.KustomizeBuildOptions).EnableHelm():
+		return errors.New("helmCharts needs --enable-helm, which the fleet's argocd.kustomizeBuildOptions lacks")
+	}
+	return nil
 }
 
 func (j *job) kustomizeOptions(s openSource) *argo.Kustomize {

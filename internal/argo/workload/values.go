@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -23,8 +22,9 @@ import (
 
 func (j *job) renderHelm(s openSource) ([]manifest.Resource, error) {
 	options := s.Helm()
-	if version := options.Version().Str(); !slices.Contains([]string{"", "v3", "v4"}, version) {
-		return nil, fmt.Errorf("helm.version is %q, which Argo CD does not support", version)
+	argoCD := j.app.ArgoCD.Version
+	if asked := options.Version().Str(); asked != "" && asked != "v3" && (asked != "v4" || !argoCD.HasHelm4()) {
+		return nil, fmt.Errorf("helm.version is %q, which Argo CD %s does not support", asked, argoCD)
 	}
 	values, err := j.values(s)
 	if err != nil {
@@ -36,20 +36,21 @@ func (j *job) renderHelm(s openSource) ([]manifest.Resource, error) {
 		Name:                 cmp.Or(options.ReleaseName().Str(), name),
 		Namespace:            cmp.Or(options.Namespace().Str(), j.app.namespace()),
 		Values:               values,
-		KubeVersion:          cmp.Or(options.KubeVersion().Str(), j.app.KubeVersion),
-		APIVersions:          j.app.APIVersions,
 		SkipCRDs:             options.SkipCrds().IsTrue(),
 		SkipTests:            options.SkipTests().IsTrue(),
 		SkipSchemaValidation: options.SkipSchemaValidation().IsTrue(),
 	}
-	if options.APIVersions().Len() > 0 {
-		release.APIVersions = options.APIVersions().Strings()
-	}
-	return j.session.charts.Render(j.chartAt(s), release)
+	release.KubeVersion, release.APIVersions = j.app.capabilities(options.KubeVersion(), options.APIVersions())
+	output, err := j.session.charts.Render(j.chartAt(s), release)
+	return output.Resources(), err
 }
 
 func (j *job) chartAt(s openSource) helm.Location {
-	return helm.Location{Files: s.tree.FS, Dir: s.dir, NoDownloads: j.inPlugin}
+	at := helm.Location{Files: s.tree.FS, Dir: s.dir, ArgoCD: j.app.ArgoCD.Version}
+	if j.inPlugin {
+		at.Dependencies = helm.InRepo
+	}
+	return at
 }
 
 func (j *job) values(s openSource) (helm.Values, error) {
@@ -108,10 +109,14 @@ type location struct {
 func (l location) isGlob() bool { return l.files != nil && strings.ContainsAny(l.name, "*?[") }
 
 func (j *job) read(file location) ([]byte, error) {
-	if file.files == nil {
-		return j.session.store.File(file.name)
+	switch scheme, _, _ := strings.Cut(file.name, ":"); {
+	case file.files != nil:
+		return file.files.ReadFile(file.name)
+	case fetch.IsHTTP(file.name):
+		return j.session.fetcher.File(file.name)
+	default: // a Helm plugin in Argo CD, such as helm-secrets, may know it
+		return nil, &manifest.Unsupported{What: "a chart with values from " + scheme + "://"}
 	}
-	return file.files.ReadFile(file.name)
 }
 
 // valueFiles lists each file once, with globs expanded. One that is also named in full keeps that place.
@@ -159,11 +164,11 @@ func (j *job) locate(s openSource, written string) (location, error) {
 		written = "/" + rest
 	}
 	name := j.expand(s, written)
-	if fetch.IsHTTP(name) {
+	switch scheme, _, found := strings.Cut(name, "://"); {
+	case strings.HasPrefix(strings.ToLower(name), "file:"):
+		return location{}, fmt.Errorf("%s %w", name, repofs.ErrOutside)
+	case found && !strings.Contains(scheme, "/"):
 		return location{name: name}, nil
-	}
-	if address, err := url.Parse(name); err == nil && address.Scheme != "" {
-		return location{}, fmt.Errorf("%s: a values file's URL must be http or https", name)
 	}
 	name, err := repofs.Join(s.dir, name)
 	return location{tree.FS, name}, err

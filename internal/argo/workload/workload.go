@@ -4,8 +4,6 @@ package workload
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io/fs"
 	"iter"
 	"runtime"
@@ -15,37 +13,50 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/worker"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
-// DefaultTimeout bounds one Application, its downloads included.
-const DefaultTimeout = 2 * time.Minute
+// The defaults that bound one Application. Its time includes its downloads.
+const (
+	DefaultTimeout     = 2 * time.Minute
+	DefaultMemoryBytes = 1 << 30
+)
 
 // Options configure a Session.
 type Options struct {
 	fetch.Options
 	// Jobs is how many Applications are rendered at once. The default suits the number of cores.
 	Jobs int
+	// MemoryBytes bounds the process that renders one.
+	MemoryBytes int64
 }
 
 // Session holds the repos and charts of one run, so that its renderers fetch and parse each only once.
 type Session struct {
 	options Options
 	store   *fetch.Store
+	fetcher fetch.Fetcher
 	charts  *helm.Charts
+	workers *worker.Pool
 }
 
 // NewSession starts a session that works until ctx ends.
 func NewSession(ctx context.Context, options Options) *Session {
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	options.Jobs = cmp.Or(options.Jobs, max(4, 2*runtime.GOMAXPROCS(0))) // some wait for the network
+	options.Jobs = cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)+2) // some wait for the network
 	store := fetch.NewStore(ctx, options.Options)
-	return &Session{options: options, store: store, charts: helm.NewCharts(store)}
+	limits := worker.Limits{Time: options.Timeout, MemoryBytes: cmp.Or(options.MemoryBytes, DefaultMemoryBytes)}
+	workers := worker.NewPool(ctx, options.Jobs, limits, store)
+	return &Session{options: options, store: store, fetcher: store, charts: helm.NewCharts(store), workers: workers}
 }
 
-// Close ends the git processes that the session started.
-func (s *Session) Close() { s.store.Close() }
+// Close ends the processes that the session started.
+func (s *Session) Close() {
+	s.workers.Close()
+	s.store.Close()
+}
 
 // ConfigRepo is the config repo at the revision being rendered.
 type ConfigRepo struct {
@@ -85,8 +96,7 @@ func (s *Session) Renderer(config ConfigRepo) *Renderer {
 // App is an Application and what is known of its cluster.
 type App struct {
 	*argo.Application
-	KubeVersion string
-	APIVersions []string
+	Cluster
 }
 
 func (a App) name() string      { return a.Metadata().Name().Str() }
@@ -95,41 +105,20 @@ func (a App) namespace() string { return a.Spec().Destination().Namespace().Str(
 // Result is what one Application renders to.
 type Result struct {
 	Resources []manifest.Resource
-	// NotRendered names the parts that Resources lacks, such as "the Jsonnet file a/b.jsonnet".
+	// NotRendered names the parts that Resources lacks, such as "the git submodule vendor".
 	NotRendered []string
-	Warnings    []string
+	Warnings    []Warning
 	// Err is why the Application cannot be rendered. The rest is then empty.
 	Err error
 }
 
 // Render renders one Application.
 func (r *Renderer) Render(ctx context.Context, app App) Result {
-	if ctx.Err() != nil {
-		return Result{Err: ctx.Err()}
+	result, err := r.renderInWorker(ctx, app)
+	if err != nil {
+		return Result{Err: redacted{cmp.Or(ctx.Err(), err)}}
 	}
-	timeout := time.NewTimer(r.session.options.Timeout)
-	defer timeout.Stop()
-	// Neither Helm nor Kustomize can be interrupted, so one that takes too long is left behind.
-	done := make(chan Result, 1)
-	go func() {
-		defer func() {
-			if cause := recover(); cause != nil {
-				done <- Result{Err: fmt.Errorf("rendering crashed: %v", cause)}
-			}
-		}()
-		done <- r.render(app)
-	}()
-	select {
-	case result := <-done:
-		if result.Err != nil {
-			result = Result{Err: redacted{result.Err}}
-		}
-		return result
-	case <-timeout.C:
-		return Result{Err: fmt.Errorf("not rendered after %s; --timeout allows more", r.session.options.Timeout)}
-	case <-ctx.Done():
-		return Result{Err: ctx.Err()}
-	}
+	return result
 }
 
 // RenderAll renders in parallel and yields each Application's index and result, in order.
@@ -142,45 +131,4 @@ func RenderAllAs[T any](ctx context.Context, r *Renderer, apps []App, finish fun
 	return parallel.Ordered(ctx, len(apps), r.session.options.Jobs, func(ctx context.Context, i int) T {
 		return finish(r.Render(ctx, apps[i]))
 	})
-}
-
-func (r *Renderer) render(app App) Result {
-	var result Result
-	sources := app.Spec().AllSources()
-	if len(sources) == 0 {
-		return Result{Err: errors.New("the Application has no source")}
-	}
-	whole := &job{Renderer: r, app: app, sources: sources, open: r.open}
-	for _, source := range sources {
-		resources, err := whole.render(source)
-		if unsupported := new(manifest.Unsupported); errors.As(err, &unsupported) {
-			result.NotRendered = append(result.NotRendered, unsupported.What)
-		} else if err != nil {
-			return Result{Err: err}
-		}
-		if resources, err = manifest.Flatten(resources); err != nil {
-			return Result{Err: err}
-		}
-		result.Resources = append(result.Resources, resources...)
-	}
-	result.dropRepeats(app.namespace())
-	return result
-}
-
-// dropRepeats keeps the last of the objects with one identity, as Argo CD's controller does.
-func (r *Result) dropRepeats(defaultNamespace string) {
-	type identity struct{ group, kind, namespace, name string }
-	seen := make(map[identity]int, len(r.Resources))
-	kept := r.Resources[:0]
-	for _, resource := range r.Resources {
-		id := identity{resource.Group(), resource.Kind(), cmp.Or(resource.Namespace(), defaultNamespace), resource.Name()}
-		if i, repeated := seen[id]; repeated && id.name != "" {
-			kept[i] = resource
-			r.Warnings = append(r.Warnings, fmt.Sprintf("%s %s is rendered more than once, and Argo CD keeps the last", id.kind, id.name))
-			continue
-		}
-		seen[id] = len(kept)
-		kept = append(kept, resource)
-	}
-	r.Resources = kept
 }

@@ -52,6 +52,7 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"no dependency":     {needs("https://charts.example.com"), "path: c", "error: dependency db: chart db 1.0.0 from https://charts.example.com: not in the cache"},
 		"stale lock":        {needs("file://../db").with(files{"c/Chart.lock": "digest: sha256:0"}), "path: c", "error: lock file is out of step"},
 		"bad kustomization": {files{"k/kustomization.yaml": "resourses: []"}, "path: k", `error: k/kustomization.yaml: invalid Kustomization: json: unknown field "resourses"`},
+		"Jsonnet":           {files{"d/a.jsonnet": "\n{a: self.b}"}, "path: d", "error: Field does not exist: b d/a.jsonnet:2:"},
 		"JSON without kind": {files{"d/.argocd.json": "{}"}, "path: d", "error: d/.argocd.json: not a Kubernetes object"},
 		"password in a URL": {nil, "{repoURL: 'https://me:secret@git.example.com/x.git', path: d}", "error: https://*********@git.example.com/x.git"},
 	})
@@ -69,6 +70,8 @@ func TestErrorsQuoteNoSecret(t *testing.T) {
 		"a broken strategic merge": kustomized(`patchesStrategicMerge: ["kind: Secret\n stringData: {p: hunter}"]`),
 		"an object with no name":   {secret.with(files{"k/kustomization.yaml": "resources: [s.yaml]", "k/s.yaml": "{kind: Secret, stringData: {p: hunter}}"}), "path: k", ""},
 		"Latin-1 in an env file":   kustomized("secretGenerator: [{name: e, envs: [a.env]}]"),
+		"broken Jsonnet":           {files{"d/a.jsonnet": "{p: 'hunter' q}"}, "path: d", ""},
+		"failing Jsonnet":          {files{"d/a.jsonnet": "{p: 'hunter', q: self.r}"}, "path: d", ""},
 		"a text taken for a list":  {chart("c", "1").with(files{"c/templates/a.yaml": "{{ range .Values.p }}{{ end }}"}), "{path: c, helm: {values: 'p: hunter'}}", ""},
 	} {
 		got := summary(rendererFor(t, c.repo).Render(t.Context(), app(t, c.source)))
@@ -80,11 +83,10 @@ func TestErrorsQuoteNoSecret(t *testing.T) {
 
 func TestWhatIsNotRenderedIsNamed(t *testing.T) {
 	runCases(t, map[string]renderCase{
-		"jsonnet":    {files{"d/a.yaml": configMap("a", "x"), "d/b.jsonnet": "{}"}, "path: d", "a=x; without the Jsonnet file d/b.jsonnet"},
-		"plugin":     {nil, "{path: d, plugin: {name: tanka}}", "without the output of the plugin tanka"},
-		"submodule":  {files{".gitmodules": "", "vendor/.git": ""}, "path: vendor/m", "without the git submodule vendor"},
-		"a root":     {files{"d/a": ""}, "{path: d, plugin: {name: argocd-fanout}}", "without the output of the plugin argocd-fanout"},
-		"helmCharts": {files{"k/kustomization.yaml": "helmCharts: [{name: web}]"}, "path: k", "without a kustomization with helmCharts"},
+		"secrets":   {chart("c", "1"), "{path: c, helm: {valueFiles: ['secrets+age-import:///key?s.yaml']}}", "without a chart with values from secrets+age-import://"},
+		"plugin":    {nil, "{path: d, plugin: {name: tanka}}", "without the output of the plugin tanka"},
+		"submodule": {files{".gitmodules": "", "vendor/.git": ""}, "path: vendor/m", "without the git submodule vendor"},
+		"a root":    {files{"d/a": ""}, "{path: d, plugin: {name: argocd-fanout}}", "without the output of the plugin argocd-fanout"},
 		"repeats": {
 			files{"d/a.yaml": configMap("a", "x"), "d/b.yaml": configMap("a", "z")}, "path: d",
 			"a=z; ConfigMap a is rendered more than once, and Argo CD keeps the last",
@@ -118,7 +120,7 @@ func TestNothingReadsOutsideItsRepo(t *testing.T) {
 		"path":             {web, "path: ../c", refused},
 		"values above":     {web, "{path: c, helm: {valueFiles: [../../v.yaml]}}", refused},
 		"values in .git":   {web, "{path: c, helm: {valueFiles: [/.git/config]}}", refused},
-		"values by URL":    {web, "{path: c, helm: {valueFiles: ['file://" + outside + "']}}", "error: must be http or https"},
+		"values by URL":    {web, "{path: c, helm: {valueFiles: ['file://" + outside + "']}}", refused},
 		"symlink out":      {web.with(files{"c/link": "-> " + outside}), "path: c", refused},
 		"symlink to .git":  {web.with(files{"c/link": "-> ../.git/config"}), "path: c", refused},
 		"symlink loop":     {web.with(files{"c/sub/link": "-> .."}), "path: c", "error: leads to a folder above it"},
@@ -131,6 +133,9 @@ func TestNothingReadsOutsideItsRepo(t *testing.T) {
 			files{".git/config": "token", "Chart.yaml": web["c/Chart.yaml"], "templates/cm.yaml": configMap("web", `"{{ .Files.Get ".git/config" }}"`)},
 			"path: .", "web=",
 		},
+		"import":            {files{"d/a.jsonnet": "import '" + outside + "'"}, "path: d", refused},
+		"import from .git":  {files{"d/a.jsonnet": "importstr '../.git/config'", ".git/config": "token"}, "path: d", "error: the repo has no ../.git/config"},
+		"library above":     {files{"d/a.jsonnet": "[]"}, "{path: d, directory: {jsonnet: {libs: [../lib]}}}", refused},
 		"environment":       {chart("c", `env "HOME"`), "path: c", `error: function "env" not defined`},
 		"variable":          {web, "{path: c, helm: {parameters: [{name: message, value: a$HOME}]}}", "web=a"},
 		"base above":        {files{"k/kustomization.yaml": "resources: [../../base]"}, "path: k", refused},

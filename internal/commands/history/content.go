@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/kustomize"
@@ -107,7 +106,7 @@ func ContentsOf(files *repofs.FS, app []*expand.Placement) *Contents {
 func (c *Contents) Sum(p *expand.Placement, side Side) string {
 	sum := sha256.New()
 	if side == Chart {
-		_, _ = io.WriteString(sum, c.folder(p.Detail.Source).sum) // a hash takes every write
+		_, _ = io.WriteString(sum, c.folder(p).sum) // a hash takes every write
 	}
 	for _, file := range side.valuesFiles(p) {
 		c.sumFile(sum, "", file)
@@ -119,7 +118,7 @@ func (c *Contents) Sum(p *expand.Placement, side Side) string {
 func (c *Contents) paths(p *expand.Placement, side Side) []string {
 	paths := side.valuesFiles(p)
 	if side == Chart {
-		paths = append(paths, c.folder(p.Detail.Source).paths...)
+		paths = append(paths, c.folder(p).paths...)
 	}
 	for _, name := range paths {
 		if target, _, err := c.files.RealPath(name); err == nil && target != name {
@@ -130,20 +129,24 @@ func (c *Contents) paths(p *expand.Placement, side Side) []string {
 }
 
 // folder sums up a source's folder, with the local charts and bases that it builds on.
-func (c *Contents) folder(source *argo.Source) folderSum {
+func (c *Contents) folder(p *expand.Placement) folderSum {
+	source, build := p.Detail.Source, kustomize.BuildOptions(p.ArgoCD.KustomizeBuildOptions)
 	dir, components := path.Clean(source.Path().Str()), source.Kustomize().Components().Strings()
 	key := dir + "\x00" + strings.Join(components, "\x00")
 	if known, found := c.byPath[key]; found {
 		return known
 	}
 	folders := helm.Folders(c.files, dir)
-	for _, base := range kustomize.Folders(c.files, dir, components) {
+	for _, base := range kustomize.Inputs(c.files, dir, source.Kustomize(), build) {
 		if !slices.Contains(folders, base) {
 			folders = append(folders, base)
 		}
 	}
 	sum := sha256.New()
 	for _, folder := range folders {
+		if c.files.IsFile(folder) { // one that a kustomization reads from outside its own
+			c.sumFile(sum, path.Base(folder), folder)
+		}
 		c.sumFolder(sum, folder, ".")
 	}
 	c.byPath[key] = folderSum{string(sum.Sum(nil)), folders}

@@ -71,7 +71,10 @@ func (c *Call) chartApp() workload.App {
 	)
 	return workload.App{
 		Application: (*argo.Application)(application),
-		KubeVersion: os.Getenv("KUBE_VERSION"),
-		APIVersions: strings.FieldsFunc(os.Getenv("KUBE_API_VERSIONS"), func(r rune) bool { return r == ',' }),
+		Cluster: workload.Cluster{
+			KubeVersion:  os.Getenv("KUBE_VERSION"),
+			APIVersions:  strings.FieldsFunc(os.Getenv("KUBE_API_VERSIONS"), func(r rune) bool { return r == ',' }),
+			ListsAllAPIs: true,
+		},
 	}
 }

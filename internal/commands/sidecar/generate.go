@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
 )
 
@@ -41,7 +43,8 @@ func generate(ctx context.Context, out io.Writer, findings *diag.List) error {
 	if manifests := call.Parameter(names.ManifestsParameter); manifests != nil && len(call.Parameters) == 1 {
 		return writeManifests(out, manifests.Array)
 	}
-	if call.Parameter(names.SourcesParameter) != nil && len(call.Parameters) == 1 {
+	isForRoot := func(p params.Value) bool { return p.Name != names.SourcesParameter && p.Name != names.VersionParameter }
+	if call.Parameter(names.SourcesParameter) != nil && !slices.ContainsFunc(call.Parameters, isForRoot) {
 		return call.writeChart(ctx, out)
 	}
 	return call.writeApplications(ctx, out, findings)

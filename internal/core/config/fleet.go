@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
@@ -35,6 +36,7 @@ type Fleet struct {
 	Environments       []Environment
 	EnvironmentProject *jsondoc.Node
 	DeleteOnRemove     bool
+	ArgoCD             argo.Settings
 	// Repos are those of all teams, and Generator says how their ApplicationSets call serve.
 	Repos     []*Repo
 	Generator *view.FleetGenerator
@@ -98,6 +100,7 @@ func ReadFleet(tree *repotree.Tree, file string, findings *diag.List) *Fleet {
 	f.EnvironmentProject = n.EnvironmentProject().Or(f.EnvironmentProject)
 	f.DeleteOnRemove = n.OnRemove().Str() == "delete"
 	f.readStages(n.Stages(), &own)
+	f.readArgoCD(n.Argocd(), &own)
 	f.readOverrides(n.Overrides(), &own)
 	f.readTeams(n.Teams(), &own)
 	f.readOverrideTeams(n.Overrides(), &own)
@@ -108,6 +111,15 @@ func ReadFleet(tree *repotree.Tree, file string, findings *diag.List) *Fleet {
 	f.Broken = own.HasErrors()
 	*findings = append(*findings, own...)
 	return f
+}
+
+func (f *Fleet) readArgoCD(n *view.FleetArgocd, findings *diag.List) {
+	version, err := argo.ParseVersion(n.Version().Str())
+	if err != nil {
+		findings.Add(diag.BadValue, n.Version().Pos(), "%v", err).WithHint(`write its first two numbers, such as "3.5"`)
+	}
+	options := n.KustomizeBuildOptions()
+	f.ArgoCD = argo.Settings{Version: version, KustomizeBuildOptions: options.Str(), StatesKustomizeBuildOptions: options != nil}
 }
 
 func (f *Fleet) readClusters(clusters *jsondoc.List[*view.Cluster], findings *diag.List) {

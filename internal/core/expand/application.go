@@ -37,6 +37,7 @@ func (a *appRun) buildApplication(t target, it item) {
 	b := &build{appRun: a, target: t, placement: a.place(t)}
 	p := b.placement
 	p.Item, p.KubeVersion, p.APIVersions = it.label, t.Cluster.KubeVersion, t.Cluster.APIVersions
+	p.ArgoCD = a.argoCD
 	if !b.mergeLayers(it) {
 		b.reportOversized()
 		return

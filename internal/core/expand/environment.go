@@ -125,7 +125,8 @@ func (e *environment) application() Object {
 		jsondoc.T(names.TeamLabel, names.LabelValue(e.team.Name)), jsondoc.T(names.ClusterLabel, names.LabelValue(e.cluster.Name))))
 	placement := &Placement{
 		App: e.team.Name + "-environment", File: e.fleet.File, Team: e.team.Name, Cluster: e.cluster.Name, Zone: e.cluster.Zone, At: e.spec.At,
-		Enabled: true, ApplicationName: name, OnRemove: "keep", KubeVersion: e.cluster.KubeVersion, APIVersions: e.cluster.APIVersions, IsEnvironment: true,
+		Enabled: true, ApplicationName: name, OnRemove: "keep", KubeVersion: e.cluster.KubeVersion, APIVersions: e.cluster.APIVersions,
+		ArgoCD: e.argoCD, IsEnvironment: true,
 	}
 	if e.fleet.DeleteOnRemove {
 		metadata, placement.OnRemove = metadata.With("finalizers", cascadeFinalizers), "delete"

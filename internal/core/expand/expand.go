@@ -36,6 +36,7 @@ type Options struct {
 	Vars          map[string]string
 	AllowEmpty    bool
 	Strict        bool
+	ArgoCDVersion string
 
 	AllowProjects   []string
 	AllowClusters   []string
@@ -171,6 +172,7 @@ type Placement struct {
 	OnRemove    string
 	KubeVersion string
 	APIVersions []string
+	ArgoCD      argo.Settings
 	// Patched says that a patch, which nothing checks, shaped the Application.
 	Patched bool
 	// IsEnvironment marks the Application that delivers a team's namespace. Its File is the fleet file.

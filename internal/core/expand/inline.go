@@ -38,7 +38,7 @@ func (b *build) withValuesInlined(chart *argo.Source, files []valuesFile) *argo.
 	if object := helm.ValuesObject(); object != nil {
 		merged = jsondoc.Overlay(merged, object)
 	} else if text := helm.Values(); text != nil {
-		merged = jsondoc.Overlay(merged, parseValues([]byte(text.Text), func(int) diag.Pos { return text.At }, diag.BadValues, b.findings))
+		merged = jsondoc.Overlay(merged, b.parseValues([]byte(text.Text), func(int) diag.Pos { return text.At }, diag.BadValues, b.findings))
 	}
 	var values *jsondoc.Node
 	if merged.Len() > 0 {
@@ -97,7 +97,7 @@ func (a *appRun) parsedValues(name string) *jsondoc.Node {
 		return values
 	}
 	if file := a.readValuesText(name, a.findings); file != nil {
-		values = parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, diag.BadValues, a.findings)
+		values = a.parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, diag.BadValues, a.findings)
 	}
 	if a.valuesParsed == nil {
 		a.valuesParsed = map[string]*jsondoc.Node{}
@@ -114,8 +114,21 @@ func (r *run) readValuesText(name string, findings *diag.List) *diag.File {
 	return file
 }
 
-// parseValues reads YAML with the library that Helm uses. It returns nil for an empty document.
-func parseValues(text []byte, at func(line int) diag.Pos, code *diag.Code, findings *diag.List) *jsondoc.Node {
+// parseValues reads the documents of a values file that this Argo CD's Helm would.
+func (r *run) parseValues(text []byte, at func(line int) diag.Pos, code *diag.Code, findings *diag.List) *jsondoc.Node {
+	documents, err := r.argoCD.Version.ValuesDocuments(text)
+	if err != nil {
+		findings.Add(code, at(1), "these values cannot be read: %v", err).WithHint("start a new line; Helm 4 needs that")
+	}
+	var merged *jsondoc.Node
+	for _, document := range documents {
+		merged = jsondoc.Overlay(merged, parseValuesDocument(document, at, code, findings))
+	}
+	return merged
+}
+
+// parseValuesDocument reads YAML with the library that Helm uses. It returns nil for an empty document.
+func parseValuesDocument(text []byte, at func(line int) diag.Pos, code *diag.Code, findings *diag.List) *jsondoc.Node {
 	var values *jsondoc.Node
 	asJSON, err := yaml.YAMLToJSON(text)
 	if err == nil {

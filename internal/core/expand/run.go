@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
@@ -28,6 +29,7 @@ type run struct {
 	tree   *repotree.Tree
 	fleet  *config.Fleet
 	filter filter
+	argoCD argo.Settings
 
 	rootPolicy   *policy.Policy
 	teamPolicies map[*config.Team]*policy.Policy
@@ -89,6 +91,7 @@ func (r *run) start() bool {
 	file := config.FindFleet(r.tree, r.opts.Dir, r.opts.Fleet, &r.findings)
 	r.fleet = config.ReadFleet(r.tree, file, &r.findings)
 	r.result.Fleet = r.fleet
+	r.chooseArgoCD()
 	r.siblingRoots, r.overridesUsed = r.findSiblingRoots(), map[*config.Override]*atomic.Bool{}
 	for i := range r.fleet.Overrides {
 		r.overridesUsed[&r.fleet.Overrides[i]] = new(atomic.Bool)
@@ -97,6 +100,17 @@ func (r *run) start() bool {
 		r.teamPolicies[team] = policy.New(team.Name, team.Allow, r.opts.Namespace, &r.findings)
 	}
 	return r.fleet.Broken || r.fitFilterToFleet()
+}
+
+// chooseArgoCD lets the root's parameter win over the fleet file's version.
+func (r *run) chooseArgoCD() {
+	version, err := argo.ParseVersion(r.opts.ArgoCDVersion)
+	if err != nil {
+		r.findings.Add(diag.BadParameter, diag.Pos{}, "%s: %v", names.VersionParameter, err).
+			WithHint(`give its first two numbers, such as "3.5"`)
+	}
+	r.argoCD = r.fleet.ArgoCD
+	r.argoCD.Version = cmp.Or(version, r.argoCD.Version)
 }
 
 func (r *run) expandApps() {

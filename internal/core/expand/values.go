@@ -144,6 +144,11 @@ func (b *build) throughPlugin(chart, values *argo.Source) *argo.Source {
 	}
 	b.wrapped = []*argo.Source{chart, values}
 	b.wrapper = pluginWith(names.SourcesParameter, jsondoc.M("string", jsondoc.NewString(jsondoc.NewList(chart, values).Node().JSON())))
+	if version := b.argoCD.Version; version.HasHelm4() { // the sidecar reads no fleet file for a child
+		stated := new(argo.PluginParameter).WithName(jsondoc.NewString(names.VersionParameter)).
+			WithString(jsondoc.NewString(version.String()))
+		b.wrapper = b.wrapper.WithParameters(jsondoc.NewList(append(b.wrapper.Parameters().Items(), stated)...))
+	}
 	return new(argo.Source).WithRepoURL(followed.RepoURL()).WithTargetRevision(followed.TargetRevision()).
 		WithPath(jsondoc.NewString(".")).WithPlugin(b.wrapper)
 }

@@ -133,7 +133,7 @@ func (b *build) checkValuesText(name string) {
 	if file == nil {
 		return
 	}
-	parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, diag.BrokenValues, b.findings)
+	b.parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, diag.BrokenValues, b.findings)
 	offset := 0
 	for line := range strings.Lines(string(file.Text)) {
 		reportPlaceholders(line, diag.Pos{File: file, Offset: offset}, b.findings)

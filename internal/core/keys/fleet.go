@@ -4,6 +4,10 @@ package keys
 var Fleet = object(
 	schemaKey,
 	key("clusters", mapOf(cluster), "The inventory, by cluster name. Once it is present, an app that names another cluster is an error."),
+	key("argocd", object(
+		key("version", revision, "Argo CD's version. It picks the Helm that previews, inlined values and the sidecar follow: 3.19 up to `3.4`, and 4.2 from `3.5`. Default: `3.4`."),
+		key("kustomizeBuildOptions", text, "`kustomize.buildOptions` of `argocd-cm`. Previews heed `--enable-helm` and `--load-restrictor`.").evenIfZero(),
+	), "What rendering must know of Argo CD."),
 	key("defaults", Layer, "A layer under every app."),
 	key("overrides", listOf(layerPlus(
 		matchKey, optionalKey,

@@ -1,7 +1,10 @@
 // Package params is the one table of plugin parameters. Flags, plugin.yaml, roots and the generator all use it.
 package params
 
-import "github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+import (
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+)
 
 // Parameter is one plugin parameter, which is also the flag of the same name. Exactly one accessor is set.
 type Parameter struct {
@@ -51,6 +54,8 @@ var All = []Parameter{
 		Doc: "It is no error if there is no app file."},
 	{Name: "strict", toggle: func(o *options) *bool { return &o.Strict },
 		Doc: "Warnings fail too."},
+	{Name: names.VersionParameter, Metavar: "VERSION", text: func(o *options) *string { return &o.ArgoCDVersion },
+		Doc: "Argo CD's version, which picks the Helm. Default: the fleet file's, else 3.4."},
 	{Name: "allow-projects", Metavar: "GLOBS", list: func(o *options) *[]string { return &o.AllowProjects },
 		Doc: "Projects that apps may use. Any other allow list needs this one."},
 	{Name: "allow-clusters", Metavar: "GLOBS", list: func(o *options) *[]string { return &o.AllowClusters },

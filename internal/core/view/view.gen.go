@@ -237,6 +237,15 @@ func (v *Cluster) Credentials() *ClusterCredentials {
 	return (*ClusterCredentials)(v.Node().Get("credentials"))
 }
 
+type FleetArgocd jsondoc.Node
+
+func (v *FleetArgocd) Node() *jsondoc.Node           { return (*jsondoc.Node)(v) }
+func (*FleetArgocd) Of(n *jsondoc.Node) *FleetArgocd { return (*FleetArgocd)(n) }
+func (v *FleetArgocd) Version() *jsondoc.Node        { return v.Node().Get("version") }
+func (v *FleetArgocd) KustomizeBuildOptions() *jsondoc.Node {
+	return v.Node().Get("kustomizeBuildOptions")
+}
+
 type Override jsondoc.Node
 
 func (v *Override) Node() *jsondoc.Node        { return (*jsondoc.Node)(v) }
@@ -489,7 +498,8 @@ func (*Fleet) Of(n *jsondoc.Node) *Fleet { return (*Fleet)(n) }
 func (v *Fleet) Clusters() *jsondoc.List[*Cluster] {
 	return (*jsondoc.List[*Cluster])(v.Node().Get("clusters"))
 }
-func (v *Fleet) Defaults() *Layer { return (*Layer)(v.Node().Get("defaults")) }
+func (v *Fleet) Argocd() *FleetArgocd { return (*FleetArgocd)(v.Node().Get("argocd")) }
+func (v *Fleet) Defaults() *Layer     { return (*Layer)(v.Node().Get("defaults")) }
 func (v *Fleet) Overrides() *jsondoc.List[*Override] {
 	return (*jsondoc.List[*Override])(v.Node().Get("overrides"))
 }

@@ -9,6 +9,9 @@ repository-range:
 registry: {source: {repoURL: REGISTRY/charts, chart: probe, targetRevision: 1.0.0}, valuesRevision: develop, values: {files: [/values/common.yaml]}}
 registry-range: {source: {repoURL: REGISTRY/charts, chart: probe, targetRevision: 1.x}}
 artifact: {source: {repoURL: "oci://REGISTRY/bundle", path: manifests, targetRevision: 1.*, directory: {recurse: true}}}
+artifact-tar: {source: {repoURL: "oci://REGISTRY/tar", path: manifests, targetRevision: 1.4.0, directory: {recurse: true}}}
+artifact-build: {source: {repoURL: "oci://REGISTRY/charts/probe", path: ., targetRevision: 1.3.0_build.7}}
+artifact-latest: {source: {repoURL: "oci://REGISTRY/charts/probe", path: ., targetRevision: latest}}
 artifact-chart: {source: {repoURL: "oci://REGISTRY/charts/probe", path: ., targetRevision: 1.0.0}}
 git-head: {source: {repoURL: OTHER, path: charts/probe}}
 git-range: {source: {repoURL: OTHER, path: charts/probe, targetRevision: 1.0.*}, values: {files: [/values/common.yaml]}}
@@ -57,6 +60,7 @@ release:
 no-namespace: {source: {path: charts/probe}, destination: {namespace: null}}
 skips: {source: {path: charts/probe, helm: {skipCrds: true, skipTests: true, skipSchemaValidation: true, values: "message: 5"}}}
 overridden: {source: {path: charts/overridden, helm: {releaseName: kept, values: "a: 1", parameters: [{name: replaced, value: x}]}}}
+null-over-null: {values: false, source: {path: charts/nulls, helm: {valueFiles: [over.yaml]}}}
 dependencies: {source: {path: charts/umbrella, helm: {values: "global: {region: eu}\nspare: {enabled: false}\ndb: {message: set}"}}}
 dependencies-by-tag: {source: {path: charts/umbrella, helm: {values: "tags: {extras: false}"}}}
 dependencies-locked: {source: {path: charts/locked}}
@@ -91,14 +95,38 @@ kustomize-patches:
         - {target: {kind: Service, labelSelector: app=web}, patch: '[{"op": "replace", "path": "/metadata/name", "value": "renamed"}]', options: {allowNameChange: true}}
 kustomize-newer-options: {source: {path: kustomize/newer}}
 kustomize-remote: {source: {path: kustomize/remote}}
+kustomize-charts: {source: {path: kustomize/charts}}
+kustomize-annotations: {source: {path: annotated/kustomize}}
 kustomize-wins-over-chart: {source: {path: kustomize/both}, values: false}
 
 # A directory's options.
 directory: {source: {path: plain}}
 directory-recurse: {source: {path: plain, directory: {recurse: true}}}
 directory-filters: {source: {path: plain, directory: {recurse: true, include: "{*.json,deep/*}", exclude: "*/c.yml"}}}
+directory-untracked-crd: {source: {path: annotated/crd}}
+jsonnet:
+  source:
+    path: jsonnet/app
+    directory:
+      recurse: true
+      jsonnet:
+        libs: [jsonnet/first, jsonnet/second]
+        tlas: [{name: replicas, value: "2", code: true}, {name: name, value: $ARGOCD_APP_NAMESPACE}]
+        extVars: [{name: app, value: $ARGOCD_APP_NAME}, {name: settings, value: "{a: 1 + 1}", code: true}]
+overridden-list: {source: {path: overridden/list, directory: {jsonnet: {extVars: [{name: a, value: kept}]}}}}
 
 # What Argo CD refuses.
+bad-annotation-number: {source: {path: annotated}}
+bad-annotation-true: {source: {path: charts/annotated, helm: {values: "text: true"}}}
+bad-annotation-null: {source: {path: charts/annotated}}
+bad-flux-layer: {source: {repoURL: "oci://REGISTRY/flux", path: manifests, targetRevision: 1.4.0, directory: {recurse: true}}}
+bad-artifact-plus: {source: {repoURL: "oci://REGISTRY/charts/probe", path: ., targetRevision: 1.3.0+build.7}}
+bad-artifact-range-plus: {source: {repoURL: "oci://REGISTRY/charts/probe", path: ., targetRevision: 1.3.*}}
+bad-registry-latest: {source: {repoURL: REGISTRY/charts, chart: probe, targetRevision: latest}}
+bad-helm-version: {source: {path: charts/probe, helm: {version: v4}}}
+bad-override: {source: {path: overridden/mistyped}}
+bad-jsonnet: {source: {path: jsonnet/kindless}}
+bad-kustomize-dependency: {source: {path: kustomize/unbuilt}}
 bad-version: {source: {repoURL: CHARTS, chart: probe, targetRevision: 9.9.9}}
 bad-registry-version: {source: {repoURL: REGISTRY/charts, chart: probe, targetRevision: 9.9.9}}
 bad-revision: {source: {repoURL: OTHER, path: plain, targetRevision: gone}}

@@ -23,11 +23,20 @@ import (
 
 const skipMarker = "+argocd:skip-file-rendering"
 
-// Render returns the objects in dir. If some of them need Jsonnet or a submodule, it returns the
-// rest together with a *manifest.Unsupported.
-func Render(files *repofs.FS, dir string, options *argo.Directory) ([]manifest.Resource, error) {
-	var resources []manifest.Resource
-	var unsupported []string
+// Render returns the objects in dir, by options whose variables are already expanded. If a submodule is missing, it
+// returns the rest together with a *manifest.Unsupported.
+func Render(files *repofs.FS, dir string, options *argo.Directory) (resources []manifest.Resource, err error) {
+	err = walk(files, dir, options, func(name string) error {
+		found, err := readFile(files, dir, name, options)
+		resources = append(resources, found...)
+		return err
+	})
+	return resources, err
+}
+
+// walk visits the files that the options select.
+func walk(files *repofs.FS, dir string, options *argo.Directory, visit func(name string) error) error {
+	var absent []string
 	wanted := selector(options)
 	err := fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -36,38 +45,23 @@ func Render(files *repofs.FS, dir string, options *argo.Directory) ([]manifest.R
 		case entry.IsDir() && name != dir && !options.Recurse().IsTrue():
 			return fs.SkipDir
 		case entry.IsDir() && files.IsAbsentSubmodule(name):
-			unsupported = append(unsupported, "the git submodule "+name)
+			absent = append(absent, "the git submodule "+name)
+		case !entry.IsDir() && wanted(strings.TrimPrefix(name, dir+"/")):
+			return visit(name)
 		}
-		if entry.IsDir() || !wanted(strings.TrimPrefix(name, dir+"/")) {
-			return nil
-		}
-		found, err := readFile(files, name)
-		if skipped := new(manifest.Unsupported); errors.As(err, &skipped) {
-			unsupported = append(unsupported, skipped.What)
-			return nil
-		}
-		resources = append(resources, found...)
-		return err
+		return nil
 	})
-	if err == nil && len(unsupported) > 0 {
-		err = &manifest.Unsupported{What: strings.Join(unsupported, ", ")}
+	if err == nil && len(absent) > 0 {
+		err = &manifest.Unsupported{What: strings.Join(absent, ", ")}
 	}
-	return resources, err
-}
-
-// JsonnetFolders reports whether dir has Jsonnet, which imports from subfolders and from these libraries.
-func JsonnetFolders(files *repofs.FS, dir string, options *argo.Directory) (libraries []string, used bool) {
-	for _, library := range options.Jsonnet().Libs().Strings() {
-		libraries = append(libraries, path.Join(".", library))
-	}
-	entries, _ := files.ReadDir(dir) // rendering reports that
-	return libraries, slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return path.Ext(e.Name()) == ".jsonnet" })
+	return err
 }
 
 func selector(options *argo.Directory) func(name string) bool {
 	included, excluded := matcher(cmp.Or(options.Include().Str(), "*")), matcher(options.Exclude().Str())
 	return func(name string) bool {
-		return slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name)) && included(name) && !excluded(name)
+		isManifest := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name))
+		return isManifest && included(name) && !excluded(name)
 	}
 }
 
@@ -77,7 +71,7 @@ func matcher(pattern string) func(string) bool {
 	return func(name string) bool { return err == nil && pattern != "" && compiled.Match(name) }
 }
 
-func readFile(files *repofs.FS, name string) ([]manifest.Resource, error) {
+func readFile(files *repofs.FS, dir, name string, options *argo.Directory) ([]manifest.Resource, error) {
 	data, err := files.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) || files.IsDir(name) { // a symlink to nothing, or to a folder
 		return nil, nil
@@ -91,7 +85,7 @@ func readFile(files *repofs.FS, name string) ([]manifest.Resource, error) {
 	var resources []manifest.Resource
 	switch path.Ext(name) {
 	case ".jsonnet":
-		return nil, &manifest.Unsupported{What: "the Jsonnet file " + name}
+		resources, err = evaluate(files, dir, name, options.Jsonnet())
 	case ".json":
 		resources, err = parseJSON(data)
 	default:

@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/chartutil"
 	"sigs.k8s.io/yaml"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
@@ -22,20 +23,31 @@ import (
 type Location struct {
 	Files *repofs.FS
 	Dir   string
-	// NoDownloads allows only the dependencies that lie in the chart's own repo.
-	NoDownloads bool
+	// ArgoCD picks the Helm.
+	ArgoCD       argo.Version
+	Dependencies Reach
 }
+
+// Reach is from where a chart may take the dependencies that it declares.
+type Reach int
+
+// Committed allows only its charts/ folder, and InRepo also file:// paths.
+const (
+	Anywhere Reach = iota
+	InRepo
+	Committed
+)
 
 // Charts loads each chart once, and is safe for parallel use.
 type Charts struct {
-	store   *fetch.Store
+	store   fetch.Fetcher
 	parsed  once.Map[folder, *chart.Chart]
 	built   once.Map[Location, *chart.Chart]
 	schemas once.Map[*byte, validator]
 }
 
 // NewCharts makes an empty set of charts that gets dependencies and remote schemas from store.
-func NewCharts(store *fetch.Store) *Charts { return &Charts{store: store} }
+func NewCharts(store fetch.Fetcher) *Charts { return &Charts{store: store} }
 
 // Check reports why a chart or one of its dependencies cannot be loaded.
 func (c *Charts) Check(at Location) error {
@@ -49,11 +61,12 @@ func (c *Charts) parse(f folder) (*chart.Chart, error) { return c.parsed.Do(f, f
 // would, and only if one of them is not in charts/.
 func (c *Charts) load(at Location) (*chart.Chart, error) {
 	return c.built.Do(at, func() (*chart.Chart, error) {
-		parsed, err := c.parse(folder{files: at.Files, dir: at.Dir})
+		parsed, err := c.parse(folder{files: at.Files, dir: at.Dir, argoCD: at.ArgoCD})
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(parsed.Metadata.Dependencies, func(d *chart.Dependency) bool { return !holds(parsed, d.Name) }) {
+		isMissing := func(d *chart.Dependency) bool { return !holds(parsed, d.Name) }
+		if !slices.ContainsFunc(parsed.Metadata.Dependencies, isMissing) {
 			return parsed, nil
 		}
 		return c.build(at, parsed)
@@ -72,7 +85,7 @@ func (c *Charts) build(at Location, parsed *chart.Chart) (*chart.Chart, error) {
 	var fetched []*chart.Chart
 	for _, dependency := range wanted {
 		isLocal := strings.HasPrefix(dependency.Repository, "file://")
-		if dependency.Repository == "" || at.NoDownloads && !isLocal {
+		if dependency.Repository == "" || at.Dependencies == Committed || at.Dependencies == InRepo && !isLocal {
 			if !holds(parsed, dependency.Name) {
 				return nil, fmt.Errorf("the chart's dependency %s is not committed in %s", dependency.Name, path.Join(at.Dir, "charts"))
 			}
@@ -103,13 +116,13 @@ func (c *Charts) dependency(at Location, dependency *chart.Dependency) (*chart.C
 		if err != nil {
 			return nil, err
 		}
-		return c.parse(folder{files: tree.FS, dir: ".", packed: true})
+		return c.parse(folder{files: tree.FS, dir: ".", packed: true, argoCD: at.ArgoCD})
 	}
 	dir, err := localDependency(at.Dir, written)
 	if err != nil {
 		return nil, err
 	}
-	subchart, err := c.parse(folder{files: at.Files, dir: dir})
+	subchart, err := c.parse(folder{files: at.Files, dir: dir, argoCD: at.ArgoCD})
 	if err == nil && !chartutil.IsCompatibleRange(dependency.Version, subchart.Metadata.Version) {
 		return nil, fmt.Errorf("%s has version %s, not %s", dir, subchart.Metadata.Version, dependency.Version)
 	}

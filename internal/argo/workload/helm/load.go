@@ -14,6 +14,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart/loader"
 	"helm.sh/helm/v3/pkg/ignore"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
@@ -23,6 +24,7 @@ type folder struct {
 	dir   string
 	// packed is set where Helm would be handed an archive, to which .helmignore does not apply.
 	packed bool
+	argoCD argo.Version
 }
 
 func (f folder) load() (*chart.Chart, error) {
@@ -37,7 +39,11 @@ func (f folder) load() (*chart.Chart, error) {
 	if err := reader.read("", nil); err != nil {
 		return nil, err
 	}
-	return loader.LoadFiles(reader.found)
+	loaded, err := loader.LoadFiles(reader.found)
+	if err == nil && f.argoCD.HasHelm4() {
+		err = readDefaultsAgain(loaded, f.argoCD)
+	}
+	return loaded, err
 }
 
 func (f folder) ignoreRules() (*ignore.Rules, error) {

@@ -6,53 +6,92 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/release"
 	"helm.sh/helm/v3/pkg/releaseutil"
+	releaseutil4 "helm.sh/helm/v4/pkg/release/v1/util"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 )
 
-func parseCRDs(own *chart.Chart) ([]manifest.Resource, error) {
-	var resources []manifest.Resource
+// Output is what "helm template" prints.
+type Output []document
+
+// document has at least one object. Only a file of CRDs has several.
+type document struct {
+	template, text string
+	resources      []manifest.Resource
+}
+
+// Resources are the objects as Argo CD reads them.
+func (o Output) Resources() (all []manifest.Resource) {
+	for _, d := range o {
+		all = append(all, d.resources...)
+	}
+	return all
+}
+
+// Text is for a reader that parses YAML in its own way.
+func (o Output) Text() (text []byte) {
+	for _, d := range o {
+		text = fmt.Appendf(text, "---\n%s\n", d.text)
+	}
+	return text
+}
+
+func parseCRDs(own *chart.Chart) (output Output, err error) {
 	crds := own.CRDObjects()
 	// Helm's loader takes subcharts in a random order.
 	slices.SortStableFunc(crds, func(a, b chart.CRD) int { return strings.Compare(a.Filename, b.Filename) })
 	for _, crd := range crds {
-		found, err := parseDocuments(crd.Filename, string(crd.File.Data))
+		found, err := parse(crd.Filename, string(crd.File.Data))
 		if err != nil {
 			return nil, err
 		}
-		resources = append(resources, found...)
+		output = append(output, found...)
 	}
-	return resources, nil
+	return output, nil
 }
 
 // parseTemplates splits, filters and sorts as releaseutil.SortManifests does. That would parse each
 // document once more, for a quarter of a release's time.
-func parseTemplates(texts map[string]string, skipTests bool) ([]manifest.Resource, error) {
-	var objects, hooks []manifest.Resource
+func parseTemplates(texts map[string]string, version argo.Version, r Release) (Output, error) {
+	order, trim := releaseutil.InstallOrder, strings.TrimSpace
+	if version.HasHelm4() { // it leaves the end of a document, which a block scalar can keep
+		order = releaseutil.KindSortOrder(releaseutil4.InstallOrder)
+		trim = func(text string) string { return strings.TrimLeftFunc(text, unicode.IsSpace) }
+	}
+	var objects, hooks Output
 	for _, name := range slices.Sorted(maps.Keys(texts)) {
 		if strings.HasSuffix(name, "NOTES.txt") {
 			continue
 		}
-		for document := range strings.SplitSeq("\n"+strings.TrimSpace(texts[name]), "\n---") {
-			found, err := parseDocuments(name, strings.TrimSpace(document))
+		for text := range strings.SplitAfterSeq("\n"+trim(texts[name]), "\n---") {
+			if before, isSeparated := strings.CutSuffix(text, "\n---"); isSeparated {
+				text = before + "\n"
+			}
+			found, err := parse(name, trim(text))
 			if err != nil {
 				return nil, err
 			}
-			for _, resource := range found {
-				if events, isHook := resource.Annotation(release.HookAnnotation); !isHook {
-					objects = append(objects, resource)
-				} else if keepsHook(events, skipTests) {
-					hooks = append(hooks, resource)
+			for _, d := range found {
+				if events, isHook := d.resources[0].Annotation(release.HookAnnotation); !isHook {
+					objects = append(objects, d)
+				} else if !r.SkipHooks && keepsHook(events, r.SkipTests) {
+					hooks = append(hooks, d)
 				}
 			}
 		}
 	}
-	slices.SortStableFunc(objects, byInstallOrder)
-	slices.SortStableFunc(hooks, byInstallOrder)
+	objects.sort(order)
+	hooks.sort(order)
+	if last := len(objects) - 1; last >= 0 && version.HasHelm4() { // but it trims the objects as a whole
+		trimmed, err := parse(objects[last].template, strings.TrimSpace(objects[last].text))
+		return slices.Concat(objects[:last], trimmed, hooks), err
+	}
 	return append(objects, hooks...), nil
 }
 
@@ -73,19 +112,24 @@ func keepsHook(events string, skipTests bool) bool {
 	return true
 }
 
-func byInstallOrder(a, b manifest.Resource) int {
-	rank := func(kind string) uint { return uint(slices.Index(releaseutil.InstallOrder, kind)) } // unknown kinds wrap to last
-	return cmp.Or(cmp.Compare(rank(a.Kind()), rank(b.Kind())), strings.Compare(a.Kind(), b.Kind()))
+func (o Output) sort(order []string) {
+	rank := func(kind string) uint { return uint(slices.Index(order, kind)) } // unknown kinds wrap to last
+	slices.SortStableFunc(o, func(first, second document) int {
+		a, b := first.resources[0].Kind(), second.resources[0].Kind()
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), strings.Compare(a, b))
+	})
 }
 
-// parseDocuments reads text as Argo CD finds it in Helm's output: after a comment, and so as YAML.
-func parseDocuments(name, text string) ([]manifest.Resource, error) {
+// parse reads text as Argo CD finds it in Helm's output: after a comment, and so as YAML.
+func parse(template, text string) (Output, error) {
 	if text == "" {
 		return nil, nil
 	}
 	resources, err := manifest.Parse([]byte("#\n" + text + "\n"))
 	if err != nil {
-		return nil, fmt.Errorf("the output of %s: %w", name, err)
+		return nil, fmt.Errorf("the output of %s: %w", template, err)
+	} else if len(resources) == 0 {
+		return nil, nil
 	}
-	return resources, nil
+	return Output{{template, text, resources}}, nil
 }

@@ -3,14 +3,13 @@ package helm
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"helm.sh/helm/v3/pkg/chart"
-	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 )
 
 const (
@@ -21,18 +20,21 @@ const (
 		`%s{{ $_ := set $ "tplDepth" (sub $.tplDepth 1) }}`
 )
 
-// checkRecursion refuses a value or file that reaches itself through tpl. Helm bounds the depth of include
-// but not of tpl, and would use up the memory that all releases share. So a release in which such a text
-// calls tpl gets a trial first, with a counter in each of those texts.
-func checkRecursion(own *chart.Chart, scope chartutil.Values) error {
+// checkRecursion names a value or file that reaches itself through tpl. Helm bounds the depth of include but not of
+// tpl, and would only run out of memory. So a release in which such a text calls tpl gets a trial first, with a
+// counter in each of those texts.
+func checkRecursion(version argo.Version, loaded *chart.Chart, values map[string]any, r Release) error {
 	var t trial
-	own, scope = clone(own), maps.Clone(scope)
-	t.guardFiles(own)
-	scope["Values"] = chartutil.Values(t.guardTable("the value ", scope["Values"].(chartutil.Values)))
+	own := clone(loaded)
+	t.guardChart("the value ", own)
+	values = t.guardTable("the value ", values)
 	if len(t.places) == 0 {
 		return nil
 	}
-	_, err := engine.Render(own, scope)
+	release, err := prepare(version, own, values, r)
+	if err == nil {
+		_, err = release.render()
+	}
 	for i, place := range t.places {
 		if err != nil && strings.HasSuffix(err.Error(), fmt.Sprintf(tooDeep, i)) {
 			return fmt.Errorf("%s reaches itself through tpl, over %d times", place, maxTplDepth)
@@ -54,15 +56,18 @@ func (t *trial) guard(place string, text []byte) []byte {
 	return fmt.Appendf(nil, counted, maxTplDepth, len(t.places)-1, text)
 }
 
-func (t *trial) guardFiles(parent *chart.Chart) {
+func (t *trial) guardChart(prefix string, parent *chart.Chart) {
+	parent.Values = t.guardTable(prefix, parent.Values)
 	parent.Files = slices.Clone(parent.Files)
 	for i, file := range parent.Files {
-		if path.Ext(file.Name) != ".md" && mayCallTpl(file.Data) { // many a README speaks of tpl, and a trial doubles the work
-			parent.Files[i] = &chart.File{Name: file.Name, Data: t.guard("the file "+path.Join(parent.ChartFullPath(), file.Name), file.Data)}
+		// Many a README speaks of tpl, and a trial doubles the work.
+		if path.Ext(file.Name) != ".md" && mayCallTpl(file.Data) {
+			place := "the file " + path.Join(parent.ChartFullPath(), file.Name)
+			parent.Files[i] = &chart.File{Name: file.Name, Data: t.guard(place, file.Data)}
 		}
 	}
 	for _, subchart := range parent.Dependencies() {
-		t.guardFiles(subchart)
+		t.guardChart(prefix+subchart.Name()+".", subchart)
 	}
 }
 

@@ -3,17 +3,13 @@ package helm
 import (
 	"cmp"
 	"fmt"
-	"slices"
 
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
-	"helm.sh/helm/v3/pkg/engine"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/builtin"
 )
-
-// defaultKubeVersion is assumed for a cluster that states none. It is that of the embedded Helm's release.
-const defaultKubeVersion = "1.37.0"
 
 // Release is what "helm template" takes besides the chart.
 type Release struct {
@@ -22,72 +18,76 @@ type Release struct {
 	KubeVersion     string
 	APIVersions     []string
 
-	SkipCRDs, SkipTests, SkipSchemaValidation bool
+	SkipCRDs, SkipHooks, SkipTests, SkipSchemaValidation bool
+}
+
+// prepared is a release that one version of Helm is ready to render.
+type prepared struct {
+	// chart lacks the subcharts that are switched off, and has the others under their aliases.
+	chart  *chart.Chart
+	values map[string]any
+	render func() (map[string]string, error)
+}
+
+// prepare changes the chart and the values.
+func prepare(version argo.Version, own *chart.Chart, values map[string]any, r Release) (*prepared, error) {
+	if version.HasHelm4() {
+		return prepareHelm4(own, values, r)
+	}
+	return prepareHelm3(own, values, r)
 }
 
 // Render returns a release's CRDs, then its objects in Helm's order, then its hooks.
-func (c *Charts) Render(at Location, r Release) ([]manifest.Resource, error) {
+func (c *Charts) Render(at Location, r Release) (Output, error) {
 	loaded, err := c.load(at)
 	if err != nil {
 		return nil, err
 	}
-	if kind := loaded.Metadata.Type; kind != "" && kind != "application" {
-		return nil, fmt.Errorf("%s is a %s chart, which cannot be installed", loaded.Name(), kind)
+	if r, err = r.checked(loaded); err != nil {
+		return nil, err
 	}
-	own := clone(loaded)
-	scope, err := c.scope(own, r)
+	values, err := r.Values.merge(at.ArgoCD)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkRecursion(own, scope); err != nil {
+	if err := checkRecursion(at.ArgoCD, loaded, values, r); err != nil {
 		return nil, err
 	}
-	texts, err := engine.Render(own, scope)
+	release, err := prepare(at.ArgoCD, clone(loaded), values, r)
+	if err == nil && !r.SkipSchemaValidation {
+		err = c.validate(release.chart, release.values)
+	}
 	if err != nil {
 		return nil, err
 	}
-	resources, err := parseTemplates(texts, r.SkipTests)
+	texts, err := release.render()
+	if err != nil {
+		return nil, err
+	}
+	output, err := parseTemplates(texts, at.ArgoCD, r)
 	if err != nil || r.SkipCRDs {
-		return resources, err
+		return output, err
 	}
-	crds, err := parseCRDs(own)
-	return append(crds, resources...), err
+	crds, err := parseCRDs(release.chart)
+	return append(crds, output...), err
 }
 
-// scope builds the top-level object of the templates, and drops the subcharts that are switched off.
-func (c *Charts) scope(own *chart.Chart, r Release) (chartutil.Values, error) {
+// checked fills in the defaults, and refuses a release that the chart cannot have.
+func (r Release) checked(own *chart.Chart) (Release, error) {
+	if kind := own.Metadata.Type; kind != "" && kind != "application" {
+		return r, fmt.Errorf("%s is a %s chart, which cannot be installed", own.Name(), kind)
+	}
 	if err := chartutil.ValidateReleaseName(r.Name); err != nil {
-		return nil, fmt.Errorf("release name %q: %w", r.Name, err)
+		return r, fmt.Errorf("release name %q: %w", r.Name, err)
 	}
-	capabilities, err := r.capabilities(own.Metadata.KubeVersion)
+	version, err := chartutil.ParseKubeVersion(cmp.Or(r.KubeVersion, builtin.DefaultKubeVersion))
 	if err != nil {
-		return nil, err
+		return r, fmt.Errorf("kubeVersion: %w", err)
 	}
-	values, err := r.Values.merge()
-	if err != nil {
-		return nil, err
+	// This drops a suffix such as "-eks-1", as Argo CD does.
+	r.KubeVersion, r.Namespace = version.Version, cmp.Or(r.Namespace, "default")
+	if required := own.Metadata.KubeVersion; required != "" && !chartutil.IsCompatibleRange(required, r.KubeVersion) {
+		return r, fmt.Errorf("the chart needs Kubernetes %s, and the cluster's kubeVersion is %s", required, r.KubeVersion)
 	}
-	if err := chartutil.ProcessDependenciesWithMerge(own, values); err != nil {
-		return nil, err
-	}
-	options := chartutil.ReleaseOptions{Name: r.Name, Namespace: cmp.Or(r.Namespace, "default"), Revision: 1, IsInstall: true}
-	scope, err := chartutil.ToRenderValuesWithSchemaValidation(own, values, options, capabilities, true)
-	if err != nil || r.SkipSchemaValidation {
-		return scope, err
-	}
-	return scope, c.validate(own, scope["Values"].(chartutil.Values))
-}
-
-func (r Release) capabilities(required string) (*chartutil.Capabilities, error) {
-	version, err := chartutil.ParseKubeVersion(cmp.Or(r.KubeVersion, defaultKubeVersion))
-	if err != nil {
-		return nil, fmt.Errorf("kubeVersion: %w", err)
-	}
-	if required != "" && !chartutil.IsCompatibleRange(required, version.Version) {
-		return nil, fmt.Errorf("the chart needs Kubernetes %s, and the cluster's kubeVersion is %s", required, version.Version)
-	}
-	capabilities := chartutil.DefaultCapabilities.Copy()
-	capabilities.KubeVersion = *version
-	capabilities.APIVersions = slices.Concat(capabilities.APIVersions, r.APIVersions)
-	return capabilities, nil
+	return r, nil
 }

@@ -45,10 +45,12 @@ func describe(failure *jsonschema.ValidationError, indent string) string {
 	var text string
 	switch failure.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference:
-	case *kind.Type, *kind.Required, *kind.AdditionalProperties, *kind.Enum, *kind.Const, *kind.Not, *kind.FalseSchema, *kind.RefCycle, *kind.InvalidJsonValue:
+	case *kind.Type, *kind.Required, *kind.AdditionalProperties, *kind.Enum, *kind.Const,
+		*kind.Not, *kind.FalseSchema, *kind.RefCycle, *kind.InvalidJsonValue:
 		text = (&jsonschema.ValidationError{InstanceLocation: failure.InstanceLocation, ErrorKind: failure.ErrorKind}).Error()
 	default:
-		text = fmt.Sprintf("at '/%s': '%s' failed", strings.Join(failure.InstanceLocation, "/"), strings.Join(failure.ErrorKind.KeywordPath(), "/"))
+		text = fmt.Sprintf("at '/%s': '%s' failed",
+			strings.Join(failure.InstanceLocation, "/"), strings.Join(failure.ErrorKind.KeywordPath(), "/"))
 	}
 	if text != "" {
 		text, indent = indent+"- "+text, indent+"  "
@@ -72,7 +74,7 @@ func (c *Charts) compile(text []byte) (validator, error) {
 	return compiler.Compile(schemaURL)
 }
 
-type referenceLoader struct{ store *fetch.Store }
+type referenceLoader struct{ store fetch.Fetcher }
 
 func (l referenceLoader) Load(url string) (any, error) {
 	if strings.HasPrefix(url, "urn:") {

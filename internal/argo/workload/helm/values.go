@@ -24,11 +24,11 @@ type Values struct {
 	FileParameters []File // named by the key that they set
 }
 
-func (v Values) merge() (map[string]any, error) {
+func (v Values) merge(version argo.Version) (map[string]any, error) {
 	merged := map[string]any{}
 	for _, file := range v.Files {
-		var values map[string]any
-		if err := yaml.Unmarshal(file.Data, &values); err != nil {
+		values, err := parseValues(file.Data, version)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name, err)
 		}
 		overlay(merged, values)
@@ -51,6 +51,19 @@ func (v Values) merge() (map[string]any, error) {
 		}
 	}
 	return merged, nil
+}
+
+func parseValues(file []byte, version argo.Version) (map[string]any, error) {
+	documents, err := version.ValuesDocuments(file)
+	merged := map[string]any{}
+	for _, document := range documents {
+		var values map[string]any
+		if err := yaml.Unmarshal(document, &values); err != nil {
+			return nil, err
+		}
+		overlay(merged, values)
+	}
+	return merged, err
 }
 
 // overlay merges values into base. A null is kept, to remove the chart's default later.

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,7 +15,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
@@ -26,19 +26,21 @@ const ownMount = "/argocd-fanout.repo"
 type virtualDisk struct {
 	filesys.FileSystem // an empty one in memory, for the methods that a build does not use
 
-	store   *fetch.Store
+	Environment
 	mounts  map[string]*repofs.FS
-	overlay map[string][]byte // downloads, and kustomizations as edited
-	top     string
-	editTop func(*types.Kustomization) error
+	overlay map[string][]byte // downloads, and the output of charts
+	// namespaces has, by folder, the one that a kustomization sets or inherits for its charts.
+	namespaces map[string]string
+	top        string
+	editTop    func(*types.Kustomization) error
 
 	setsSchema bool
 	failure    error
 }
 
-func newVirtualDisk(store *fetch.Store, files *repofs.FS) *virtualDisk {
+func newVirtualDisk(env Environment, files *repofs.FS) *virtualDisk {
 	return &virtualDisk{
-		FileSystem: filesys.MakeFsInMemory(), store: store,
+		FileSystem: filesys.MakeFsInMemory(), Environment: env, namespaces: map[string]string{},
 		mounts: map[string]*repofs.FS{ownMount: files}, overlay: map[string][]byte{},
 	}
 }
@@ -54,7 +56,7 @@ func (d *virtualDisk) locate(name string) (mount, inner string, err error) {
 
 func (d *virtualDisk) resolve(name string) (string, fs.FileMode, error) {
 	name = filepath.ToSlash(name)
-	if _, ok := d.overlay[name]; ok && !argo.IsKustomization(path.Base(name)) {
+	if _, ok := d.overlay[name]; ok {
 		return name, 0, nil
 	}
 	mount, inner, err := d.locate(name)
@@ -107,21 +109,14 @@ func (d *virtualDisk) ReadFile(name string) ([]byte, error) {
 		d.failure = errors.Join(d.failure, fmt.Errorf("%s: %w", inner, err))
 		return nil, err
 	}
-	d.overlay[name] = data
 	return data, nil
 }
 
-// readAhead reads the kustomizations that dir reaches, and so fetches what they name. Done during the
-// build, a slow server would hold up every other kustomization.
-func (d *virtualDisk) readAhead(dir string, seen map[string]bool) {
-	dir, mode, err := d.resolve(dir)
-	if err != nil || !mode.IsDir() || seen[dir] {
-		return
-	}
-	seen[dir] = true
-	for _, entry := range foldersNamedIn(d.ReadFile, dir) {
-		d.readAhead(path.Join(dir, entry), seen)
-	}
+// addFile puts a file below dir, from where Kustomize lets a kustomization read, and returns its path from there.
+func (d *virtualDisk) addFile(dir, name string, data []byte) string {
+	local := fmt.Sprintf(".added-%d/%s", len(d.overlay), name)
+	d.overlay[path.Join(dir, local)] = data
+	return local
 }
 
 func (d *virtualDisk) rewrite(dir string, data []byte) ([]byte, error) {
@@ -142,8 +137,16 @@ func (d *virtualDisk) rewrite(dir string, data []byte) ([]byte, error) {
 	if err := d.localise(dir, &k); err != nil {
 		return nil, err
 	}
+	d.namespaces[dir] = cmp.Or(k.Namespace, d.namespaces[dir])
+	for _, entry := range folderFields(&k) {
+		if base, _, err := d.resolve(path.Join(dir, *entry)); err == nil {
+			d.namespaces[base] = d.namespaces[dir]
+		}
+	}
+	if err := d.inflate(dir, &k); err != nil {
+		return nil, err
+	}
 	d.setsSchema = d.setsSchema || len(k.OpenAPI) > 0
-	moveCommonLabels(&k)
 	if reflect.DeepEqual(original, k) {
 		return data, nil
 	}

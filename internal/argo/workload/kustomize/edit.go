@@ -132,16 +132,6 @@ func addPairs(to *map[string]string, pairs *jsondoc.Node, force bool, forceOptio
 	return nil
 }
 
-// moveCommonLabels says the same in the form for which Kustomize prints no warning of its own.
-//
-//nolint:staticcheck // it is there to replace the deprecated field
-func moveCommonLabels(k *types.Kustomization) {
-	if len(k.CommonLabels) > 0 {
-		k.Labels = append(k.Labels, types.Label{Pairs: k.CommonLabels, IncludeSelectors: true})
-		k.CommonLabels = nil
-	}
-}
-
 func addPatches(k *types.Kustomization, patches *jsondoc.List[*argo.KustomizePatch]) error {
 	var converted []types.Patch
 	err := json.Unmarshal(patches.Node().Or(jsondoc.NewArray()).AppendJSON(nil), &converted)

@@ -3,7 +3,6 @@ package kustomize
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"net/url"
 	"path"
 	"regexp"
@@ -44,16 +43,17 @@ func (d *virtualDisk) localiseEntry(dir, entry string) (string, error) {
 	}
 	var asFile error
 	if fetch.IsHTTP(entry) { // as in Kustomize, a URL is a file if it gives objects, and else a repo
-		local, err := d.download(dir, entry)
+		data, err := d.Fetcher.File(entry)
 		if err == nil {
-			_, err = manifest.Parse(d.overlay[path.Join(dir, local)])
+			_, err = manifest.Parse(data)
 		}
 		if asFile = err; err == nil {
-			return local, nil
+			address, _, _ := strings.Cut(entry, "?")
+			return d.addFile(dir, path.Base(address), data), nil
 		}
 	}
 	repo, folder, revision := splitRemote(entry)
-	tree, err := d.store.Git(repo, revision, "")
+	tree, err := d.Fetcher.Git(repo, revision, "")
 	if err != nil {
 		return "", errors.Join(err, asFile)
 	}
@@ -63,18 +63,6 @@ func (d *virtualDisk) localiseEntry(dir, entry string) (string, error) {
 	mount := "/argocd-fanout." + url.PathEscape(repo+" "+tree.Revision)
 	d.mounts[mount] = tree.FS
 	return path.Join(strings.Repeat("../", strings.Count(dir, "/")), mount[1:], folder), nil
-}
-
-// download puts a remote file below dir, from where Kustomize lets a kustomization read.
-func (d *virtualDisk) download(dir, address string) (string, error) {
-	data, err := d.store.File(address)
-	if err != nil {
-		return "", err
-	}
-	address, _, _ = strings.Cut(address, "?")
-	local := fmt.Sprintf(".download-%d/%s", len(d.overlay), path.Base(address))
-	d.overlay[path.Join(dir, local)] = data
-	return local, nil
 }
 
 // splitRemote takes apart a remote base such as https://host/org/repo//folder?ref=v1.
@@ -102,10 +90,10 @@ func splitRemote(entry string) (repo, folder, revision string) {
 	return host + path.Join(owner, name), folder, revision
 }
 
-// folderFields are the entries that may name another kustomization.
+// folderFields are the entries that may name another kustomization, once FixKustomization has moved "bases".
 func folderFields(k *types.Kustomization) []*string {
 	var all []*string
-	for _, list := range [][]string{k.Resources, k.Bases, k.Components, k.Generators, k.Transformers, k.Validators} { //nolint:staticcheck // deprecated, but in use
+	for _, list := range [][]string{k.Resources, k.Components, k.Generators, k.Transformers, k.Validators} {
 		for i := range list {
 			all = append(all, &list[i])
 		}

@@ -7,27 +7,13 @@ import (
 	"net/http"
 )
 
-// web is all that a build can reach of the network: the files fetched for it so far. Kustomize takes a
-// URL wherever it takes a file, in any plugin's config too, and knows neither the cache nor --offline.
-type web struct {
-	fetched map[string][]byte
-	// missing is the URL that stopped the last build.
-	missing string
-}
-
-func (w *web) RoundTrip(request *http.Request) (*http.Response, error) {
-	data, ok := w.fetched[request.URL.String()]
-	if !ok {
-		w.missing = request.URL.String()
-		return nil, errors.New("not fetched yet")
+// RoundTrip makes the disk all that a build can reach of the network. Kustomize takes a URL wherever it takes a file,
+// in any plugin's config too, and knows neither the cache nor --offline.
+func (d *virtualDisk) RoundTrip(request *http.Request) (*http.Response, error) {
+	data, err := d.Fetcher.File(request.URL.String())
+	if err != nil {
+		d.failure = errors.Join(d.failure, err)
+		return nil, err
 	}
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(data))}, nil
-}
-
-// connect takes the place of http.DefaultTransport, Kustomize's only hook, until disconnect is called.
-// No other part of the program may use that variable.
-func (w *web) connect() (disconnect func()) {
-	original := http.DefaultTransport
-	http.DefaultTransport = w
-	return func() { http.DefaultTransport = original }
 }

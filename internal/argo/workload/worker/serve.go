@@ -1,0 +1,74 @@
+package worker
+
+import (
+	"bufio"
+	"encoding/gob"
+	"io"
+	"log"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"strconv"
+	"time"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+)
+
+const maxStackBytes = 64 << 20
+
+// Serve returns at once unless a Pool started this process. Then it makes one function to work with, does each task
+// that comes, and exits. That function also says whether the process is fit for another task.
+func Serve[Task, Result any](prepare func(*Parent) func(Task) (result Result, isFit bool)) {
+	if len(os.Args) != 3 || os.Args[1] != marker {
+		return
+	}
+	limit, err := strconv.ParseUint(os.Args[2], 10, 63)
+	if err != nil {
+		return
+	}
+	// The libraries print remarks that can quote values. Argo CD does not show them either.
+	stdout, stderr := os.Stdout, os.Stderr
+	os.Stdout, os.Stderr = nil, nil
+	log.SetOutput(io.Discard)
+	debug.SetMaxStack(maxStackBytes)
+	debug.SetGCPercent(400) // rendering keeps little and throws away much
+	debug.SetMemoryLimit(int64(limit / 4 * 3))
+	go watchMemory(limit)
+
+	in, feed := io.Pipe()
+	out := bufio.NewWriter(stdout)
+	parent := &Parent{out: out, to: gob.NewEncoder(out), from: gob.NewDecoder(in), files: map[FilesID]*repofs.FS{}}
+	go func() {
+		for work := prepare(parent); ; {
+			var task Task
+			parent.receive(&task)
+			result, isFit := work(task)
+			// What earlier tasks have left in memory must not fail the next.
+			if isFit && liveBytes() < limit/8 {
+				parent.send(call{Operation: done}, result)
+			} else {
+				parent.send(call{Operation: spent}, result)
+			}
+		}
+	}()
+	_, _ = io.Copy(feed, os.Stdin) // it ends with the parent, even one that is killed during a task
+	runtime.KeepAlive(stderr)
+	os.Exit(0)
+}
+
+// watchMemory works on every system, which a limit set by the kernel would not.
+func watchMemory(limit uint64) {
+	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
+	for range time.Tick(20 * time.Millisecond) {
+		if metrics.Read(samples); samples[0].Value.Uint64()-samples[1].Value.Uint64() > limit {
+			os.Exit(overMemory)
+		}
+	}
+}
+
+func liveBytes() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
