@@ -21,5 +21,5 @@ func BenchmarkDiffWorkloads(b *testing.B) {
 			b.Fatalf("the report lacks the new image on five clusters:\n%s", report)
 		}
 	}
-	reportAgainstHelm(b, ours, helm)
+	reportAgainst(b, "helm", ours, helm)
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // BenchmarkTemplate compares template with one "helm template" for each of 200 Applications.
-// The target is 5 times as fast. It needs helm on PATH.
+// The target is 8 times as fast. It needs helm on PATH.
 func BenchmarkTemplate(b *testing.B) {
 	fleet := newWorkloadFleet(b)
 	var ours, helm workloadCost
@@ -21,5 +21,5 @@ func BenchmarkTemplate(b *testing.B) {
 			}
 		}
 	}
-	reportAgainstHelm(b, ours, helm)
+	reportAgainst(b, "helm", ours, helm)
 }

@@ -90,6 +90,17 @@ func (f *workloadFleet) timeFanout(b *testing.B, args ...string) (stdout string,
 // timeHelm runs "helm template" for each Application, on every core, from a chart that is already unpacked.
 func (f *workloadFleet) timeHelm(b *testing.B) (stdout string, cost workloadCost) {
 	b.Helper()
+	return timeEach(b, func(app, cluster string) *exec.Cmd {
+		cmd := exec.Command("helm", "template", app+"-"+cluster, f.chartDir, "--namespace", "shop", "--include-crds",
+			"--kube-version", "1.34.0", "--values", "values.yaml", "--values", "values."+cluster+".yaml")
+		cmd.Dir = filepath.Join(f.Dir, "apps", app)
+		return cmd
+	})
+}
+
+// timeEach runs a command for each Application, on every core.
+func timeEach(b *testing.B, command func(app, cluster string) *exec.Cmd) (stdout string, cost workloadCost) {
+	b.Helper()
 	const count = workloadApps * workloadClusters
 	var outputs [count]string
 	var used [count]time.Duration
@@ -97,11 +108,8 @@ func (f *workloadFleet) timeHelm(b *testing.B) (stdout string, cost workloadCost
 	runs.SetLimit(runtime.GOMAXPROCS(0))
 	start := time.Now()
 	for i := range count {
-		app, cluster := fmt.Sprint("app", i/workloadClusters), fmt.Sprint("cluster", i%workloadClusters)
 		runs.Go(func() error {
-			cmd := exec.Command("helm", "template", app+"-"+cluster, f.chartDir, "--namespace", "shop", "--include-crds",
-				"--kube-version", "1.34.0", "--values", "values.yaml", "--values", "values."+cluster+".yaml")
-			cmd.Dir = filepath.Join(f.Dir, "apps", app)
+			cmd := command(fmt.Sprint("app", i/workloadClusters), fmt.Sprint("cluster", i%workloadClusters))
 			out, err := cmd.CombinedOutput()
 			if err != nil {
 				return fmt.Errorf("%s: %w\n%s", cmd, err, out)
@@ -118,10 +126,10 @@ func (f *workloadFleet) timeHelm(b *testing.B) (stdout string, cost workloadCost
 	return strings.Join(outputs[:], ""), cost
 }
 
-// reportAgainstHelm reports how many times faster the product was than running helm for each Application.
-func reportAgainstHelm(b *testing.B, ours, helm workloadCost) {
+// reportAgainst reports how many times faster the product was than running a program for each Application.
+func reportAgainst(b *testing.B, program string, ours, theirs workloadCost) {
 	b.ReportMetric(float64(ours.wall)/float64(b.N), "ns/op")
-	b.ReportMetric(helm.wall.Seconds()/float64(b.N), "helm-s/op")
-	b.ReportMetric(float64(helm.wall)/float64(ours.wall), "x-faster")
-	b.ReportMetric(float64(helm.cpu)/float64(ours.cpu), "x-less-cpu")
+	b.ReportMetric(theirs.wall.Seconds()/float64(b.N), program+"-s/op")
+	b.ReportMetric(float64(theirs.wall)/float64(ours.wall), "x-faster")
+	b.ReportMetric(float64(theirs.cpu)/float64(ours.cpu), "x-less-cpu")
 }

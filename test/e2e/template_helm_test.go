@@ -68,12 +68,14 @@ func wantEqualToHelm(t *testing.T, version string, files fixture.Files, cases ma
 func flatten(t *testing.T, output string) (objects []*unstructured.Unstructured) {
 	t.Helper()
 	for _, object := range fixture.Objects(t, output) {
-		if list, err := object.ToList(); err == nil {
-			for _, item := range list.Items {
-				objects = append(objects, &item)
-			}
-		} else {
+		if !object.IsList() {
 			objects = append(objects, object)
+			continue
+		}
+		list, err := object.ToList()
+		fixture.Must(t, err)
+		for _, item := range list.Items {
+			objects = append(objects, &item)
 		}
 	}
 	return objects
