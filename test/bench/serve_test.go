@@ -45,22 +45,7 @@ func newServeSite(b *testing.B) *serveSite {
 // call writes the reply to out. Each variant is a different set of parameters, and so a reply of its own.
 func (s *serveSite) call(variant int, out io.Writer) error {
 	body := fmt.Sprintf(`{"input": {"parameters": {"repo": %q, "revision": "main", "vars": {"variant": "%d"}}}}`, s.url, variant)
-	request, err := http.NewRequest(http.MethodPost, s.generator.URL+"/api/v1/getparams.execute", strings.NewReader(body))
-	if err != nil {
-		return err
-	}
-	request.Header.Set("Authorization", "Bearer auth")
-	response, err := s.client.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		message, _ := io.ReadAll(response.Body)
-		return fmt.Errorf("%s: %s", response.Status, message)
-	}
-	_, err = io.Copy(out, response.Body)
-	return err
+	return callGenerator(s.client, s.generator, body, out)
 }
 
 // callChecked returns the time that a call took, and then checks that its reply is whole.

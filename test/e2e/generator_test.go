@@ -49,13 +49,13 @@ func TestGeneratorGivesWhatRenderPrintsAndFailuresRemoveNothing(t *testing.T) {
 	survived := g.watchSurvival("generator-shop-dev", "generator-shop-prod", "generator-odd-staging", "generator-odd-prod")
 
 	g.repo.SetDown(true)
-	g.awaitSetError("502: git ls-remote")
+	g.awaitError("502: git ls-remote")
 	survived()
 	g.repo.SetDown(false)
 
 	g.repo.Replace(generatorShopFile, `"clusters"`, `"clusterz"`)
 	g.repo.Commit()
-	g.awaitSetError(generatorShopFile + `:4:3: error: unknown key "clusterz"`)
+	g.awaitError(generatorShopFile + `:4:3: error: unknown key "clusterz"`)
 	survived()
 
 	g.repo.Replace(generatorShopFile, `"clusterz"`, `"clusters"`)
@@ -103,6 +103,31 @@ func TestGeneratorAndSidecarHandOverWithoutDeleting(t *testing.T) {
 	}
 }
 
+func TestANullReachesTheClusterThroughTheGenerator(t *testing.T) {
+	g := newGeneratorSite(t)
+	file, charts := generatorDir+"/nulls/.argocd.json", fixture.ServeCharts(t, valuesChart())
+	for i, step := range []struct{ values, limits string }{
+		{`{"limits": {"cpu": null}}`, `{"memory":"1Gi"}`},
+		{`{"limits": {"cpu": "1"}}`, `{"cpu":"1","memory":"1Gi"}`},
+		{`{"limits": {"memory": null}}`, `{"cpu":"200m"}`},
+	} {
+		source := chartSource(charts, `{"valuesObject": `+step.values+`}`)
+		commit := g.repo.Commit(fixture.Files{file: valuesApp(source, `"name": "generator-null", "values": false, `+enabledOnDev)})
+		if i == 0 {
+			g.follow("apply -f examples/generator/applicationset.yaml")
+		}
+		g.refreshUntil(func() error {
+			workload := g.Dev.Get(t, "configmaps", "default", "generator-null-dev")
+			if workload == nil {
+				return fmt.Errorf("%s has deployed nothing", commit)
+			}
+			return stack.Equal("the limits", fixture.Field(workload, "data", "limits"), step.limits)
+		})
+	}
+	g.InCluster.Delete(t, "applicationsets", stack.Namespace, generatorSet)
+	g.InCluster.Delete(t, "applications", stack.Namespace, "generator-null-dev") // it has no source in the repo
+}
+
 // The values that serve refuses are fed to the example's template by a list generator, to show that each would change.
 func TestGeneratorRefusesOnlyValuesThatWouldChange(t *testing.T) {
 	t.Parallel()
@@ -111,7 +136,7 @@ func TestGeneratorRefusesOnlyValuesThatWouldChange(t *testing.T) {
 	repo.CopyFromProject("examples/generator")
 	var elements []string
 	sent := map[string]*unstructured.Unstructured{}
-	for name, values := range map[string]string{"null": `{"a": null}`, "directive": `{"a": {"$patch": "x"}}`, "number": `{"a": 9007199254740993}`} {
+	for name, values := range map[string]string{"directive": `{"a": {"$patch": "x"}}`, "number": `{"a": 9007199254740993}`} {
 		fixture.Files{name + "/.argocd.json": `{"name": "generator-` + name + `", "values": false, "clusters": {"dev": {"enabled": true}},
   "source": {"path": "examples", "helm": {"valuesObject": {"kept": 1, "tried": ` + values + `}}}}`}.Write(t, repo.Dir)
 		if result := fixture.Exec(t, fixture.Fanout(t, repo.Dir, "validate", name, "--generator")); !strings.Contains(result.Stdout, "[not-for-applicationset]") {

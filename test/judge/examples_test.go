@@ -24,6 +24,8 @@ var exampleRuns = map[string][]string{
 		"payments", "platform", "claim-dev-database", "claim-prod-database", "claim-prod-queue", "foundation-mgmt",
 		"gateway-api-dev", "gateway-api-prod", "gateway-api-staging", "gateway-ledger-dev", "gateway-ledger-prod", "gateway-ledger-staging",
 	},
+	"examples/repos/platform --repo-map https://git.example.com/shop/web.git=examples/repos/web " +
+		"--repo-map https://git.example.com/shop/cart.git=examples/repos/cart --offline": {"shop", "repo-cart-deploy-2a821c99", "repo-web-ee9872f5"},
 	"examples/zones --zone public": {"shop-public-1", "catalog-public-1", "shop-public-1-environment", "cluster-public-1"},
 	"examples/zones --zone restricted": {
 		"records-restricted-1", "archive-restricted-1", "records-restricted-1-environment", "cluster-restricted-1",

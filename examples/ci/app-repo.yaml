@@ -1,0 +1,37 @@
+# For a repo that the fleet lists. Save as .github/workflows/argocd-fanout.yaml there.
+# github-actions.yaml has the steps for a comment and an HTML report.
+name: argocd-fanout
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  review:
+    runs-on: ubuntu-latest
+    env:
+      ARGOCD_FANOUT_FLEET_REPO: https://github.com/example/platform.git
+      GH_TOKEN: ${{ secrets.FLEET_READ_TOKEN }} # may read the platform's repo
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # the merge base, and the tags and branches that apps pin
+          persist-credentials: false
+
+      - uses: actions/setup-go@v5
+        with:
+          go-version: stable
+          cache: false
+
+      - name: Install
+        run: |
+          # Pin the version that your generator runs.
+          go install github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@latest
+          gh auth setup-git
+
+      - name: Validate
+        run: argocd-fanout validate --format github
+
+      - name: Compare
+        run: argocd-fanout diff --base "origin/$GITHUB_BASE_REF" --workloads --fail-on delete -o markdown >>"$GITHUB_STEP_SUMMARY"

@@ -1,0 +1,3 @@
+settings:
+  greeting: hello
+  banner: sale
