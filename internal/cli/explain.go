@@ -23,7 +23,7 @@ For a cluster that gets nothing, say why.`,
 		Args: cobra.RangeArgs(2, 3),
 	}
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json")
-	flags := addRepoFlags(cmd).searching()
+	flags := addRepoFlags(cmd).searching().overAllRepos(cmd, c)
 	cmd.ValidArgsFunction = flags.completeAppClusterFolder
 	cmd.RunE = flags.run(2, func(ctx context.Context, repo *checkout.Checkout, args []string) error {
 		explanation, findings, err := report.ExplainIn(ctx, repo, args[0], args[1])
