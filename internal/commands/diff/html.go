@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
@@ -83,13 +84,15 @@ func (c *Change) changesOnlyValues() bool {
 
 type diffLine struct{ Class, Text string }
 
-func diffLinesOf(diff string) []diffLine {
-	var lines []diffLine
-	for line := range strings.Lines(diff) {
-		class := map[byte]string{'+': "ins", '-': "del", '@': "at"}[line[0]]
-		lines = append(lines, diffLine{class, strings.TrimSuffix(line, "\n")})
+func diffLinesOf(diff string) iter.Seq[diffLine] {
+	classes := map[byte]string{'+': "ins", '-': "del", '@': "at"}
+	return func(yield func(diffLine) bool) {
+		for line := range strings.Lines(diff) {
+			if !yield(diffLine{classes[line[0]], strings.TrimSuffix(line, "\n")}) {
+				return
+			}
+		}
 	}
-	return lines
 }
 
 // StartsOpen keeps whole objects and long diffs folded.

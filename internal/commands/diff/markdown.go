@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"html"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -133,17 +132,19 @@ func (g *group) markdownBlock(maxLines, room int) (block string, complete bool) 
 }
 
 func (r Resource) markdownSection(maxLines int) string {
-	lines := slices.Collect(strings.Lines(r.Diff))
 	var out strings.Builder
 	out.WriteString(diag.Printable(fmt.Sprintf("# %s: %s", r.Title(), r.Verdict())) + "\n")
-	for _, line := range lines[:min(maxLines, len(lines))] {
+	shown := 0
+	for line := range strings.Lines(r.Diff) {
+		if shown == maxLines || out.Len() > maxMarkdownBytes {
+			fmt.Fprintf(&out, "# … %s\n", diag.Plural(strings.Count(r.Diff, "\n")-shown, "more line"))
+			break
+		}
+		shown++
 		if line = strings.TrimSuffix(line, "\n"); maxLines != math.MaxInt {
 			line = text.Cut(line, 300)
 		}
 		out.WriteString(diag.Printable(line) + "\n")
-	}
-	if len(lines) > maxLines {
-		fmt.Fprintf(&out, "# … %s\n", diag.Plural(len(lines)-maxLines, "more line"))
 	}
 	return out.String()
 }
