@@ -41,7 +41,9 @@ type appEdit struct {
 
 // eachApp calls change for each app of the subject.
 func (s *session) eachApp(subject Subject, change func(*appEdit) error) error {
-	s.load()
+	if !s.loadSubject(subject) {
+		s.load()
+	}
 	apps, err := pick.Apps(s.before, s.view.Dir, subject.App)
 	if err != nil && (s.before.Failed() || s.broken != nil) {
 		return s.brokenBefore()

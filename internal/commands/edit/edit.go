@@ -119,6 +119,9 @@ type session struct {
 	files       []string
 	broken      diag.List
 	stageGroups []pick.Group
+	// narrowed are the only app files in before, if mayNarrow allowed that.
+	mayNarrow bool
+	narrowed  []string
 }
 
 // draft is a file being changed, or a new one with no document.
@@ -130,6 +133,15 @@ type draft struct {
 // Plan works an edit out. If the edit must not be made, the error is a *Refusal.
 func Plan(repo Repo, e Edit) (*Outcome, error) {
 	s := newSession(repo)
+	s.mayNarrow = true
+	outcome, err := s.plan(e)
+	if err != nil && s.narrowed != nil {
+		return newSession(repo).plan(e)
+	}
+	return outcome, err
+}
+
+func (s *session) plan(e Edit) (*Outcome, error) {
 	if err := e.apply(s); err != nil {
 		if unknown, is := errors.AsType[*pick.Error](err); is {
 			err = &Refusal{Message: unknown.Message, Hint: unknown.Hint}
@@ -143,11 +155,9 @@ func Plan(repo Repo, e Edit) (*Outcome, error) {
 	if err := s.checkAsRoot(files); err != nil {
 		return nil, err
 	}
-	effect := diff.Compare(after, after, s.view.Revision)
-	if s.before.Failed() {
-		effect.Notices = []string{"the files had errors until now, so there is nothing to compare with"}
-	} else {
-		effect = diff.Compare(s.before, after, s.view.Revision)
+	effect, err := s.effect(files, after)
+	if err != nil {
+		return nil, err
 	}
 	for _, check := range s.checks {
 		if err := check(after, effect); err != nil {
@@ -155,7 +165,19 @@ func Plan(repo Repo, e Edit) (*Outcome, error) {
 		}
 	}
 	return &Outcome{Files: files, Effect: effect, Notes: s.notes, Steps: s.steps,
-		Findings: s.newFindings(after), Objects: s.newObjects(after)}, nil
+		Findings: newFindings(s.before, after), Objects: s.newObjects(after)}, nil
+}
+
+func (s *session) effect(files []File, after *expand.Result) (*diff.Report, error) {
+	switch {
+	case s.narrowed != nil:
+		return s.wholeEffect(files, after)
+	case s.before.Failed():
+		effect := diff.Compare(after, after, s.view.Revision)
+		effect.Notices = []string{"the files had errors until now, so there is nothing to compare with"}
+		return effect, nil
+	}
+	return diff.Compare(s.before, after, s.view.Revision), nil
 }
 
 func newSession(repo Repo) *session {
@@ -165,7 +187,12 @@ func newSession(repo Repo) *session {
 	return &session{repo: repo, tree: repotree.New(repo.FS, "."), view: view}
 }
 
-func (s *session) expand(fsys fs.FS) *expand.Result { return s.expandOnly(fsys, s.files) }
+func (s *session) expand(fsys fs.FS) *expand.Result {
+	if s.narrowed != nil {
+		return s.expandOnly(fsys, s.narrowed)
+	}
+	return s.expandOnly(fsys, s.files)
+}
 
 // expandOnly scans for the app files if files is nil.
 func (s *session) expandOnly(fsys fs.FS, files []string) *expand.Result {
@@ -256,17 +283,17 @@ func (s *session) checkAsRoot(files []File) error {
 }
 
 func (s *session) invalid(after *expand.Result) *Refusal {
-	if s.before.Failed() && !s.newFindings(after).HasErrors() {
+	if s.before.Failed() && !newFindings(s.before, after).HasErrors() {
 		return s.brokenBefore()
 	}
 	return &Refusal{Message: "the files would not be valid with this edit", Findings: after.Findings}
 }
 
-func (s *session) newFindings(after *expand.Result) diag.List {
+func newFindings(before, after *expand.Result) diag.List {
 	type identity struct{ code, path, message string }
 	identify := func(f *diag.Finding) identity { return identity{f.Code.ID, f.At.Path(), f.Message} }
 	old := map[identity]bool{}
-	for _, f := range s.before.Findings {
+	for _, f := range before.Findings {
 		old[identify(f)] = true
 	}
 	return slices.DeleteFunc(slices.Clone(after.Findings), func(f *diag.Finding) bool { return old[identify(f)] })

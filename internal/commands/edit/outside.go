@@ -51,12 +51,15 @@ func (s *session) checkFleetStaysValid(*expand.Result, *diff.Report) error {
 	if fleet.File == "" || len(files) == 0 {
 		return nil
 	}
-	wide := session{view: widened(s.view, fleet)}
-	if wide.view.Dir == path.Clean(s.view.Dir) && s.view.Team == "" {
+	wide, scope := widened(s.view, fleet), expand.Scope{AllZones: true, OnlyEnabled: true}
+	if wide.Dir == path.Clean(s.view.Dir) && s.view.Team == "" {
 		return nil
 	}
-	wide.before = wide.expand(s.repo.FS)
-	if brought := wide.newFindings(wide.expand(s.with(files))); brought.HasErrors() {
+	after := expand.Run(s.with(files), wide, scope)
+	if !after.Findings.HasErrors() {
+		return nil
+	}
+	if brought := newFindings(expand.Run(s.repo.FS, wide, scope), after); brought.HasErrors() {
 		return &Refusal{Message: "the fleet's other files would not be valid with this edit", Findings: brought}
 	}
 	return nil
