@@ -9,11 +9,11 @@ import (
 func newClusterCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cluster",
-		Short: "Add a cluster to the fleet's inventory, or remove one",
+		Short: "Add a cluster to the fleet's inventory, remove one, or sync with Argo CD",
 		Example: `  argocd-fanout cluster add prod-eu --label env=prod
   argocd-fanout cluster remove prod-eu`,
 	}
-	cmd.AddCommand(newClusterAddCommand(c), newClusterRemoveCommand(c))
+	cmd.AddCommand(newClusterAddCommand(c), newClusterRemoveCommand(c), newClusterSyncCommand(c))
 	return cmd
 }
 

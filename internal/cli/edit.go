@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -22,10 +23,16 @@ type editFlags struct {
 
 // addEditFlags comes after a command's own flags, which win over a plugin parameter of the same name.
 func addEditFlags(cmd *cobra.Command) *editFlags {
+	f := addStartFlags(cmd)
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "Check the edit and show its effect, but write nothing.")
+	return f
+}
+
+// addStartFlags adds those of them that any command on one app has.
+func addStartFlags(cmd *cobra.Command) *editFlags {
 	f := &editFlags{}
 	cmd.Flags().StringVarP(&f.dir, "directory", "C", "", "Run as if started in `DIR`.")
 	_ = cmd.MarkFlagDirname("directory") // the flag exists
-	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "Check the edit and show its effect, but write nothing.")
 	f.format = addChoice(cmd, "output", "o", "Output format.", "text", "json")
 	f.repo = addRepoFlags(cmd, "app", "cluster", "selector", "zone", "kinds", "allow-empty").searching()
 	return f
@@ -42,6 +49,13 @@ func (f *editFlags) request() checkout.Request {
 
 // runEdit makes the edit that build gives for the starting folder, and reports it.
 func (c *console) runEdit(cmd *cobra.Command, f *editFlags, build func(here string) edit.Edit) error {
+	return c.editCheckout(cmd, f, func(ctx context.Context, repo *checkout.Checkout) (*edit.Outcome, error) {
+		return edit.Run(ctx, repo, build(repo.Start), f.dryRun)
+	})
+}
+
+// editCheckout is runEdit for an edit that needs more than the folder.
+func (c *console) editCheckout(cmd *cobra.Command, f *editFlags, run func(context.Context, *checkout.Checkout) (*edit.Outcome, error)) error {
 	if err := checkTypedText(cmd); err != nil {
 		return err
 	}
@@ -50,7 +64,7 @@ func (c *console) runEdit(cmd *cobra.Command, f *editFlags, build func(here stri
 		return err
 	}
 	defer repo.Close()
-	outcome, err := edit.Run(cmd.Context(), repo, build(repo.Start), f.dryRun)
+	outcome, err := run(cmd.Context(), repo)
 	if refusal, is := errors.AsType[*edit.Refusal](err); is {
 		fmt.Fprint(c.stderr, refusal.Text(c.stderr.wantsColour()))
 		if f.format.value == "json" {

@@ -2,6 +2,8 @@ package cli
 
 import (
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,8 +14,9 @@ import (
 // zonedFlag takes VALUE or ZONE=VALUE, once for each zone.
 type zonedFlag struct{ values *live.ByZone }
 
-func (f zonedFlag) String() string { return "" }
-func (f zonedFlag) Type() string   { return "value" }
+func (f zonedFlag) Type() string { return "value" }
+
+func (f zonedFlag) String() string { return strings.Join(slices.Sorted(maps.Values(*f.values)), ",") }
 
 func (f zonedFlag) Set(text string) error {
 	zone, value, found := strings.Cut(text, "=")

@@ -79,7 +79,7 @@ func newRootCommand(c *console) *cobra.Command {
 		Long: `A .argocd.json beside an app says which clusters run it, at which chart and values revision.
 argocd-fanout turns those files into Argo CD Applications: in Argo CD as a plugin, and on a checkout.
 
-Exit status: 0 done, 1 bad input or a failure, 2 wrong usage, 3 --fail-on met.`,
+Exit status: 0 done, 1 bad input or a failure, 2 wrong usage, 3 --fail-on met, 4 not healthy.`,
 		Example: `  argocd-fanout render apps
   argocd-fanout list
   argocd-fanout diff --base origin/main`,
@@ -116,6 +116,10 @@ newUnfreezeCommand(c),
 		newEnvironmentCommand(c),
 		newTeamCommand(c),
 		newRepoCommand(c),
+	)
+	addGroup(root, "See what runs, and roll out:",
+		newStatusCommand(c),
+		newWaitCommand(c),
 	)
 	addGroup(root, "Run in Argo CD:",
 		newImportCommand(c),

@@ -32,6 +32,10 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir+"/.home")
+			env.Setenv("KUBECONFIG", env.WorkDir+"/.home/kubeconfig")
+			env.Setenv("ARGOCD_CONFIG_DIR", env.WorkDir+"/.home/argocd")
+			env.Setenv("ARGOCD_SERVER", "")
+			env.Setenv("ARGOCD_AUTH_TOKEN", "")
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Setenv("GIT_ALLOW_PROTOCOL", "file") // a script's own git commands must not go to its made-up origin
 			for _, role := range []string{"AUTHOR", "COMMITTER"} {
@@ -42,6 +46,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"checkout": makeCheckout, "gitserver": serveGit, "status": wantStatus, "harmless": wantHarmless,
+			"deployed": saveDeployed, "answers": serveAnswers,
 		},
 	})
 }

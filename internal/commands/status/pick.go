@@ -1,0 +1,41 @@
+package status
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+)
+
+// Pick chooses the Applications to look at.
+type Pick func(*expand.Placement) bool
+
+// PickOf takes an app on the clusters that where names, or on all. The result must have details.
+// A name that takes no Application is an error, so that a slip never passes for health.
+func PickOf(result *expand.Result, dir, app string, where []string) (Pick, error) {
+	apps, err := pick.Apps(result, dir, app)
+	if err != nil {
+		return nil, err
+	}
+	groups, err := pick.Where(result, where, "")
+	if err != nil {
+		return nil, err
+	}
+	files := map[string]bool{}
+	for _, app := range apps {
+		files[app.File] = true
+	}
+	runs := func(p *expand.Placement) bool { return p.Enabled && files[p.File] }
+	if !slices.ContainsFunc(result.Placements, runs) {
+		return nil, fmt.Errorf("%s runs on no cluster that is asked for", app)
+	}
+	for _, group := range groups {
+		if !slices.ContainsFunc(result.Placements, func(p *expand.Placement) bool { return runs(p) && group.Has(p.Cluster) }) {
+			return nil, fmt.Errorf("%s does not run on %s", app, group.Typed)
+		}
+	}
+	return func(p *expand.Placement) bool {
+		return runs(p) && (len(groups) == 0 || slices.ContainsFunc(groups, func(g pick.Group) bool { return g.Has(p.Cluster) }))
+	}, nil
+}
