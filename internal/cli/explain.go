@@ -17,16 +17,24 @@ func newExplainCommand(c *console) *cobra.Command {
 		Use:   "explain APP CLUSTER [DIR]",
 		Short: "Show which file and line gave each field",
 		Long: `Show each field of an app's Application on a cluster, with the file and line that set it and what that overrode.
-For a cluster that gets nothing, say why.`,
+For a cluster that gets nothing, say why.
+
+--values shows each Helm value instead: from the defaults of the chart and its subcharts, through the values files
+and valuesObject, to the parameters. A file of another repo or revision reads NAME@REVISION:PATH.`,
 		Example: `  argocd-fanout explain events staging
+  argocd-fanout explain events staging --values | grep -A3 ^image.tag
   argocd-fanout explain events prod-eu apps -o json`,
 		Args: cobra.RangeArgs(2, 3),
 	}
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json")
+	var request report.ExplainRequest
+	cmd.Flags().BoolVar(&request.Values, "values", false, "Fetch the chart, and show where each Helm value came from.")
 	flags := addRepoFlags(cmd).searching().overAllRepos(cmd, c)
+	request.Fetching = addCacheFlags(cmd)
 	cmd.ValidArgsFunction = flags.completeAppClusterFolder
 	cmd.RunE = flags.run(2, func(ctx context.Context, repo *checkout.Checkout, args []string) error {
-		explanation, findings, err := report.ExplainIn(ctx, repo, args[0], args[1])
+		request.App, request.Cluster = args[0], args[1]
+		explanation, findings, err := report.Explain(ctx, repo, request)
 		if err := cmp.Or(c.report(findings, repo.Options.Strict), err); err != nil {
 			return err
 		}

@@ -21,14 +21,23 @@ import (
 )
 
 func (j *job) renderHelm(s openSource) ([]manifest.Resource, error) {
+	release, err := j.release(s)
+	if err != nil {
+		return nil, err
+	}
+	output, err := j.session.charts.Render(j.chartAt(s), release)
+	return output.Resources(), err
+}
+
+func (j *job) release(s openSource) (helm.Release, error) {
 	options := s.Helm()
 	argoCD := j.app.ArgoCD.Version
 	if asked := options.Version().Str(); asked != "" && asked != "v3" && (asked != "v4" || !argoCD.HasHelm4()) {
-		return nil, fmt.Errorf("helm.version is %q, which Argo CD %s does not support", asked, argoCD)
+		return helm.Release{}, fmt.Errorf("helm.version is %q, which Argo CD %s does not support", asked, argoCD)
 	}
 	values, err := j.values(s)
 	if err != nil {
-		return nil, err
+		return helm.Release{}, err
 	}
 	name := j.app.name()
 	name = name[strings.IndexByte(name, '_')+1:] // the sidecar is told "namespace_name" outside Argo CD's namespace
@@ -41,8 +50,7 @@ func (j *job) renderHelm(s openSource) ([]manifest.Resource, error) {
 		SkipSchemaValidation: options.SkipSchemaValidation().IsTrue(),
 	}
 	release.KubeVersion, release.APIVersions = j.app.capabilities(options.KubeVersion(), options.APIVersions())
-	output, err := j.session.charts.Render(j.chartAt(s), release)
-	return output.Resources(), err
+	return release, nil
 }
 
 func (j *job) chartAt(s openSource) helm.Location {

@@ -5,13 +5,40 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
-// ExplainIn explains an app of a checkout on a cluster. There is no explanation if the findings fail the run.
-func ExplainIn(ctx context.Context, repo *checkout.Checkout, app, cluster string) (*Explanation, diag.List, error) {
+// ExplainRequest names an app and a cluster.
+type ExplainRequest struct {
+	App, Cluster string
+	// Values also fetches the charts, and traces each Helm value.
+	Values   bool
+	Fetching *checkout.Fetching
+}
+
+// Explain explains an app of a checkout on a cluster. There is no explanation if the findings fail the run.
+func Explain(ctx context.Context, repo *checkout.Checkout, r ExplainRequest) (*Explanation, diag.List, error) {
+	e, findings, err := explainUnderRoot(ctx, repo, r.App, r.Cluster)
+	if e == nil || !r.Values {
+		return e, findings, err
+	}
+	session, err := repo.Session(ctx, *r.Fetching)
+	if err != nil {
+		return nil, findings, err
+	}
+	defer session.Close()
+	renderer := session.Renderer(repo.ConfigRepo(ctx))
+	for i, app := range e.Applications {
+		e.Applications[i].Values, err = sourcesOf(app.object).helmValues(renderer)
+		checkout.AddRenderFindings(&findings, app.object, workload.Result{Err: err})
+	}
+	return e, findings, nil
+}
+
+func explainUnderRoot(ctx context.Context, repo *checkout.Checkout, app, cluster string) (*Explanation, diag.List, error) {
 	// The root's filters are set aside at first, so that they can be named as the reason.
 	o := repo.Options
 	hasFilters := len(o.Apps)+len(o.Clusters)+len(o.Kinds)+len(o.Selector+o.Zone) > 0
@@ -27,7 +54,7 @@ func ExplainIn(ctx context.Context, repo *checkout.Checkout, app, cluster string
 		suggestion := diag.Suggest(cluster, fleet.ClusterNames())
 		return nil, result.Findings, fmt.Errorf("the inventory in %s has no cluster %q; %s", fleet.File, cluster, suggestion)
 	}
-	e := Explain(result, app, cluster)
+	e := explain(result, app, cluster)
 	if len(e.Applications) == 0 && len(e.Reasons) == 0 {
 		return nil, result.Findings, diag.Usagef("%q is a glob; explain takes one app's name", app)
 	}

@@ -196,6 +196,8 @@ type Detail struct {
 	// ValuesRepo is the repo of ValuesRevision. ValuesAskedFor are the app's values files there, existing or not.
 	ValuesRepo     string
 	ValuesAskedFor []string
+	// Inlined are the values files that went into its helm.values, in order.
+	Inlined []*diag.File
 	// Application is the printed object.
 	Application *argo.Application
 }

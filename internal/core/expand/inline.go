@@ -83,7 +83,11 @@ func (b *build) readValues(name string, asked *jsondoc.Node, mayLack bool) *json
 		b.findings.Add(diag.BadValues, at, "the values file %q must be inlined, and is outside the part of the repo that Argo CD sent", name).
 			WithHint("add it to the root's annotation argocd.argoproj.io/manifest-generate-paths")
 	case presence != repotree.Absent:
-		return b.parsedValues(name)
+		values := b.parsedValues(name)
+		if detail := b.placement.Detail; detail != nil && values != nil {
+			detail.Inlined = append(detail.Inlined, values.At.File)
+		}
+		return values
 	case !mayLack:
 		b.findings.Add(diag.BadValues, at, "the values file %q does not exist", name).WithHint("add it, or remove it from valueFiles")
 	}
@@ -98,6 +102,9 @@ func (a *appRun) parsedValues(name string) *jsondoc.Node {
 	}
 	if file := a.readValuesText(name, a.findings); file != nil {
 		values = a.parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, diag.BadValues, a.findings)
+		if values != nil {
+			values.At.File = file
+		}
 	}
 	if a.valuesParsed == nil {
 		a.valuesParsed = map[string]*jsondoc.Node{}

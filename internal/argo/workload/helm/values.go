@@ -33,15 +33,9 @@ func (v Values) merge(version argo.Version) (map[string]any, error) {
 		}
 		overlay(merged, values)
 	}
-	// Helm applies every --set before any --set-string.
-	for _, forceString := range []bool{false, true} {
-		for _, parameter := range v.Parameters {
-			if parameter.ForceString().IsTrue() != forceString {
-				continue
-			}
-			if err := set(merged, parameter); err != nil {
-				return nil, fmt.Errorf("the Helm parameter %s: %w", parameter.Name().Str(), err)
-			}
+	for _, parameter := range v.inHelmsOrder() {
+		if err := set(merged, parameter); err != nil {
+			return nil, fmt.Errorf("the Helm parameter %s: %w", parameter.Name().Str(), err)
 		}
 	}
 	for _, file := range v.FileParameters {
@@ -51,6 +45,19 @@ func (v Values) merge(version argo.Version) (map[string]any, error) {
 		}
 	}
 	return merged, nil
+}
+
+// inHelmsOrder has every --set before any --set-string.
+func (v Values) inHelmsOrder() []*argo.HelmParameter {
+	var typed, texts []*argo.HelmParameter
+	for _, parameter := range v.Parameters {
+		if parameter.ForceString().IsTrue() {
+			texts = append(texts, parameter)
+		} else {
+			typed = append(typed, parameter)
+		}
+	}
+	return append(typed, texts...)
 }
 
 func parseValues(file []byte, version argo.Version) (map[string]any, error) {
