@@ -37,8 +37,18 @@ type Cluster struct {
 
 // UnlistedCluster is a cluster of which only the name is known, from the place at.
 func UnlistedCluster(name string, at diag.Pos) *Cluster {
-	destination := new(argo.Destination).WithName(&jsondoc.Node{Kind: jsondoc.String, Text: name, At: at})
-	return &Cluster{Name: name, At: at, Labels: labels.Set{NameLabel: names.LabelValue(name)}, Destination: destination}
+	own := labels.Set{NameLabel: names.LabelValue(name)}
+	return &Cluster{Name: name, At: at, Labels: own, Destination: destinationNamed(name, at)}
+}
+
+// NamedAt is an unlisted cluster as another place names it.
+func (c Cluster) NamedAt(at diag.Pos) *Cluster {
+	c.At, c.Destination = at, destinationNamed(c.Name, at)
+	return &c
+}
+
+func destinationNamed(name string, at diag.Pos) *argo.Destination {
+	return new(argo.Destination).WithName(&jsondoc.Node{Kind: jsondoc.String, Text: name, At: at})
 }
 
 // IsOwn reports whether this is the cluster that its zone's Argo CD runs in.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
@@ -31,6 +32,9 @@ type appRun struct {
 	policies []*policy.Policy
 	stack    *config.Stack
 	use      valuesUse
+	// Parts that the app's Applications repeat, made once.
+	appLabel, fileAnnotation *jsondoc.Node
+	lastValuesSource         *argo.Source
 	// valuesParsed and valuesTexts are what inlining has read and written.
 	valuesParsed map[string]*jsondoc.Node
 	valuesTexts  map[jsondoc.Member]string
@@ -81,6 +85,8 @@ func (a *appRun) expand() {
 		return
 	}
 	a.choosePolicies()
+	a.appLabel = jsondoc.NewString(names.LabelValue(a.app.Name))
+	a.fileAnnotation = jsondoc.NewObject(jsondoc.T(names.FileAnnotation, a.app.File))
 	a.markOverridesUsed(targets)
 	targets = slices.DeleteFunc(targets, func(t target) bool {
 		return a.scope.OnlyEnabled && !t.enabled.IsTrue() || !a.filter.takesCluster(t.Cluster)
@@ -157,7 +163,12 @@ func (a *appRun) knownClusters() []*config.Cluster {
 	}
 	clusters := make([]*config.Cluster, len(a.app.Entries))
 	for i, entry := range a.app.Entries {
-		clusters[i] = a.fleet.ClusterNamed(entry.Cluster, entry.At)
+		// Every app names the same few clusters, so their labels are made once.
+		labelled, known := a.unlisted.Load(entry.Cluster)
+		if !known {
+			labelled, _ = a.unlisted.LoadOrStore(entry.Cluster, a.fleet.ClusterNamed(entry.Cluster, entry.At))
+		}
+		clusters[i] = labelled.(*config.Cluster).NamedAt(entry.At)
 	}
 	return clusters
 }

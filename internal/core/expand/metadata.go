@@ -102,7 +102,7 @@ func (b *build) metadata(spec *argo.Spec) *jsondoc.Node {
 
 func (b *build) labels() *jsondoc.Node {
 	labels := append(make([]jsondoc.Member, 0, 2+b.layer.Labels().Len()),
-		jsondoc.M(names.AppLabel, jsondoc.NewString(names.LabelValue(b.app.Name))),
+		jsondoc.M(names.AppLabel, b.appLabel),
 		jsondoc.M(names.ClusterLabel, jsondoc.NewString(names.LabelValue(b.target.Cluster.Name))))
 	for key, value := range b.layer.Labels().All() {
 		if b.checkNotReserved(key, value) && config.CheckLabel(key, value, b.findings) {
@@ -113,13 +113,16 @@ func (b *build) labels() *jsondoc.Node {
 }
 
 func (b *build) annotations(spec *argo.Spec) *jsondoc.Node {
-	members := []jsondoc.Member{jsondoc.M(names.FileAnnotation, jsondoc.NewString(b.app.File))}
+	var members []jsondoc.Member
 	for key, value := range b.layer.Annotations().All() {
 		if b.checkNotReserved(key, value) && config.CheckMetadataKey(key, value, b.findings) {
 			members = append(members, jsondoc.M(key, value))
 		}
 	}
-	annotations := jsondoc.NewObject(members...)
+	annotations := b.fileAnnotation
+	if members != nil {
+		annotations = jsondoc.NewObject(append(members, annotations.Members...)...)
+	}
 	if wave := b.layer.SyncWave().Or(annotations.Get(names.SyncWaveAnnotation)); wave != nil {
 		b.checkWave(wave)
 		annotations = annotations.With(names.SyncWaveAnnotation, wave.Derive(jsondoc.String, wave.Text))

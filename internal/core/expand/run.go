@@ -62,6 +62,7 @@ type run struct {
 	// valuesRead are the values files that some Application reads, and valuesChecked those whose text is checked.
 	valuesRead, valuesChecked sync.Map
 	chartDependencies         sync.Map // folder → []string
+	unlisted                  sync.Map // name → *config.Cluster
 	coveredFiles              sync.Map // coverage → []string
 }
 

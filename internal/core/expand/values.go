@@ -75,8 +75,8 @@ func withoutFirst[T any](items []T, matches func(T) bool) []T {
 func (b *build) valuesSource() *argo.Source {
 	repo := nonEmpty(b.layer.Values().RepoURL()).Or(b.configRepo)
 	revision := b.valuesRevision(b.sameRepo(repo.Text, b.opts.RepoURL))
-	return (*argo.Source)(jsondoc.NewObject(
-		jsondoc.M("ref", valuesRef), jsondoc.M("repoURL", repo), jsondoc.M("targetRevision", revision)))
+	b.lastValuesSource = b.lastValuesSource.WithRef(valuesRef).WithRepoURL(repo).WithTargetRevision(revision)
+	return b.lastValuesSource
 }
 
 // inlines reports whether the app asks for its values to be inlined, and they can be.

@@ -21,6 +21,7 @@ type valuesFile struct {
 }
 
 func (f valuesFile) exists() bool   { return f.presence == repotree.File }
+func (f valuesFile) isAbsent() bool { return f.presence == repotree.Absent }
 func (f valuesFile) isUnseen() bool { return f.presence == repotree.Unseen }
 
 func defaultValuesFiles(cluster string) []string {
@@ -100,7 +101,10 @@ func (b *build) chooseListing(files []valuesFile, helm *argo.Helm) valuesListing
 	if slices.ContainsFunc(files, valuesFile.isUnseen) {
 		return valuesListing{files: files, ignoreMissing: true}
 	}
-	existing := slices.DeleteFunc(slices.Clone(files), func(f valuesFile) bool { return !f.exists() })
+	existing := files
+	if slices.ContainsFunc(files, valuesFile.isAbsent) {
+		existing = slices.DeleteFunc(slices.Clone(files), valuesFile.isAbsent)
+	}
 	flagWouldHideOwnFiles := helm.ValueFiles().Len() > 0 && !helm.IgnoreMissingValueFiles().IsTrue()
 	switch {
 	case flagWouldHideOwnFiles || len(existing) == len(files) || slices.ContainsFunc(files[1:], valuesFile.exists):
