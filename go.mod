@@ -28,7 +28,7 @@ require (
 	golang.org/x/sys v0.48.0
 	golang.org/x/term v0.46.0
 	golang.org/x/text v0.42.0
-	helm.sh/helm/v3 v3.19.5
+	helm.sh/helm/v3 v3.19.4
 	helm.sh/helm/v4 v4.2.4
 	k8s.io/apiextensions-apiserver v0.37.1
 	k8s.io/apimachinery v0.37.1
