@@ -115,12 +115,13 @@ kept: |+
 		return helmCase{keys, append(args, "charts/"+name)}
 	}
 	wantEqualToHelm(t, "3.5", files, map[string]helmCase{
-		"probe":    chart("probe", ""),
-		"skips":    chart("probe", `"skipTests": true, "skipCrds": true`, "--skip-tests", "--include-crds=false"),
-		"schema":   chart("probe", `"values": "message: 5"`, "--set", "message=5"),
-		"nulls":    chart("nulls", `"valueFiles": ["over.yaml"]`, "--values", "charts/nulls/over.yaml"),
-		"new":      chart("new", ""),
-		"switched": chart("new", `"parameters": [{"name": "second.enabled", "value": "true"}]`, "--set", "second.enabled=true"),
+		"probe":  chart("probe", ""),
+		"skips":  chart("probe", `"skipTests": true, "skipCrds": true`, "--skip-tests", "--include-crds=false"),
+		"schema": chart("probe", `"values": "message: 5"`, "--set", "message=5"),
+		"nulls":  chart("nulls", `"valueFiles": ["over.yaml"]`, "--values", "charts/nulls/over.yaml"),
+		"new":    chart("new", ""),
+		"switched": chart("new", `"skipCrds": true, "parameters": [{"name": "second.enabled", "value": "true"}]`,
+			"--include-crds=false", "--set", "second.enabled=true"),
 	})
 }
 

@@ -70,9 +70,7 @@ func TestTemplateEqualsTheRepoServer(t *testing.T) {
 			t.Errorf("%s: Argo CD gives %d objects and the error %v", name, len(want), theirFailure)
 		case (ourFailure != nil) != bad || strings.Contains(ours.Stderr, "error: "+name+":") != bad:
 			t.Errorf("%s: we differ from Argo CD, whose error is %v", name, theirFailure)
-		case bad:
-			t.Logf("%s: Argo CD says %v", name, theirFailure)
-		default:
+		case !bad:
 			if difference := cmp.Diff(want, fixture.Objects(t, string(text))); difference != "" {
 				t.Errorf("%s (-Argo CD +ours):\n%s", name, difference)
 			}

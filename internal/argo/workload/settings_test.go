@@ -24,6 +24,10 @@ func TestEachArgoCDHasItsHelm(t *testing.T) {
 			withDefaults("config: {timeout: null, port: 1}"), "{path: c, helm: {values: 'config: {timeout: null}'}}",
 			`web={"config":{"port":1}}`, `web={"config":{"port":1,"timeout":null}}`,
 		},
+		"a null among globals": {
+			chart("c/charts/web", "toJson .Values.global").with(files{"c/Chart.yaml": "{apiVersion: v2, name: top, version: 1.0.0}"}),
+			"{path: c, helm: {values: 'global: {a: null}'}}", `web={"a":null}`, `web={"a":null}`,
+		},
 		"a null default": {withDefaults("{a: null, b: 1}"), "path: c", `web={"a":null,"b":1}`, `web={"b":1}`},
 		"documents": {
 			withDefaults("a: 1\n---\nb: 2").with(files{"v.yaml": "c: 3\n---\nd: 4"}), "{path: c, helm: {valueFiles: [/v.yaml]}}",

@@ -82,9 +82,12 @@ var (
 // Rendering workloads.
 var (
 	RenderFailed     = define("render-failed", Error, "An Application's chart, kustomization or manifests cannot be fetched or rendered.")
-	NotRendered      = define("not-rendered", Warning, "An Application needs Jsonnet, another plugin or a submodule, so its workloads are not all shown.")
+	NotRendered      = define("not-rendered", Warning, "An Application needs a plugin, a submodule or a scheme for values, so its workloads are not all shown.")
 	RepeatedResource = define("repeated-resource", Warning, "An Application renders one object more than once.")
 	UnreachedTag     = define("unreached-tag", Warning, "An image's tag is in no rendered object, so the chart or the kustomization does not read its place.")
+	InvalidField     = define("invalid-field", Warning, "An object of a built-in kind has a field that is unknown or of the wrong type.")
+	UnservedAPI      = define("unserved-api", Warning, "An object is of a kind or API version that its cluster does not serve.")
+	BuildOption      = define("build-option", Warning, "A kustomization needs a build option that the fleet file does not say Argo CD has.")
 	PinnedSide       = define("pinned-side", Error, "A chart and its values are at two revisions of one repo, and the sidecar could not read them.")
 	PinnedUnseen     = define("pinned-unseen", Warning, "A shallow clone lacks a tag or commit that the sidecar will need.")
 )
