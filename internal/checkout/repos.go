@@ -90,6 +90,9 @@ func (c *Checkout) joinFleet(ctx context.Context) (err error) {
 	if o.Platform, err = expand.ReadPlatform(ctx, files, *o); err != nil {
 		return err
 	}
+	if _, refusals := expand.AsListed(*o); len(refusals) > 0 && c.request.Search {
+		o.Dir = "." // a person may stand beside the listed folder
+	}
 	*o, _ = expand.AsListed(*o) // each run reports what it refuses
 	o.Fleet = ""
 	return nil

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
@@ -46,7 +48,7 @@ func addCacheFlags(cmd *cobra.Command) *checkout.Fetching {
 
 type repoMapFlag struct{ fetching *checkout.Fetching }
 
-func (f repoMapFlag) String() string { return "" }
+func (f repoMapFlag) String() string { return strings.Join(f.fetching.RepoMap, ",") }
 func (f repoMapFlag) Type() string   { return "stringArray" }
 
 func (f repoMapFlag) Set(entry string) error {

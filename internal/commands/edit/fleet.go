@@ -25,9 +25,6 @@ func (s *session) editFleet() (*config.Fleet, *jsonedit.Document, error) {
 	if fleet := expand.Run(s.repo.FS, probe, expand.Scope{AllZones: true}).Fleet; fleet.File != "" {
 		s.view = widened(s.view, fleet)
 		s.view.Kinds = []string{expand.KindApplications, expand.KindProjects, expand.KindEnvironments, expand.KindClusters, expand.KindRepos}
-		if len(fleet.Repos) > 0 {
-			s.note("the listed repos were not read; `argocd-fanout diff --base HEAD` shows the effect on their apps")
-		}
 	}
 	s.load()
 	fleet := s.before.Fleet

@@ -33,7 +33,7 @@ func RunIf(ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool, gate 
 	if w.Undone {
 		outcome.Notes = append(outcome.Notes, "an earlier edit was interrupted; what it had written is taken back")
 	}
-	if err := outcome.checkPins(ctx, c); err != nil {
+	if err := cmp.Or(outcome.checkPins(ctx, c), outcome.checkListedRepos(ctx, c)); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(gate(outcome), context.Cause(ctx)); err != nil || dryRun {

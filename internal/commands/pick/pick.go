@@ -56,5 +56,9 @@ func Apps(result *expand.Result, dir, typed string) ([]*config.App, error) {
 	for _, app := range result.Apps {
 		known = append(known, app.Name)
 	}
-	return nil, &Error{fmt.Sprintf("there is no app %q under %q", typed, cmp.Or(dir, ".")), diag.Suggest(typed, known)}
+	hint := diag.Suggest(typed, known)
+	if len(result.Repos) < len(result.Fleet.Repos) {
+		hint += "; for an app of a listed repo, run this in that repo's checkout, with --fleet-repo"
+	}
+	return nil, &Error{fmt.Sprintf("there is no app %q under %q", typed, cmp.Or(dir, ".")), hint}
 }

@@ -58,7 +58,8 @@ func (r *run) checkOptions() {
 func (r *run) existing(parameter, written string, wanted repotree.Presence) string {
 	name, inside := repotree.Locate(".", written)
 	if !inside {
-		badParameter(&r.findings, "%s: %q is outside the repo", parameter, written).WithHint("give a path from the repo's root")
+		badParameter(&r.findings, "%s: %q is outside the repo", parameter, written).
+			WithHint("give a path from the repo's root; only the flag --fleet may name a file that another checkout has")
 		return name
 	}
 	switch presence, err := r.tree.Look(name); {
