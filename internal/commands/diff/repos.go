@@ -33,7 +33,8 @@ func (r *Report) notef(format string, args ...any) {
 
 // leavesList reports whether the head's fleet no longer lists a repo of the base.
 func (c *comparison) leavesList(repo *config.Repo) bool {
-	return repo != nil && !slices.ContainsFunc(c.head.Fleet.Listing(repo.URL), func(r *config.Repo) bool { return r.Dir == repo.Dir })
+	same := func(other *config.Repo) bool { return other.Dir == repo.Dir }
+	return repo != nil && !slices.ContainsFunc(c.head.Fleet.Listing(repo.URL), same)
 }
 
 // staysWithItsSet reports whether an Application outlasts its repo's entry, since the ApplicationSet does.

@@ -33,7 +33,7 @@ type generator struct {
 	commits   *commitStore
 
 	listings, fetches, expansions *pool
-	listing, expanding            singleflight.Group
+	running                       singleflight.Group
 	// clock orders the arrival of calls and the start of listings.
 	clock atomic.Int64
 
@@ -43,9 +43,9 @@ type generator struct {
 }
 
 // share runs work once for all who ask for a key while it runs.
-func share[T any](ctx context.Context, g *generator, group *singleflight.Group, key string, work func(context.Context) (T, error)) (result T, err error) {
+func share[T any](ctx context.Context, g *generator, key string, work func(context.Context) (T, error)) (result T, err error) {
 	select {
-	case done := <-group.DoChan(key, func() (any, error) {
+	case done := <-g.running.DoChan(key, func() (any, error) {
 		g.working.RLock()
 		defer g.working.RUnlock()
 		ctx, cancel := context.WithTimeout(g.lifetime, g.timeout)
@@ -79,7 +79,7 @@ func (g *generator) resolve(ctx context.Context, r *remote, revision string) (st
 	var latest listing
 	for arrived := g.clock.Add(1); latest.started < arrived && !versions.IsCommitID(revision); {
 		var err error
-		latest, err = share(ctx, g, &g.listing, r.url, func(ctx context.Context) (l listing, _ error) {
+		latest, err = share(ctx, g, "refs "+r.url, func(ctx context.Context) (l listing, _ error) {
 			err := g.askRemote(ctx, r, g.listings, "ls-remote", func() (err error) {
 				l.started = g.clock.Add(1)
 				l.refs, err = g.lister.List(ctx, r.git, r.url, r.authorization)

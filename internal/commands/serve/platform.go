@@ -47,7 +47,7 @@ func (c *call) platform(ctx context.Context, at version, opts expand.Options) (*
 	if known := c.platforms.get(key); known != nil {
 		return known, nil
 	}
-	return share(ctx, c.generator, &c.expanding, key, func(ctx context.Context) (platform *expand.Platform, err error) {
+	return share(ctx, c.generator, key, func(ctx context.Context) (platform *expand.Platform, err error) {
 		if platform = c.platforms.get(key); platform != nil { // another call finished it just now
 			return platform, nil
 		}

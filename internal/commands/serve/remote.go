@@ -43,7 +43,8 @@ func (s *Settings) remote(raw string, current secrets) (*remote, error) {
 	getsToken := current.pat != "" && address.Scheme == "https" && slices.Contains(s.patHosts, httpsHost(address.Host))
 	if getsToken {
 		r.authorization = "Basic " + current.basicCredentials()
-		config = append(config, [2]string{"http.https://" + address.Host + "/.extraHeader", "Authorization: " + r.authorization})
+		forThisHost := "http.https://" + address.Host + "/.extraHeader"
+		config = append(config, [2]string{forThisHost, "Authorization: " + r.authorization})
 	} else if current.pat != "" && strings.HasPrefix(address.Scheme, "http") {
 		r.advice = "PAT_TOKEN was not sent: it goes only to the hosts in PAT_HOSTS, over HTTPS"
 	}
@@ -76,7 +77,8 @@ func (r *remote) failed(err error) error {
 	case !is:
 		return err
 	case strings.Contains(refused.Stderr, "returned error: 30"):
-		return refuse(http.StatusBadGateway, "%v\nredirects are not followed with PAT_TOKEN or ALLOWED_REPOS: give the repo's exact URL, which may end in .git", err)
+		return refuse(http.StatusBadGateway, "%v\nredirects are not followed with PAT_TOKEN or ALLOWED_REPOS: "+
+			"give the repo's exact URL, which may end in .git", err)
 	case strings.Contains(refused.Stderr, "could not read Username"):
 		return refuse(http.StatusBadGateway, "%s wants credentials, or refuses those in PAT_TOKEN\n%s", r.url, r.advice)
 	}

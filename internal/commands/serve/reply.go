@@ -33,7 +33,7 @@ func (c *call) reply(ctx context.Context, at version) (_ *reply, cached bool, _ 
 	if known := c.replies.get(key); known != nil {
 		return known, true, nil
 	}
-	made, err := share(ctx, c.generator, &c.expanding, key, func(ctx context.Context) (made *reply, _ error) {
+	made, err := share(ctx, c.generator, key, func(ctx context.Context) (made *reply, _ error) {
 		if made = c.replies.get(key); made != nil { // another call finished it just now
 			return made, nil
 		}

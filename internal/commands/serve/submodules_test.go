@@ -2,6 +2,7 @@ package serve
 
 import (
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -18,6 +19,29 @@ func (h *host) addSubmodule(t *testing.T, dir, url, commit string) {
 		modules = fmt.Sprintf("[submodule \"a.b\"]\n\tpath = %s\n\turl = %s\n", dir, url)
 	}
 	h.Commit(files{".gitmodules": modules})
+}
+
+// A submodule is fetched within a slot for expansions, so one that hangs stands for any slow expansion.
+func TestASlowRepoFreesItsSlotsAndDoesNotHoldUpAStop(t *testing.T) {
+	t.Parallel()
+	h, inner := newHost(t, httptest.NewServer, webApp("")), newHost(t, httptest.NewServer, nil)
+	h.addSubmodule(t, "inner", inner.url, inner.Git("rev-parse", "HEAD"))
+	arrived, release := inner.holdFirst(isFetch)
+	defer release()
+	settings := settingsOf(t, env{"AUTH_TOKEN": authToken, "ALLOWED_REPOS": "http://127.0.0.1:*/*"})
+	s, stopWork := newServer(settings, t.TempDir(), slog.New(slog.DiscardHandler))
+	web := httptest.NewServer(s.routes())
+	defer web.Close()
+	held := (&service{url: web.URL}).callLater(inputs{"repo": h.url})
+	<-arrived
+	if taken := len(s.expansions.slots); taken != 1 {
+		t.Errorf("%d expansions run", taken)
+	}
+	stopWork()
+	(<-held).want(t, http.StatusServiceUnavailable, "cancelled")
+	if taken := len(s.expansions.slots) + len(s.fetches.slots); taken > 0 {
+		t.Errorf("%d slots are still taken", taken)
+	}
 }
 
 func TestASubmoduleIsFetchedOrFailsTheCall(t *testing.T) {

@@ -176,8 +176,10 @@ func (r *run) findApps() []string {
 	if r.scope.Advice {
 		for _, file := range scan(r.opts.Dir, new(diag.List)) {
 			if _, listed := slices.BinarySearch(files, file); !listed {
-				r.findings.Add(diag.Ignored, diag.AtPath(file), "the fleet does not list this folder at %s, so nothing is deployed from it", r.opts.Revision).
-					Citing(r.listed[0].At, "what it lists").WithHint("move the app under %s, or have its folder listed", r.listed[0].Dir)
+				r.findings.Add(diag.Ignored, diag.AtPath(file),
+					"the fleet does not list this folder at %s, so nothing is deployed from it", r.opts.Revision).
+					Citing(r.listed[0].At, "what it lists").
+					WithHint("move the app under %s, or have its folder listed", r.listed[0].Dir)
 			}
 		}
 	}

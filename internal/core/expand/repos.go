@@ -51,7 +51,8 @@ func (r *run) expandRepos() {
 		return
 	}
 	for _, repo := range r.fleet.Listing(r.opts.RepoURL) {
-		r.findings.Add(diag.Ownership, repo.At, "this is the fleet's own repo").WithHint(`give the team its folder under "paths"`)
+		r.findings.Add(diag.Ownership, repo.At, "this is the fleet's own repo").
+			WithHint(`give the team its folder under "paths"`)
 	}
 	repos := r.coveredRepos()
 	for _, repo := range repos {
