@@ -70,6 +70,7 @@ This is refused while an app is enabled there, by its entry or by a selector.`,
 		Args:    cobra.ExactArgs(1),
 	}
 	flags := addEditFlags(cmd)
+	flags.repo.overAllRepos(cmd, c)
 	cmd.ValidArgsFunction = onlyFirst(flags.complete(clusterNames))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return c.runEdit(cmd, flags, func(string) edit.Edit { return edit.RemoveCluster{Name: args[0]} })

@@ -30,8 +30,10 @@ and --live takes "kubectl get secrets -l argocd.argoproj.io/secret-type=cluster 
 	zone := own.String("zone", "", "The `NAME` of the zone that a source without ZONE= stands for.")
 	sources := addLiveFlags(cmd, true)
 	flags := addEditFlags(cmd)
+	flags.repo.overAllRepos(cmd, c)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		flags.dryRun = flags.dryRun || *check
+		flags.repo.local = flags.repo.local || !*prune // only a removal needs the listed repos
 		differs := false
 		err := c.editCheckout(cmd, flags, func(ctx context.Context, repo *checkout.Checkout) (*edit.Outcome, error) {
 			known, err := status.KnownClusters(ctx, *sources, *zone, repo.Options.Namespace)
