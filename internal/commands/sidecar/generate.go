@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
@@ -76,11 +76,11 @@ func writeManifests(out io.Writer, manifests []string) error {
 	}
 	var all strings.Builder
 	for i, manifest := range manifests {
-		object, err := jsondoc.FromJSON([]byte(manifest))
-		if err != nil || object.Get("kind") == nil {
+		object, err := argo.Parse([]byte(manifest)) // every kind has the key "kind"
+		if err != nil || object.KindName() == nil {
 			return fmt.Errorf("item %d of the parameter %q is not a Kubernetes object in JSON", i+1, names.ManifestsParameter)
 		}
-		all.WriteString(object.JSON() + "\n")
+		all.WriteString(object.Node().JSON() + "\n")
 	}
 	_, err := fmt.Fprint(out, all.String())
 	return err
