@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"context"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/rollout"
 )
 
 func newPromoteCommand(c *console) *cobra.Command {
@@ -23,6 +26,7 @@ gets its commit, and a target on another branch stays there if the app's files a
 		Example: `  argocd-fanout promote checkout --one
   argocd-fanout promote checkout --from staging --to prod-eu prod-us
   argocd-fanout promote '*' --to canary --only images
+  argocd-fanout promote checkout --if-healthy --argocd argocd.example.com
   argocd-fanout promote checkout --tidy`,
 		Args: cobra.MinimumNArgs(1),
 	}
@@ -39,8 +43,12 @@ gets its commit, and a target on another branch stays there if the app's files a
 	own.BoolVar(&promote.Force, "force", false, "Allow a skipped stage, a lower version, a paused source, a rejected release, "+
 		"a second step before a commit, and a shared file.")
 	cmd.MarkFlagsMutuallyExclusive("pin", "follow")
+	ifHealthy := own.Bool("if-healthy", false,
+		"Only if the stages before are healthy and have soaked, and only one batch; else exit with status 4.")
+	var waivers rollout.Waivers
+	addWaiverFlags(cmd, &waivers)
 	offerWords(cmd, "only", parts...)
-	flags := addEditFlags(cmd)
+	flags, monitor := addEditFlags(cmd), addMonitorFlags(cmd)
 	cmd.ValidArgsFunction = flags.completeAppThen(pick.WhereNames)
 	for _, name := range []string{"from", "to"} {
 		_ = cmd.RegisterFlagCompletionFunc(name, flags.complete(pick.WhereNames)) // the flags exist
@@ -55,6 +63,17 @@ gets its commit, and a target on another branch stays there if the app's files a
 			}
 		}
 		promote.App, promote.To = args[0], append(promote.To, args[1:]...)
+		if *ifHealthy {
+			return c.promoteIfHealthy(cmd, flags, func(ctx context.Context, repo *checkout.Checkout) (*edit.Outcome, error) {
+				return rollout.PromoteIfHealthy(ctx, monitor(repo), promote, waivers, flags.dryRun)
+			})
+		}
+		// Whoever passes one of these believes that health is checked.
+		for _, name := range []string{"no-soak", "skip", "live", "argocd", "argocd-ca", "kubeconfig", "context"} {
+			if own.Changed(name) {
+				return diag.Usagef("--%s needs --if-healthy", name)
+			}
+		}
 		return c.runEdit(cmd, flags, func(string) edit.Edit { return promote })
 	}
 	return cmd

@@ -19,6 +19,7 @@ const StageLabel = "stage"
 type Stage struct {
 	Name  string
 	Match Match
+	Pace
 }
 
 // readStages comes before every other selector is read, since those may use the label that it gives.
@@ -32,7 +33,7 @@ func (f *Fleet) readStages(stages *jsondoc.List[*view.FleetStage], findings *dia
 				Citing(first, "the other one").WithHint("rename one")
 		}
 		seen[name.Str()] = name.Pos()
-		read = append(read, Stage{name.Str(), f.match(n, findings)})
+		read = append(read, Stage{name.Str(), f.match(n, findings), readPace(n, findings)})
 	}
 	f.Stages = read
 	f.setsStageLabel = slices.ContainsFunc(f.Clusters, func(c *Cluster) bool { return c.Labels.Has(StageLabel) })
