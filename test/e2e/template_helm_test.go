@@ -100,6 +100,9 @@ spec:
   chart: {{ toJson $.Chart }}
   helm: {{ $.Capabilities.HelmVersion.Version | trunc 4 }}
   values: {{- mustToYaml $.Values | nindent 4 }}
+  kept: |+
+    before a separator
+{{ "" }}
 {{- end }}
 ---
 apiVersion: example.com/v1

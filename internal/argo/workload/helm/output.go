@@ -60,7 +60,7 @@ func parseCRDs(own *chart.Chart) (output Output, err error) {
 // document once more, for a quarter of a release's time.
 func parseTemplates(texts map[string]string, version argo.Version, r Release) (Output, error) {
 	order, trim := releaseutil.InstallOrder, strings.TrimSpace
-	if version.HasHelm4() { // it leaves the end of a document, which a block scalar can keep
+	if version.HasHelm4() { // it leaves the end of a file, which a block scalar can keep
 		order = releaseutil.KindSortOrder(releaseutil4.InstallOrder)
 		trim = func(text string) string { return strings.TrimLeftFunc(text, unicode.IsSpace) }
 	}
@@ -71,7 +71,7 @@ func parseTemplates(texts map[string]string, version argo.Version, r Release) (O
 		}
 		for text := range strings.SplitAfterSeq("\n"+trim(texts[name]), "\n---") {
 			if before, isSeparated := strings.CutSuffix(text, "\n---"); isSeparated {
-				text = before + "\n"
+				text = strings.TrimSpace(before)
 			}
 			found, err := parse(name, trim(text))
 			if err != nil {
