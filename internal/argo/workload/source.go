@@ -191,7 +191,9 @@ func (j *job) directoryOptions(s openSource) *argo.Directory {
 }
 
 func (j *job) renderKustomize(s openSource) ([]manifest.Resource, error) {
-	env := kustomize.Environment{Fetcher: j.session.fetcher, ArgoCD: j.app.ArgoCD, AllowHelm: j.allowHelm, Charts: j.session.charts}
+	env := kustomize.Environment{
+		Fetcher: j.session.fetcher, ArgoCD: j.app.ArgoCD, AllowHelm: j.allowHelm, Charts: j.session.charts,
+	}
 	env.KubeVersion, env.APIVersions = j.app.capabilities(s.Kustomize().KubeVersion(), s.Kustomize().APIVersions())
 	return kustomize.Render(env, s.tree.FS, s.dir, j.kustomizeOptions(s))
 }

@@ -44,7 +44,8 @@ func (r *Renderer) renderInWorker(ctx context.Context, app App) (Result, error) 
 	} else if sent.Err != nil {
 		return Result{}, sent.Err
 	}
-	result := Result{Resources: make([]manifest.Resource, len(sent.Objects)), NotRendered: sent.NotRendered, Warnings: sent.Warnings}
+	result := Result{NotRendered: sent.NotRendered, Warnings: sent.Warnings}
+	result.Resources = make([]manifest.Resource, len(sent.Objects))
 	for i, warning := range result.Warnings { // a code is known by its address
 		result.Warnings[i].Code = diag.Codes[slices.IndexFunc(diag.Codes, func(c *diag.Code) bool { return *c == *warning.Code })]
 	}

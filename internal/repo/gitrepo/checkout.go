@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// DefaultBranch is the branch that origin's HEAD names. Many CI clones do not record it, and then it is main or master, else "".
+// DefaultBranch is the branch that origin's HEAD names.
+// Many CI clones do not record it, and then it is main or master, else "".
 func (r *Repo) DefaultBranch(ctx context.Context) string {
 	if target, err := r.Run(ctx, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"); err == nil {
 		return strings.TrimPrefix(target, "refs/remotes/origin/")
@@ -36,7 +37,8 @@ func (r *Repo) Ignored(ctx context.Context, globs ...string) ([]string, error) {
 
 // Converted lists the files that have CRLF here only because core.autocrlf is set.
 func (r *Repo) Converted(ctx context.Context) ([]string, error) {
-	if setting, _ := r.Run(ctx, "config", "--type=bool-or-str", "core.autocrlf"); setting != "true" && setting != "input" { // it fails if unset
+	setting, _ := r.Run(ctx, "config", "--type=bool-or-str", "core.autocrlf") // it fails if unset
+	if setting != "true" && setting != "input" {
 		return nil, nil
 	}
 	listing, err := r.Run(ctx, "ls-files", "-z", "--eol", "--cached", "--others", "--exclude-standard")

@@ -109,9 +109,13 @@ func cleanStderr(ctx context.Context, text string) string {
 	return repourl.Redact(strings.TrimPrefix(strings.TrimSpace(text), "fatal: "))
 }
 
+func isPlainArgument(text string) bool {
+	return text != "" && text[0] != '-' && !strings.ContainsFunc(text, unicode.IsControl)
+}
+
 // CheckRevision refuses text that git could take for an option, a refspec or a path in a tree.
 func CheckRevision(revision string) error {
-	if revision == "" || revision[0] == '-' || strings.Contains(revision, ":") || strings.ContainsFunc(revision, unicode.IsControl) {
+	if !isPlainArgument(revision) || strings.Contains(revision, ":") {
 		return fmt.Errorf("%q is not a git revision", revision)
 	}
 	return nil
@@ -120,7 +124,7 @@ func CheckRevision(revision string) error {
 // CheckURL refuses text that git could take for an option or a remote helper.
 func CheckURL(url string) error {
 	helper, _, found := strings.Cut(url, "::")
-	if url == "" || url[0] == '-' || strings.ContainsFunc(url, unicode.IsControl) || found && !strings.ContainsAny(helper, "/[") {
+	if !isPlainArgument(url) || found && !strings.ContainsAny(helper, "/[") {
 		return fmt.Errorf("%q is not the URL of a git repo", repourl.Redact(url))
 	}
 	return nil

@@ -46,7 +46,8 @@ func (r *Repo) Tree(ctx context.Context, revision string) (*Tree, error) {
 		if fileMode(head).IsDir() {
 			submodules[name] = id
 		}
-		files = append(files, treefs.File{Path: name, Mode: fileMode(head), Read: func() ([]byte, error) { return contents.read(id) }})
+		read := func() ([]byte, error) { return contents.read(id) }
+		files = append(files, treefs.File{Path: name, Mode: fileMode(head), Read: read})
 	}
 	return &Tree{FS: treefs.New(files), Commit: commit, Submodules: submodules, files: files, blobs: contents}, nil
 }

@@ -170,7 +170,8 @@ func (s *Store) download(repoURL string, release release, passCredentials bool) 
 	if err != nil {
 		return nil, err
 	}
-	if elsewhere := address.Scheme != base.Scheme || address.Host != base.Host; elsewhere && !passCredentials && !repo.PassCredentialsAll {
+	elsewhere := address.Scheme != base.Scheme || address.Host != base.Host
+	if elsewhere && !passCredentials && !repo.PassCredentialsAll {
 		repo.Username, repo.Password = "", ""
 	}
 	return s.get(address.String(), repo)
