@@ -1,0 +1,5 @@
+image:
+  repository: api
+  tag: latest
+replicas: 1
+logLevel: info
