@@ -55,7 +55,7 @@ func newRollbackCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback APP WHERE...",
 		Short: "Go back to the release before",
-		Long: `Pin the release that each cluster had before, and record the one that it leaves as rejected, so that promote refuses it.
+		Long: `Pin the release that each cluster had before, and record the one that it leaves as rejected.
 If the change was to files on a followed branch, the commit before it is pinned.
 Of a stage, a glob or a selector, only the clusters with its newest release go back.
 Once this is committed, a repeat goes one release further back; with --to it changes nothing.`,
@@ -89,8 +89,8 @@ func newFreezeCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "freeze WHERE... --reason TEXT",
 		Short: "Pause every app on clusters, and stop promotions to them",
-		Long: `Record a freeze in the fleet file. Each frozen Application is paused and shows the reason, and promote refuses it.
-No app file can undo a freeze. WHERE is a cluster, a stage or a glob of clusters.`,
+		Long: `Record a freeze in the fleet file. Each frozen Application is paused and shows the reason,
+and promote refuses it. WHERE is a cluster, a stage or a glob of clusters.`,
 		Example: `  argocd-fanout freeze production --reason 'Winter sale, until Monday'
   argocd-fanout freeze '*' --team payments --reason 'Incident 4711'`,
 	}

@@ -82,14 +82,16 @@ func (r *promotion) promotedRevision(from, to *expand.Placement, sides []history
 	if !source.Moves {
 		return theirs, nil
 	}
-	target, app := r.repo.History.Resolve(to, side, ours), r.allApplications(r.before)
+	target, app := r.repo.History.Resolve(to, side, ours), history.ValuesFilesOf(r.allApplications(r.before))
 	differs := func(side history.Side) bool { return !history.SameContent(source, target, side, app, from, to) }
 	switch {
 	case (target.Moves || versions.IsAbbreviatedID(ours)) && !slices.ContainsFunc(sides, differs):
 		return ours, nil // so a branch that moves for other reasons makes no new release
 	case source.Commit == "":
-		return "", refuse("%s has the %s %q, which may be a branch and cannot be looked up: %v", from.Cluster, side, theirs, source.Unknown).
-			hint("once it can, %s gets its commit; --follow copies the name, and --only leaves it out", to.Cluster).because(Unmerged)
+		return "", refuse("%s has the %s %q, which may be a branch and cannot be looked up: %v",
+			from.Cluster, side, theirs, source.Unknown).
+			hint("once it can, %s gets its commit; --follow copies the name, and --only leaves it out", to.Cluster).
+			because(Unmerged)
 	case !target.Moves || r.request.Pin:
 		return source.Commit, nil
 	case target.Commit == "":
@@ -98,6 +100,6 @@ func (r *promotion) promotedRevision(from, to *expand.Placement, sides []history
 	}
 	return "", refuse("the %s of %s follows %s on %s and %s on %s, and the two differ for this app",
 		side, r.app.Name, theirs, from.Cluster, ours, to.Cluster).
-		hint("merge %s into %s first, or pass --pin for its commit, --only to leave it out, or --follow to copy the name", theirs, ours).
-		because(Unmerged)
+		hint("merge %s into %s first, or pass --pin for its commit, --only to leave it out, or --follow to copy the name",
+			theirs, ours).because(Unmerged)
 }

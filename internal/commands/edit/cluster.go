@@ -35,7 +35,7 @@ func (e AddCluster) apply(s *session) error {
 	if e.Selector == "" && !pick.IsGlob(e.Name) {
 		return e.applyTo(e.Name, fleet, document)
 	}
-	clusters, err := s.inventoried(slices.DeleteFunc([]string{e.Name}, func(name string) bool { return name == "" }), e.Selector)
+	clusters, err := s.inventoried([]string{cmp.Or(e.Name, "*")}, e.Selector)
 	for _, cluster := range clusters {
 		err = cmp.Or(err, e.applyTo(cluster.Name, fleet, document))
 	}
@@ -45,8 +45,8 @@ func (e AddCluster) apply(s *session) error {
 // inventoried lists the clusters of the inventory that arguments name, each once.
 func (s *session) inventoried(typed []string, selector string) ([]*config.Cluster, error) {
 	groups, err := s.where(typed, selector)
-	return slices.DeleteFunc(slices.Clone(s.before.Fleet.Clusters), func(c *config.Cluster) bool {
-		return !slices.ContainsFunc(groups, func(group pick.Group) bool { return group.Has(c.Name) })
+	return only(s.before.Fleet.Clusters, func(c *config.Cluster) bool {
+		return slices.ContainsFunc(groups, func(group pick.Group) bool { return group.Has(c.Name) })
 	}), err
 }
 
@@ -112,7 +112,7 @@ func (e RemoveCluster) apply(s *session) error {
 		document.Delete(entryOf(cluster.Name))
 	}
 	onlyTheirs := func(match config.Match) bool {
-		matched := slices.DeleteFunc(slices.Clone(fleet.Clusters), func(c *config.Cluster) bool { return !match.Has(c) })
+		matched := only(fleet.Clusters, match.Has)
 		stays := func(c *config.Cluster) bool { return !slices.Contains(clusters, c) }
 		return !match.Optional && len(clusters) > 0 && !slices.ContainsFunc(matched, stays)
 	}

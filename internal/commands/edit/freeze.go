@@ -114,8 +114,8 @@ func (e Freeze) apply(s *session) error {
 			f.document.Delete(freezes.Item(i).Key("except"))
 		} else if !slices.Contains(added, match) {
 			added = append(added, match)
-			f.document.Append(freezes, jsonedit.Object(jsonedit.Field("match", jsonedit.Text(match)), flag("optional", group.Optional),
-				texts("teams", e.Teams), texts("apps", f.apps), text("reason", e.Reason)))
+			f.document.Append(freezes, jsonedit.Object(jsonedit.Field("match", jsonedit.Text(match)),
+				flag("optional", group.Optional), texts("teams", e.Teams), texts("apps", f.apps), text("reason", e.Reason)))
 		}
 	}
 	return nil
@@ -191,7 +191,8 @@ func (f *freezeEdit) lift(freeze config.Freeze, at jsonedit.Path, selector strin
 	}
 	for _, app := range apps {
 		for _, group := range f.groups {
-			if f.covers(freeze, app) && slices.ContainsFunc(group.Clusters, func(c *config.Cluster) bool { return holds(c, app) }) {
+			stopped := slices.ContainsFunc(group.Clusters, func(c *config.Cluster) bool { return holds(c, app) })
+			if stopped && f.covers(freeze, app) {
 				match := jsonedit.Field("match", jsonedit.Text(f.matchFor(group, selector)))
 				f.document.Append(at.Key("except"), jsonedit.Object(match, text("app", app)))
 			}
@@ -217,6 +218,6 @@ func (f *freezeEdit) covers(freeze config.Freeze, typed string) bool {
 
 func (p place) refuseFrozen(application *expand.Placement) *Refusal {
 	return refuse("%s is frozen on %s: %s", p.app.Name, p.cluster.Name, application.Frozen).
-		hint("wait for the freeze to end, or let this app through with `argocd-fanout unfreeze %s --app %s`", p.cluster.Name, p.app.Name).
-		because(Frozen)
+		hint("wait for the freeze to end, or let this app through with `argocd-fanout unfreeze %s --app %s`",
+			p.cluster.Name, p.app.Name).because(Frozen)
 }

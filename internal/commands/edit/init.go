@@ -99,7 +99,8 @@ func (e InitApp) enabling(s *session) (entries, selecting jsonedit.Entry, err er
 	var stages []jsonedit.Value
 	for _, group := range groups {
 		if len(group.Matches) > 0 {
-			stages = append(stages, jsonedit.Object(text("match", group.Matches[0]), flag("optional", group.Optional), flag("enabled", true)))
+			match := jsonedit.Field("match", jsonedit.Text(group.Matches[0]))
+			stages = append(stages, jsonedit.Object(match, flag("optional", group.Optional), flag("enabled", true)))
 			continue
 		}
 		for _, cluster := range group.Clusters {
@@ -120,7 +121,8 @@ func (s *session) holdsManifests(dir string) bool {
 	entries, _ := s.tree.Entries(dir) // a folder that is not there holds none
 	return slices.ContainsFunc(entries, func(e repotree.Entry) bool {
 		isValues := strings.HasPrefix(e.Name, "values.") || strings.HasPrefix(e.Name, ".")
-		return argo.IsKustomization(e.Name) || !isValues && slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(e.Name))
+		isManifest := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(e.Name))
+		return argo.IsKustomization(e.Name) || isManifest && !isValues
 	})
 }
 
@@ -138,7 +140,8 @@ func (e InitFleet) apply(s *session) error {
 	inventory := clustersOf(append(pick.ClusterNames(s.before), e.Clusters...), jsonedit.Object())
 	if where := ownDestination(s.before.Apps); where != nil && len(e.Clusters) == 0 {
 		inventory = object("clusters")
-		s.note("the file has no inventory, since app files say where their clusters are, as at %s; move that to \"clusters\" to use selectors", where.KeyPos())
+		s.note("the file has no inventory, since app files say where their clusters are, as at %s; "+
+			`move that to "clusters" to use selectors`, where.KeyPos())
 	}
 	return s.create(file, e.Schema, fleetSchemaFile, keys.FleetSchema, inventory)
 }

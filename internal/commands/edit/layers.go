@@ -26,7 +26,8 @@ func (g scope) write(s setting, value jsonedit.Value) {
 }
 
 func (g scope) isOwn(selector config.Selector) bool {
-	return slices.ContainsFunc(g.group.Matches, func(match string) bool { return sameSelector(match, selector.Match.Text.Str()) })
+	written := selector.Match.Text.Str()
+	return slices.ContainsFunc(g.group.Matches, func(match string) bool { return sameSelector(match, written) })
 }
 
 // selectorFor is the index of the group's selector. It adds one if there is none, or a later one would hide the setting.
@@ -50,7 +51,8 @@ func (g scope) clear(s setting) {
 	covered := []scope{g}
 	for _, group := range g.fleetStages() {
 		stage := g.within(group).those(place.isEnabled)
-		if len(stage.places) > 0 && !slices.ContainsFunc(stage.places, func(p place) bool { return !g.group.Has(p.cluster.Name) }) {
+		outside := stage.those(func(p place) bool { return !g.group.Has(p.cluster.Name) })
+		if len(stage.places) > 0 && len(outside.places) == 0 {
 			covered = append(covered, stage)
 		}
 	}

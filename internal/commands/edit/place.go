@@ -40,7 +40,7 @@ func (p place) defeated(by *jsondoc.Node, format string, args ...any) *Refusal {
 
 // applications are the app's enabled placements on the cluster: one for each item of "each".
 func (p place) applications(result *expand.Result) []*expand.Placement {
-	return slices.DeleteFunc(p.allApplications(result), func(other *expand.Placement) bool { return other.Cluster != p.cluster.Name })
+	return only(p.allApplications(result), func(other *expand.Placement) bool { return other.Cluster == p.cluster.Name })
 }
 
 // allApplications are the app's enabled placements on every cluster.
@@ -48,7 +48,7 @@ func (a *appEdit) allApplications(result *expand.Result) []*expand.Placement {
 	all := result.Placements
 	all = all[sort.Search(len(all), func(i int) bool { return all[i].File >= a.app.File }):]
 	all = all[:sort.Search(len(all), func(i int) bool { return all[i].File > a.app.File })]
-	return slices.DeleteFunc(slices.Clone(all), func(p *expand.Placement) bool { return !p.Enabled })
+	return only(all, func(p *expand.Placement) bool { return p.Enabled })
 }
 
 // expect adds a check on each of the place's Applications as the edit leaves them.
@@ -61,6 +61,11 @@ func (p place) expect(check func(*expand.Placement) error) {
 		}
 		return nil
 	})
+}
+
+// only is a copy with the items to keep.
+func only[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }
 
 func clusterNames(places []place) []string {
@@ -90,13 +95,7 @@ func (a *appEdit) within(group pick.Group) scope {
 
 // those narrows the places. What is written for a stage or a selector still holds for all of it.
 func (g scope) those(keep func(place) bool) scope {
-	g.places = slices.DeleteFunc(slices.Clone(g.places), func(p place) bool { return !keep(p) })
-	return g
-}
-
-// singly is the same places, to be written in their entries.
-func (g scope) singly() scope {
-	g.group.Matches = nil
+	g.places = only(g.places, keep)
 	return g
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/history"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 // Promote copies an app's release from one cluster to others.
@@ -67,8 +68,8 @@ func (e Promote) apply(s *session) error {
 		case e.Tidy && e.From == "" && len(e.To) == 0 && e.Selector == "" && !e.isLimited():
 			return a.tidy(!a.byGlob)
 		}
-		if err := r.promote(); err != nil || !e.Tidy {
-			return err
+		if err := r.promote(); err != nil || s.repo.History.Err() != nil || !e.Tidy {
+			return cmp.Or(s.repo.History.Err(), err)
 		}
 		return a.tidy(false)
 	})
@@ -186,7 +187,7 @@ func (r *promotion) lacks(from, to place) bool {
 
 // behind keeps the places that lack the release of from.
 func (r *promotion) behind(from place, places []place) []place {
-	return slices.DeleteFunc(slices.Clone(places), func(p place) bool { return !r.lacks(from, p) })
+	return only(places, func(p place) bool { return r.lacks(from, p) })
 }
 
 // checkRan refuses a source that Argo CD does not sync, since its release may never have run.
@@ -200,7 +201,8 @@ func (r *promotion) checkRan(sources []place) error {
 			if p.Frozen != "" {
 				state, undo = fmt.Sprintf("frozen (%s)", p.Frozen), "unfreeze"
 			}
-			return refuse("%s is %s on %s, so %s may never have run there", p.App, state, p.Cluster, r.describe(from.applications(r.before))).
+			return refuse("%s is %s on %s, so %s may never have run there",
+				p.App, state, p.Cluster, r.describe(from.applications(r.before))).
 				hint("%s it first, name another cluster with --from, or pass --force", undo).because(PausedSource)
 		}
 	}
@@ -213,7 +215,8 @@ func (r *promotion) checkMove(from, to place) error {
 	case current.Frozen != "":
 		return to.refuseFrozen(current)
 	case err != nil: // no way on that it names would get past an override
-		return cmp.Or(to.checkNotHeld(chart, current, origin.ChartRevision), to.checkNotHeld(values, current, values.actsAs(origin)), err)
+		return cmp.Or(to.checkNotHeld(chart, current, origin.ChartRevision),
+			to.checkNotHeld(values, current, values.actsAs(origin)), err)
 	case r.request.Force:
 		return nil
 	}
@@ -221,7 +224,7 @@ func (r *promotion) checkMove(from, to place) error {
 }
 
 func (r *promotion) checkNotRejected(m move) error {
-	app := r.allApplications(r.before)
+	app := history.ValuesFilesOf(r.allApplications(r.before))
 	for i, wanted := range m.wanted {
 		candidates := []*history.Entry{{Release: wanted, Placement: m.current[i], App: app}}
 		if len(r.request.Only) == 0 {
@@ -243,7 +246,11 @@ func (r *promotion) checkNotLower(from place, m move) error {
 	for i, current := range m.current {
 		theirs, ours := m.origin[i].Detail.Source.RepoURL().Str(), current.Detail.Source.RepoURL().Str()
 		if !repourl.Same(theirs, ours) && m.needs(chart) {
-			r.note("%s reads %s and %s reads %s, so check that both have this revision", from.cluster.Name, theirs, m.cluster.Name, ours)
+			r.note("%s reads %s and %s reads %s, so check that both have this revision",
+				from.cluster.Name, theirs, m.cluster.Name, ours)
+		}
+		if wanted := m.wanted[i].ChartRevision; m.needs(chart) && !current.Detail.Source.IsGit() && gitrepo.IsRange(wanted) {
+			r.note("%s is a range, so %s will take new versions of %s by itself", wanted, m.cluster.Name, r.app.Name)
 		}
 		if r.request.From != "" && len(r.request.To) > 0 {
 			continue

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
@@ -23,7 +24,8 @@ type move struct {
 }
 
 func (m move) changes() bool {
-	return !slices.EqualFunc(m.current, m.wanted, func(p *expand.Placement, r config.Release) bool { return r.Equal(p.Release()) })
+	runs := func(p *expand.Placement, release config.Release) bool { return release.Equal(p.Release()) }
+	return !slices.EqualFunc(m.current, m.wanted, runs)
 }
 
 // keyed gives the releases by the keys that set them. A folder that takes no values is read at the values revision
@@ -77,7 +79,7 @@ func (g scope) put(moves []move) (written []setting) {
 	}
 	running := g.within(g.group).those(place.isEnabled)
 	for _, s := range partsOf(releases...) {
-		needing := slices.DeleteFunc(slices.Clone(moves), func(m move) bool { return !m.needs(s) })
+		needing := only(moves, func(m move) bool { return m.needs(s) })
 		if len(needing) == 0 {
 			continue
 		}
@@ -89,9 +91,7 @@ func (g scope) put(moves []move) (written []setting) {
 			continue
 		}
 		for _, m := range needing {
-			one := g.singly()
-			one.group.Clusters, one.places = []*config.Cluster{m.cluster}, []place{m.place}
-			one.writePart(s, m.text(s))
+			g.within(pick.Group{Clusters: []*config.Cluster{m.cluster}}).writePart(s, m.text(s))
 		}
 	}
 	return written
@@ -141,7 +141,8 @@ func (s *session) describe(applications []*expand.Placement) string {
 func (m move) checkSameChart(origin string) error {
 	for i, p := range m.current {
 		if p.Detail.Source.Chart().Str() != m.origin[i].Detail.Source.Chart().Str() && m.needs(chart) {
-			return refuse("%s and %s run different charts, so a revision of one may mean nothing to the other", origin, m.cluster.Name).
+			return refuse("%s and %s run different charts, so a revision of one may mean nothing to the other",
+				origin, m.cluster.Name).
 				hint("pass --force to copy it all the same")
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/history"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
@@ -27,7 +26,8 @@ type Rollback struct {
 func (e Rollback) apply(s *session) error {
 	s.urgent = true
 	if s.repo.History == nil {
-		return refuse("earlier releases are read from git, and this is not a git checkout").hint("pin the old release with `set`")
+		return refuse("earlier releases are read from git, and this is not a git checkout").
+			hint("pin the old release with `set`")
 	}
 	return s.eachRunning(e.Target, func(g scope) error {
 		if s.before.Failed() {
@@ -38,6 +38,7 @@ func (e Rollback) apply(s *session) error {
 			return err
 		}
 		err := r.goBack()
+		err = cmp.Or(r.git.Err(), err)
 		if refusal, is := errors.AsType[*Refusal](err); is && refusal.Cause == noRoute && g.byGlob {
 			s.note("passed over: %s", refusal.Message)
 			return nil
@@ -56,10 +57,13 @@ type rollback struct {
 	chosen *history.Log
 	// rejected is the file's list before this command.
 	rejected []config.Rejection
+	// left are the releases to reject, and pinned those gone back to whose branch had to be pinned.
+	left   []config.Release
+	pinned []*history.Entry
 }
 
 func (r *rollback) read() (err error) {
-	r.rejected = r.before.Apps[slices.IndexFunc(r.before.Apps, func(app *config.App) bool { return app.File == r.app.File })].Rejected
+	r.rejected = only(r.before.Apps, func(app *config.App) bool { return app.File == r.app.File })[0].Rejected
 	query := history.Query{File: r.app.File, Fleet: r.fleet.File, Clusters: clusterNames(r.places)}
 	if r.request.To == "" {
 		query.Limit = 4 * (len(r.rejected) + 2) // a rejection stands for a release, its rollback, and their repeats
@@ -81,7 +85,7 @@ func (r *rollback) running(p *expand.Placement) *history.Entry {
 	if past := r.log.On(p.Cluster, p.Item); len(past) > 0 && past[0].Equal(now.Release) {
 		now = *past[0]
 	}
-	now.Cluster, now.Item, now.Placement, now.App = p.Cluster, p.Item, p, r.allApplications(r.before)
+	now.Cluster, now.Item, now.Placement, now.App = p.Cluster, p.Item, p, history.ValuesFilesOf(r.allApplications(r.before))
 	return &now
 }
 
@@ -96,21 +100,18 @@ func (r *rollback) leaving() []*history.Entry {
 			all = append(all, r.running(application))
 		}
 	}
-	those := func(keep func(*history.Entry) bool) []*history.Entry {
-		return slices.DeleteFunc(slices.Clone(all), func(e *history.Entry) bool { return !keep(e) })
-	}
 	if r.chosen != nil {
 		return all
 	}
-	if rejected := those(r.isRejected); len(rejected) > 0 {
+	if rejected := only(all, r.isRejected); len(rejected) > 0 {
 		return rejected
 	}
 	age := func(e *history.Entry) int { // -1 if it is not committed
 		return slices.IndexFunc(r.log.Releases, func(other *history.Entry) bool { return other.Commit == e.Commit })
 	}
 	newest := age(slices.MinFunc(all, func(a, b *history.Entry) int { return age(a) - age(b) }))
-	arrived := those(func(e *history.Entry) bool { return age(e) == newest })
-	return those(func(e *history.Entry) bool {
+	arrived := only(all, func(e *history.Entry) bool { return age(e) == newest })
+	return only(all, func(e *history.Entry) bool {
 		return slices.ContainsFunc(arrived, func(other *history.Entry) bool {
 			return other == e || other.Item == e.Item && other.Equal(e.Release) && r.cameByName(other)
 		})
@@ -145,49 +146,54 @@ func (r *rollback) earlier(now *history.Entry) *history.Entry {
 func (r *rollback) goBack() error {
 	leaving := r.leaving()
 	var moves []move
-	var staying []place
-	var left []config.Release
-	var pinned []*history.Entry
 	for _, p := range r.places {
-		m := move{place: p, current: p.applications(r.before)}
-		for _, application := range m.current {
-			m.wanted, m.origin = append(m.wanted, application.Release()), append(m.origin, application)
+		m, err := r.plan(p, leaving)
+		if err == nil && !r.request.Force {
+			err = m.checkSameChart("the earlier release")
 		}
-		if !slices.ContainsFunc(leaving, func(e *history.Entry) bool { return e.Cluster == p.cluster.Name }) {
-			staying = append(staying, p)
-		}
-		for i, application := range m.current {
-			j := slices.IndexFunc(leaving, func(e *history.Entry) bool { return e.Placement == application })
-			if j < 0 {
-				continue
-			}
-			back, err := r.destination(leaving[j], leaving)
-			if err != nil {
-				return err
-			}
-			if m.wanted[i], err = r.git.Restore(back, leaving[j]); err != nil {
-				return refuse("%s cannot go back on %s: %v", r.app.Name, p.cluster.Name, err).
-					hint("revert the commit %s instead", versions.Short(cmp.Or(leaving[j].Commit, "that changed them")))
-			}
-			if m.origin[i] = back.Placement; !m.wanted[i].Equal(application.Release()) {
-				left = append(left, r.git.Blame(leaving[j], back))
-			}
-			if !m.wanted[i].Equal(back.Release) && back.Followed != [2]history.Followed{} {
-				pinned = append(pinned, back)
-			}
-		}
-		if err := m.checkSameChart("the earlier release"); err != nil && !r.request.Force {
+		if err != nil {
 			return err
 		}
 		moves = append(moves, m)
 	}
 	written := r.put(moves)
-	r.reject(left)
-	r.noteUnpinning(pinned, written)
-	if len(staying) > 0 && len(left) > 0 {
-		r.note("the newest release of %s there has not reached %s, which stays as it is", r.app.Name, namesOf(staying))
+	r.reject()
+	r.noteUnpinning(written)
+	staying := r.those(func(p place) bool {
+		return !slices.ContainsFunc(leaving, func(e *history.Entry) bool { return e.Cluster == p.cluster.Name })
+	})
+	if len(staying.places) > 0 && len(r.left) > 0 {
+		r.note("the release that %s leaves has not reached %s, so nothing changes there", r.app.Name, namesOf(staying.places))
 	}
 	return nil
+}
+
+// plan leaves those of the place's Applications as they are that are not leaving.
+func (r *rollback) plan(p place, leaving []*history.Entry) (move, error) {
+	m := move{place: p, current: p.applications(r.before)}
+	for _, application := range m.current {
+		wanted, origin := application.Release(), application
+		if i := slices.IndexFunc(leaving, func(e *history.Entry) bool { return e.Placement == application }); i >= 0 {
+			now := leaving[i]
+			back, err := r.destination(now, leaving)
+			if err != nil {
+				return m, err
+			}
+			if wanted, err = r.git.Restore(back, now); err != nil {
+				return m, refuse("%s cannot go back on %s: %v", r.app.Name, p.cluster.Name, err).
+					hint("revert the commit instead, which `argocd-fanout history %s %s` lists", r.app.Name, p.cluster.Name)
+			}
+			if origin = back.Placement; !wanted.Equal(now.Release) {
+				r.left = append(r.left, r.git.Blame(now, back))
+			}
+			if wanted.ChartRevision != back.ChartRevision || back.ValuesRevision != "" && wanted.ValuesRevision != "" &&
+				wanted.ValuesRevision != back.ValuesRevision {
+				r.pinned = append(r.pinned, back)
+			}
+		}
+		m.wanted, m.origin = append(m.wanted, wanted), append(m.origin, origin)
+	}
+	return m, nil
 }
 
 // destination gives a cluster that has had no other release the one that its neighbours go back to.
@@ -198,7 +204,8 @@ func (r *rollback) destination(now *history.Entry, leaving []*history.Entry) (*h
 	}
 	for _, other := range leaving {
 		if back := r.earlier(other); back != nil && other.Item == now.Item && other.Equal(now.Release) {
-			return &history.Entry{Release: r.pinnedIfMoved(back, other), Placement: back.Placement, App: back.App}, nil
+			release, _ := r.git.Restore(back, other) // a failure is reported for that cluster
+			return &history.Entry{Release: release, Placement: back.Placement, App: back.App}, nil
 		}
 	}
 	refusal := refuse("%s has had no earlier release on %s that is not rejected", r.app.Name, now.Cluster).because(noRoute)
@@ -211,20 +218,15 @@ func (r *rollback) destination(now *history.Entry, leaving []*history.Entry) (*h
 	return nil, refusal.hint("see `argocd-fanout history %s %s`, or pin a release with `set`", r.app.Name, now.Cluster)
 }
 
-func (r *rollback) pinnedIfMoved(back, now *history.Entry) config.Release {
-	release, _ := r.git.Restore(back, now) // a failure is reported for the cluster whose history this is
-	return release
-}
-
 func (r *rollback) noteUnseen(p *expand.Placement) {
 	for _, side := range r.git.Unseen(p) {
-		r.note("the %s of %s is %s of another repo, whose commits are not in this history; if one of those was bad, revert it there",
-			side, p.App, side.Of(p.Release()))
+		r.note("the %s of %s is %s of another repo, whose commits are not in this history; "+
+			"if one of those was bad, revert it there", side, p.App, side.Of(p.Release()))
 	}
 }
 
-func (r *rollback) reject(releases []config.Release) {
-	for _, release := range releases {
+func (r *rollback) reject() {
+	for _, release := range r.left {
 		if slices.ContainsFunc(r.app.Rejected, func(old config.Rejection) bool { return old.Equal(release) }) {
 			continue
 		}
@@ -237,24 +239,26 @@ func (r *rollback) reject(releases []config.Release) {
 }
 
 // noteUnpinning says how clusters come to follow a branch again.
-func (r *rollback) noteUnpinning(pinned []*history.Entry, written []setting) {
-	if len(pinned) == 0 {
+func (r *rollback) noteUnpinning(written []setting) {
+	if len(r.pinned) == 0 {
 		return
 	}
 	var flags []string
 	var branch string
 	for _, s := range []setting{chart, values} {
-		name := s.actsAs(pinned[0].Placement)
+		name := s.actsAs(r.pinned[0].Placement)
 		if !slices.Contains(written, s) || !r.git.IsBranch(name) {
 			continue
 		}
 		flag := strings.ReplaceAll(s.noun, " ", "-")
-		if branch = name; name == cmp.Or(s.in(r.stack.Base).Str(), values.in(r.stack.Base).Str(), r.fleet.DefaultValuesRevision()) {
+		inherited := s.in(r.stack.Base).Or(values.in(r.stack.Base)).Str()
+		if branch = name; name == cmp.Or(inherited, r.fleet.DefaultValuesRevision()) {
 			flags = append(flags, "--unset "+flag)
 		} else {
 			flags = append(flags, "--"+flag+" "+name)
 		}
 	}
-	r.note("%s is now pinned to a commit and no longer follows %s; once that is mended, unpin it with `argocd-fanout set %s %s %s`",
+	r.note("%s is now pinned to a commit and no longer follows %s; "+
+		"once that is mended, unpin it with `argocd-fanout set %s %s %s`",
 		r.app.Name, branch, r.app.Name, r.argument(), strings.Join(flags, " "))
 }

@@ -93,7 +93,8 @@ func (s setting) spellings(document *jsonedit.Document, layer jsonedit.Path) []j
 }
 
 func (s setting) isIn(document *jsonedit.Document, layer jsonedit.Path) bool {
-	return slices.ContainsFunc(s.spellings(document, layer), func(at jsonedit.Path) bool { return document.HasKey(layer.Join(at)) })
+	isWritten := func(at jsonedit.Path) bool { return document.HasKey(layer.Join(at)) }
+	return slices.ContainsFunc(s.spellings(document, layer), isWritten)
 }
 
 // put writes the setting where a layer has it, or else in its shortest spelling.
@@ -132,5 +133,6 @@ func (p place) checkNotHeld(s setting, after *expand.Placement, wanted string) e
 	if hold == nil || got == "" || got == wanted {
 		return nil
 	}
-	return p.defeated(hold, "an override of the fleet holds the %s of %s on %s at %s", s.noun, p.app.Name, p.cluster.Name, got)
+	return p.defeated(hold, "an override of the fleet holds the %s of %s on %s at %s",
+		s.noun, p.app.Name, p.cluster.Name, got)
 }

@@ -113,7 +113,7 @@ func (a *appEdit) fold(s setting, agreed string, running []place) {
 	keepsPin := func(c *config.Cluster) bool { return !a.stack.On(c).Enabled().IsTrue() }
 	var folded []int
 	for i, selector := range a.app.Selectors {
-		selected := slices.DeleteFunc(slices.Clone(a.fleet.Clusters), func(c *config.Cluster) bool { return !selector.Match.Has(c) })
+		selected := only(a.fleet.Clusters, selector.Match.Has)
 		switch {
 		case !s.isIn(a.document, selectors.Item(i)):
 		case s.in(selector.Layer).Str() != agreed && slices.ContainsFunc(selected, keepsPin),
@@ -136,7 +136,8 @@ func (a *appEdit) fold(s setting, agreed string, running []place) {
 	}
 }
 
-// goesWithoutSaying reports whether the base layer needs no values revision. For a path, the key also says that it is a chart.
+// goesWithoutSaying reports whether the base layer needs no values revision.
+// For a path, the key also says that it is a chart.
 func (a *appEdit) goesWithoutSaying(s setting, agreed string) bool {
 	return s == values && agreed == a.view.Revision && agreed == a.fleet.DefaultValuesRevision() &&
 		a.app.Base.Source().Chart() != nil && s.in(a.stack.Base) == nil

@@ -41,7 +41,7 @@ func (r *Repo) splitByBranch(entry, next *Entry, side Side, logs map[string][]gi
 	var paths []string
 	for _, other := range Sides {
 		if other.Of(entry.Release) == name && r.isConfigRepo(other.repoURL(p)) {
-			sides, paths = append(sides, other), append(paths, ContentsOf(tip.Files, entry.App).paths(p, other)...)
+			sides, paths = append(sides, other), append(paths, contentsOf(tip.Files, entry.App).paths(p, other)...)
 		}
 	}
 	key := strings.Join(append(paths, name), "\x00")
@@ -58,7 +58,7 @@ func (r *Repo) splitByBranch(entry, next *Entry, side Side, logs map[string][]gi
 			until = commit.Parent
 			continue
 		}
-		part, contents := *entry, ContentsOf(r.objects.Files(commit.Tree), entry.App)
+		part, contents := *entry, contentsOf(r.objects.Files(commit.Tree), entry.App)
 		for _, side := range sides {
 			part.Followed[side] = Followed{until, contents.Sum(p, side)}
 		}

@@ -11,7 +11,7 @@ import (
 
 // The entries that these functions take need only Release, Placement and App. Without Followed, a branch is as it is now.
 
-// sum is Contents.Sum of the entry's files on a side, or "" if they cannot be seen.
+// sum sums up the entry's files on a side, or "" if they cannot be seen.
 func (r *Repo) sum(e *Entry, side Side) string {
 	if sum := e.Followed[side].Sum; sum != "" {
 		return sum
@@ -24,7 +24,7 @@ func (r *Repo) sumAt(e *Entry, side Side, revision string) string {
 	if files == nil {
 		return ""
 	}
-	return ContentsOf(files, e.App).Sum(e.Placement, side)
+	return contentsOf(files, e.App).Sum(e.Placement, side)
 }
 
 // Same reports whether two entries are one release. A commit is the same as a branch that had its files.

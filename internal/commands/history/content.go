@@ -78,11 +78,24 @@ func (s Side) valuesFiles(p *expand.Placement) []string {
 	return files
 }
 
-// Contents sums up the files that an app's Applications read of one revision.
-type Contents struct {
-	files *repofs.FS
-	// apart are the app's values files. Each counts for the Applications that ask for it, and not for its folder.
-	apart  map[string]bool
+// ValuesFiles are those of all an app's Applications. Each counts for those that ask for it, and not for its folder.
+type ValuesFiles map[string]bool
+
+// ValuesFilesOf takes all the app's Applications.
+func ValuesFilesOf(app []*expand.Placement) ValuesFiles {
+	files := ValuesFiles{}
+	for _, p := range app {
+		for _, file := range slices.Concat(Chart.valuesFiles(p), Values.valuesFiles(p)) {
+			files[file] = true
+		}
+	}
+	return files
+}
+
+// contents sums up the files that an app's Applications read of one revision.
+type contents struct {
+	files  *repofs.FS
+	apart  ValuesFiles
 	byPath map[string]folderSum
 }
 
@@ -91,19 +104,12 @@ type folderSum struct {
 	paths []string
 }
 
-// ContentsOf reads files for an app, given by all its Applications.
-func ContentsOf(files *repofs.FS, app []*expand.Placement) *Contents {
-	c := &Contents{files: files, apart: map[string]bool{}, byPath: map[string]folderSum{}}
-	for _, p := range app {
-		for _, file := range slices.Concat(Chart.valuesFiles(p), Values.valuesFiles(p)) {
-			c.apart[file] = true
-		}
-	}
-	return c
+func contentsOf(files *repofs.FS, app ValuesFiles) *contents {
+	return &contents{files, app, map[string]folderSum{}}
 }
 
 // Sum is the same for two revisions if the Application reads the same there, even from a folder that has moved.
-func (c *Contents) Sum(p *expand.Placement, side Side) string {
+func (c *contents) Sum(p *expand.Placement, side Side) string {
 	sum := sha256.New()
 	if side == Chart {
 		_, _ = io.WriteString(sum, c.folder(p).sum) // a hash takes every write
@@ -115,7 +121,7 @@ func (c *Contents) Sum(p *expand.Placement, side Side) string {
 }
 
 // paths are the files and folders that go into Sum, with the targets of those that are symlinks.
-func (c *Contents) paths(p *expand.Placement, side Side) []string {
+func (c *contents) paths(p *expand.Placement, side Side) []string {
 	paths := side.valuesFiles(p)
 	if side == Chart {
 		paths = append(paths, c.folder(p).paths...)
@@ -129,7 +135,7 @@ func (c *Contents) paths(p *expand.Placement, side Side) []string {
 }
 
 // folder sums up a source's folder, with the local charts and bases that it builds on.
-func (c *Contents) folder(p *expand.Placement) folderSum {
+func (c *contents) folder(p *expand.Placement) folderSum {
 	source, build := p.Detail.Source, kustomize.BuildOptions(p.ArgoCD.KustomizeBuildOptions)
 	dir, components := path.Clean(source.Path().Str()), source.Kustomize().Components().Strings()
 	key := dir + "\x00" + strings.Join(components, "\x00")
@@ -153,7 +159,7 @@ func (c *Contents) folder(p *expand.Placement) folderSum {
 	return c.byPath[key]
 }
 
-func (c *Contents) sumFolder(sum io.Writer, top, below string) {
+func (c *contents) sumFolder(sum io.Writer, top, below string) {
 	entries, _ := c.files.Entries(path.Join(top, below)) // what cannot be read counts as absent
 	for _, entry := range entries {
 		name := path.Join(below, entry.Name)
@@ -172,7 +178,7 @@ func isDeployed(name string) bool {
 	return !forOneCluster && name != names.AppFile && name != names.FleetFile && name != "README.md"
 }
 
-func (c *Contents) sumFile(sum io.Writer, as, name string) {
+func (c *contents) sumFile(sum io.Writer, as, name string) {
 	info, err := c.files.Stat(name)
 	if err != nil {
 		return
@@ -185,11 +191,11 @@ func (c *Contents) sumFile(sum io.Writer, as, name string) {
 }
 
 // SameContent reports whether each of some Applications of an app would read the same at two revisions.
-func SameContent(a, b Revision, side Side, app []*expand.Placement, some ...*expand.Placement) bool {
+func SameContent(a, b Revision, side Side, app ValuesFiles, some ...*expand.Placement) bool {
 	if a.Files == nil || b.Files == nil {
 		return false
 	}
-	first, second := ContentsOf(a.Files, app), ContentsOf(b.Files, app)
+	first, second := contentsOf(a.Files, app), contentsOf(b.Files, app)
 	return a.Commit == b.Commit ||
 		!slices.ContainsFunc(some, func(p *expand.Placement) bool { return first.Sum(p, side) != second.Sum(p, side) })
 }

@@ -2,15 +2,15 @@ package history
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
 	"path"
 	"runtime"
 	"slices"
 	"time"
-
-	"context"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
@@ -34,9 +34,9 @@ type Entry struct {
 	// Rejected says that the app file now rejects it.
 	Rejected bool `json:"rejected,omitempty"`
 
-	// Placement is the Application as it was then, and App is all the app's.
-	Placement *expand.Placement   `json:"-"`
-	App       []*expand.Placement `json:"-"`
+	// Placement is the Application as it was then, and App has the app's values files then.
+	Placement *expand.Placement `json:"-"`
+	App       ValuesFiles       `json:"-"`
 	// Followed is set for each side that follows a branch of the config repo.
 	Followed [len(Sides)]Followed `json:"-"`
 	// change says which branch's files changed, if the names are those of the release before.
@@ -47,7 +47,7 @@ type Entry struct {
 
 // Followed is how a branch stood during a release.
 type Followed struct {
-	// Until is the branch's last commit that had the release, and Sum is Contents.Sum there.
+	// Until is the branch's last commit that had the release, and Sum is the sum of the Application's files there.
 	Until, Sum string
 }
 
@@ -81,7 +81,6 @@ type Query struct {
 // state is the app at one commit.
 type state struct {
 	exists, broken bool
-	app            []*expand.Placement
 	entries        []*Entry
 	// reads are the paths whose change would be a new state.
 	reads []string
@@ -107,13 +106,14 @@ func (r *Repo) stateAt(files *repofs.FS, q Query) state {
 			s.reads = append(s.reads, target)
 		}
 	}
-	s.app = slices.DeleteFunc(result.Placements, func(p *expand.Placement) bool { return !p.Enabled })
-	contents := ContentsOf(files, s.app)
-	for _, p := range s.app {
+	running := slices.DeleteFunc(result.Placements, func(p *expand.Placement) bool { return !p.Enabled })
+	app := ValuesFilesOf(running)
+	contents := contentsOf(files, app)
+	for _, p := range running {
 		if len(q.Clusters) > 0 && !slices.Contains(q.Clusters, p.Cluster) {
 			continue
 		}
-		entry := &Entry{Cluster: p.Cluster, Item: p.Item, Release: p.Release(), Placement: p, App: s.app}
+		entry := &Entry{Cluster: p.Cluster, Item: p.Item, Release: p.Release(), Placement: p, App: app}
 		for _, side := range Sides {
 			if r.followsRoot(p, side) {
 				entry.Followed[side].Sum = contents.Sum(p, side)
@@ -163,7 +163,7 @@ func (r *Repo) Log(q Query) (*Log, error) {
 		err = r.addOtherBranches(w.log)
 	}
 	w.log.finish(q.Limit)
-	return w.log, cmp.Or(r.ctx.Err(), err)
+	return w.log, cmp.Or(r.Err(), err)
 }
 
 // widen adds what a state reads to the paths that are watched, and reports whether any was new.
@@ -183,9 +183,7 @@ func (w *walk) readOn() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	query := w.query
-	read := func(_ context.Context, i int) state { return w.stateAt(w.objects.Files(commits[i].Tree), query) }
-	for i, s := range parallel.Ordered(w.ctx, len(commits), 2*runtime.GOMAXPROCS(0), read) {
+	for i, s := range w.states(commits, w.query) {
 		if w.widen(s) {
 			return true, nil
 		}
@@ -205,6 +203,36 @@ func (w *walk) readOn() (bool, error) {
 	return w.followMove()
 }
 
+// states expands the commits a little ahead of the caller, in batches, since asking git is slower than expanding.
+func (r *Repo) states(commits []gitrepo.Commit, q Query) iter.Seq2[int, state] {
+	size := gitrepo.MaxPrefetch
+	if q.Limit > 0 {
+		size = 2 // in a partial clone, each file that is read in vain is a download
+	}
+	batches := slices.Collect(slices.Chunk(commits, size))
+	read := func(_ context.Context, i int) []state {
+		var trees []string
+		for _, commit := range batches[i] {
+			trees = append(trees, commit.Tree)
+		}
+		r.objects.Prefetch(trees, q.File)
+		states := make([]state, len(trees))
+		for j, tree := range trees {
+			states[j] = r.stateAt(r.objects.Files(tree), q)
+		}
+		return states
+	}
+	return func(yield func(int, state) bool) {
+		for i, states := range parallel.Ordered(r.ctx, len(batches), runtime.GOMAXPROCS(0)+1, read) {
+			for j, s := range states {
+				if !yield(i*size+j, s) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (w *walk) add(commit gitrepo.Commit, s state) {
 	until := w.from
 	w.from = commit.Parent
@@ -221,11 +249,7 @@ func (w *walk) add(commit gitrepo.Commit, s state) {
 		entry := w.open[key]
 		if entry == nil || !entry.Equal(older.Release) || !entry.readsTheSame(older) {
 			entry = older
-			for side := range entry.Followed {
-				if entry.Followed[side].Sum != "" {
-					entry.Followed[side].Until = until
-				}
-			}
+			entry.lastsUntil(until)
 			w.log.Releases = append(w.log.Releases, entry)
 			w.counts[key]++
 		}
@@ -237,6 +261,14 @@ func (w *walk) add(commit gitrepo.Commit, s state) {
 
 func (e *Entry) readsTheSame(other *Entry) bool {
 	return e.Followed[Chart].Sum == other.Followed[Chart].Sum && e.Followed[Values].Sum == other.Followed[Values].Sum
+}
+
+func (e *Entry) lastsUntil(commit string) {
+	for _, side := range Sides {
+		if e.Followed[side].Sum != "" {
+			e.Followed[side].Until = commit
+		}
+	}
 }
 
 func (e *Entry) startAt(commit gitrepo.Commit) {
@@ -294,10 +326,9 @@ func (r *Repo) At(log *Log, q Query, revision string) ([]*Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if listed := slices.DeleteFunc(slices.Clone(log.Releases), func(e *Entry) bool { return e.Commit != commit }); len(listed) > 0 {
-		if head, _ := r.head(); !r.git.Precedes(r.ctx, commit, head) { // the log was read from it
-			return listed, nil
-		}
+	listed := slices.DeleteFunc(slices.Clone(log.Releases), func(e *Entry) bool { return e.Commit != commit })
+	if head, _ := r.head(); len(listed) > 0 && !r.git.Precedes(r.ctx, commit, head) { // the log was read from it
+		return listed, nil
 	}
 	for _, q.File = range log.files {
 		s := r.stateAt(r.objects.Files(commit), q)
@@ -306,11 +337,7 @@ func (r *Repo) At(log *Log, q Query, revision string) ([]*Entry, error) {
 		}
 		for _, entry := range s.entries {
 			entry.Commit = commit
-			for _, side := range Sides {
-				if entry.Followed[side].Sum != "" {
-					entry.Followed[side].Until = commit
-				}
-			}
+			entry.lastsUntil(commit)
 		}
 		if s.exists {
 			return s.entries, nil

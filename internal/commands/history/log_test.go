@@ -2,6 +2,8 @@ package history
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,15 +17,19 @@ func appFile(source, tag string) string {
 		"clusters": {"dev": {"enabled": true}, "prod": {"enabled": true}}}`, source, tag)
 }
 
-// requireReleases checks the commits that brought prod's releases, which are given oldest first.
-func requireReleases(t *testing.T, repo *gittest.Repo, app string, want ...string) {
-	t.Helper()
+func prodLog(t *testing.T, repo *gittest.Repo, app string) (*Log, error) {
 	c, err := checkout.Open(t.Context(), checkout.Request{Dir: repo.Dir, RepoURL: "https://git.example.com/config.git"})
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer c.Close()
-	log, err := Run(t.Context(), c, Request{App: app, Clusters: []string{"prod"}})
+	return Run(t.Context(), c, Request{App: app, Clusters: []string{"prod"}})
+}
+
+// requireReleases checks the commits that brought prod's releases, which are given oldest first.
+func requireReleases(t *testing.T, repo *gittest.Repo, app string, want ...string) {
+	t.Helper()
+	log, err := prodLog(t, repo, app)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,6 +78,19 @@ func TestAlikeAppsThatMoveTogetherKeepTheirOwnPast(t *testing.T) {
 	repo.Git("mv", "new/a", "new/renamed")
 	repo.Commit(nil)
 	requireReleases(t, repo, "renamed", first, second)
+}
+
+func TestAFileThatGitCannotGiveIsNotTakenAsAbsent(t *testing.T) {
+	repo := gittest.New(t)
+	repo.Commit(map[string]string{"web/.argocd.json": appFile("k", "1"), "k/kustomization.yaml": ""})
+	lost := repo.Git("rev-parse", "HEAD:web/.argocd.json")
+	repo.Commit(map[string]string{"web/.argocd.json": appFile("k", "2")})
+	if err := os.Remove(filepath.Join(repo.Dir, ".git", "objects", lost[:2], lost[2:])); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := prodLog(t, repo, "web"); err == nil || !strings.Contains(err.Error(), lost) {
+		t.Errorf("got %v, want an error that names %s", err, lost)
+	}
 }
 
 func TestABranchCountsFromItsMerge(t *testing.T) {

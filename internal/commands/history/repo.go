@@ -2,6 +2,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,14 @@ func Open(ctx context.Context, c *checkout.Checkout) *Repo {
 		head:   sync.OnceValues(func() (string, error) { return c.Git.Resolve(ctx, "HEAD") }),
 		others: sync.OnceValues(func() (*fetch.Store, error) { return c.StoreOfCommits(ctx) }),
 	}
+}
+
+// Err says that git could not give a file, so that what was concluded since Open is not to be trusted.
+func (r *Repo) Err() error {
+	if r == nil {
+		return nil
+	}
+	return cmp.Or(r.ctx.Err(), r.objects.Err())
 }
 
 // Committed is the last commit's files. It is nil outside git, and before the first commit.

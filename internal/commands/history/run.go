@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -25,6 +26,7 @@ type Request struct {
 
 // Run reads the releases of one app. Errors in other apps' files do not matter to it.
 func Run(ctx context.Context, c *checkout.Checkout, request Request) (*Log, error) {
+	defer debug.SetGCPercent(debug.SetGCPercent(400)) // each commit is expanded, and nearly all of that thrown away
 	ctx, stopGit := context.WithCancel(ctx)
 	defer stopGit()
 	now, err := expand.RunContext(ctx, c.Files, c.Options.Unfiltered(), expand.Scope{AllZones: true, Details: true})
@@ -120,7 +122,8 @@ func (l *Log) Text(usualValues string) string {
 	fmt.Fprintln(table, "COMMIT\tDATE\tCLUSTERS\tRELEASE\tAUTHOR\tSUBJECT")
 	for _, e := range rows {
 		cells := []string{versions.Short(e.Commit), e.Date.Format("2006-01-02 15:04"),
-			strings.Join(clusters[row{e.Commit, described[e]}], ", "), described[e], e.Author, text.Cut(e.Subject, longestSubject)}
+			strings.Join(clusters[row{e.Commit, described[e]}], ", "), described[e],
+			e.Author, text.Cut(e.Subject, longestSubject)}
 		for i, cell := range cells {
 			cells[i] = text.Printable(strings.ReplaceAll(cell, "\t", " "))
 		}
@@ -135,7 +138,8 @@ func (l *Log) markFileChanges() {
 	for _, e := range slices.Backward(l.Releases) {
 		key := application{e.Cluster, e.Item}
 		for _, side := range Sides {
-			if old := before[key]; old != nil && side.Of(old.Release) == side.Of(e.Release) && old.Followed[side].Sum != e.Followed[side].Sum {
+			old := before[key]
+			if old != nil && side.Of(old.Release) == side.Of(e.Release) && old.Followed[side].Sum != e.Followed[side].Sum {
 				e.change = fmt.Sprintf(" (%s changed on %s)", [...]string{"files", "values"}[side], side.Of(e.Release))
 			}
 		}

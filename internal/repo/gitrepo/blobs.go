@@ -27,6 +27,15 @@ type blobs struct {
 }
 
 func (b *blobs) read(id string) ([]byte, error) {
+	contents, err := b.readAll([]string{id})
+	if err != nil {
+		return nil, err
+	}
+	return contents[0], nil
+}
+
+// readAll takes one exchange with git, so there must be no more IDs than a pipe holds.
+func (b *blobs) readAll(ids []string) ([][]byte, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed {
@@ -39,7 +48,7 @@ func (b *blobs) read(id string) ([]byte, error) {
 		}
 		b.process = process
 	}
-	data, err := b.process.read(id)
+	data, err := b.process.readAll(ids)
 	if err != nil { // the stream is out of step, so the next read starts afresh
 		reason := b.process.stop()
 		b.process = nil
@@ -87,12 +96,18 @@ func (r *Repo) startCatFile(ctx context.Context) (*catFile, error) {
 	return c, nil
 }
 
-func (c *catFile) read(id string) ([]byte, error) {
+func (c *catFile) readAll(ids []string) ([][]byte, error) {
 	// In a partial clone a read can be a fetch, which can hang.
 	defer time.AfterFunc(c.timeout, c.cancel).Stop()
-	if _, err := io.WriteString(c.in, id+"\n"); err != nil {
-		return nil, err
+	_, err := io.WriteString(c.in, strings.Join(ids, "\n")+"\n")
+	contents := make([][]byte, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		contents[i], err = c.answer(ids[i])
 	}
+	return contents, err
+}
+
+func (c *catFile) answer(id string) ([]byte, error) {
 	header, err := c.out.ReadString('\n')
 	if err != nil {
 		return nil, fmt.Errorf("no answer for object %s: %w", id, err)

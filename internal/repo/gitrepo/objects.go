@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
@@ -21,6 +22,7 @@ import (
 type Objects struct {
 	blobs    *blobs
 	contents once.Map[string, []byte]
+	failure  atomic.Pointer[error]
 }
 
 // ObjectID is what the Sys method of a file of Objects gives. Two files with the same one have the same content.
@@ -35,12 +37,53 @@ func (r *Repo) Objects(ctx context.Context) *Objects {
 
 // Files is the files of a commit or a tree, given by its whole ID.
 func (o *Objects) Files(id string) *repofs.FS {
-	root := &object{objects: o, name: ".", id: id + "^{tree}", mode: fs.ModeDir}
+	root := &object{objects: o, name: ".", id: treeOf(id), mode: fs.ModeDir}
 	return repofs.New(&objectFS{root: root, idBytes: len(id) / 2})
 }
 
+func treeOf(id string) string { return id + "^{tree}" }
+
+// MaxPrefetch is the most trees for one call of Prefetch. Their IDs fit the smallest pipe.
+const MaxPrefetch = 16
+
+// Prefetch reads one file of several trees, with the folders above it, in one exchange with git for each level.
+// It is only a head start: whatever it misses is read, or fails, when it is asked for.
+func (o *Objects) Prefetch(trees []string, name string) {
+	var ids []string
+	for _, tree := range trees {
+		ids = append(ids, treeOf(tree))
+	}
+	for _, below := range append(strings.Split(name, "/"), "") {
+		if ids = slices.Compact(ids); len(ids) == 0 {
+			return
+		}
+		contents, _ := o.blobs.readAll(ids)
+		var next []string
+		for i, data := range contents {
+			_, _ = o.contents.Do(ids[i], func() ([]byte, error) { return data, nil })
+			_, id, found := bytes.Cut(data, []byte(" "+below+"\x00"))
+			if size := len(trees[0]) / 2; found && len(id) >= size {
+				next = append(next, hex.EncodeToString(id[:size]))
+			}
+		}
+		ids = next
+	}
+}
+
 func (o *Objects) read(id string) ([]byte, error) {
-	return o.contents.Do(id, func() ([]byte, error) { return o.blobs.read(id) })
+	data, err := o.contents.Do(id, func() ([]byte, error) { return o.blobs.read(id) })
+	if err != nil {
+		o.failure.CompareAndSwap(nil, &err)
+	}
+	return data, err
+}
+
+// Err is the first failure to read an object. A caller that takes what it cannot read as absent must ask for it.
+func (o *Objects) Err() error {
+	if failure := o.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
 }
 
 // objectFS finds files by their real paths. Symlinks are for repofs to follow.
