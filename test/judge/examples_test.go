@@ -20,6 +20,7 @@ var exampleRuns = map[string][]string{
 	"examples/canary":            {"checkout-prod-ap", "checkout-prod-eu", "checkout-prod-us", "checkout-staging"},
 	"examples/manifests":         {"api-prod", "api-staging", "settings-prod", "settings-staging"},
 	"examples/previews":          {"preview-0-storefront"},
+	"examples/releases":          {"api-dev", "api-prod-eu", "api-prod-us"},
 	"examples/platform": {
 		"payments", "platform", "claim-dev-database", "claim-prod-database", "claim-prod-queue", "foundation-mgmt",
 		"gateway-api-dev", "gateway-api-prod", "gateway-api-staging", "gateway-ledger-dev", "gateway-ledger-prod", "gateway-ledger-staging",
