@@ -52,12 +52,12 @@ func (e SyncClusters) apply(s *session) error {
 		return nil
 	}
 	for _, name := range gone {
-		if err := (RemoveCluster{Names: []string{name}}).apply(s); err != nil {
-			return err
-		}
 		s.note("removed %s", name)
 	}
-	return nil
+	if len(gone) == 0 {
+		return nil
+	}
+	return RemoveCluster{Names: gone}.apply(s)
 }
 
 // run returns the listed clusters that Argo CD lacks.
