@@ -9,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -84,9 +83,6 @@ func mebibytes(count uint) int64 { return max(1, int64(min(count, math.MaxInt32)
 func NewSession(ctx context.Context, options workload.Options) *workload.Session {
 	// Helm logs remarks that name no release and can quote values. Argo CD does not show them either.
 	log.SetOutput(io.Discard)
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400) // rendering keeps little and throws away much
-	}
 	return workload.NewSession(ctx, options)
 }
 

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
@@ -87,22 +85,21 @@ func (j *job) helmRelease(s openSource) (HelmRelease, error) {
 			release.Unseen = append(release.Unseen, lender.RepoURL().Str()+" "+revisionOf(lender))
 		}
 	}
-	release.Values, err = mergeValues(texts, s.Helm())
+	release.Values, err = j.mergeValues(texts, s.Helm())
 	return release, err
 }
 
-func mergeValues(files [][]byte, options *argo.Helm) (*jsondoc.Node, error) {
+func (j *job) mergeValues(files [][]byte, options *argo.Helm) (*jsondoc.Node, error) {
 	merged := jsondoc.NewObject()
 	if options.ValuesObject() == nil {
 		files = append(files, []byte(options.Values().Str()))
 	}
 	for _, file := range files {
-		asJSON, err := yaml.YAMLToJSON(file)
+		values, err := j.app.ArgoCD.Version.ParseValues(file)
 		if err != nil {
 			return nil, err
 		}
-		values, _ := jsondoc.FromJSON(asJSON) // it has just been encoded
-		merged = jsondoc.Overlay(merged, values.Get())
+		merged = jsondoc.Overlay(merged, values)
 	}
 	merged = jsondoc.Overlay(merged, options.ValuesObject())
 	for _, parameter := range options.Parameters().All() {

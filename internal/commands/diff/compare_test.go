@@ -3,7 +3,6 @@ package diff
 import (
 	"encoding/json"
 	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -241,25 +240,5 @@ func TestARenamedFolderSuggestsTheOldName(t *testing.T) {
 	}
 	if got := compareFiles(t, events(), events(`"name": "bus"`)).Text(false); strings.Contains(got, hint) {
 		t.Errorf("a name that is asked for gives\n%s", got)
-	}
-}
-
-func TestChangedKeys(t *testing.T) {
-	if keys, err := ChangedKeys([]byte("a script"), []byte("a  script")); err == nil {
-		t.Errorf("plain text, as in a file parameter, has the keys %q", keys)
-	}
-	for _, c := range []struct {
-		before, after string
-		want          []string
-	}{
-		{"a: 1\nb: {c: 2}\n", "\ufeff# note\r\nb:\r\n  c: 2\r\na: 1\r\n", nil},
-		{"a: 1\nb: {c: 2}", "a: '1'\nb: {c: 3, d: null}", []string{"a", "b.c", "b.d"}},
-		{"", "a: {}", []string{"a"}},
-		{"a: 1", "a: 1\nlist: []\nlabels: {}", []string{"labels", "list"}},
-		{"env: [{name: A}, {name: B}]", "env: [{name: B}, {name: A}]", []string{"env"}},
-	} {
-		if got, err := ChangedKeys([]byte(c.before), []byte(c.after)); err != nil || !slices.Equal(got, c.want) {
-			t.Errorf("%q to %q: got %q, %v; want %q", c.before, c.after, got, err, c.want)
-		}
 	}
 }

@@ -2,7 +2,6 @@ package diff
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -10,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
@@ -93,9 +90,9 @@ func (o *object) settings(other *object) *jsondoc.Node {
 func (o *object) withSources(settings *jsondoc.Node, other *object) *jsondoc.Node {
 	for i, source := range o.sources {
 		if source == o.main {
-			settings = settings.With("source", readable(o.withoutTags(o.withoutDerivedValues(other), other).WithTargetRevision(nil)))
+			settings = settings.With("source", o.readable(o.withoutTags(o.withoutDerivedValues(other), other).WithTargetRevision(nil)))
 		} else {
-			settings = settings.With(fmt.Sprintf("sources[%d]", i), readable(source))
+			settings = settings.With(fmt.Sprintf("sources[%d]", i), o.readable(source))
 		}
 	}
 	if len(o.refs) > 0 && len(other.refs) > 0 {
@@ -122,8 +119,8 @@ func (o *object) withoutDerivedValues(other *object) *argo.Source {
 }
 
 // readable parses the documents that a source holds as text, so that a difference has a key.
-func readable(source *argo.Source) *jsondoc.Node {
-	if values, err := parseYAML([]byte(source.Helm().Values().Str())); err == nil && values.Is(jsondoc.Object) {
+func (o *object) readable(source *argo.Source) *jsondoc.Node {
+	if values, err := o.Placement.ArgoCD.Version.ParseValues([]byte(source.Helm().Values().Str())); err == nil && values.Len() > 0 {
 		source = source.WithHelm(source.Helm().WithValues(values))
 	}
 	parsed := source.Node()
@@ -134,29 +131,6 @@ func readable(source *argo.Source) *jsondoc.Node {
 		}
 	}
 	return parsed
-}
-
-func parseYAML(text []byte) (*jsondoc.Node, error) {
-	asJSON, err := yaml.YAMLToJSON(text)
-	if err != nil {
-		return nil, err
-	}
-	return jsondoc.FromJSON(asJSON)
-}
-
-// ChangedKeys lists the keys in which two values files differ.
-func ChangedKeys(before, after []byte) ([]string, error) {
-	var sides [2]*jsondoc.Node
-	for i, text := range [][]byte{before, after} {
-		values, err := parseYAML(text)
-		if err != nil {
-			return nil, err
-		}
-		if sides[i] = values.Get().Or(jsondoc.NewObject()); !sides[i].Is(jsondoc.Object) {
-			return nil, errors.New("the top level is not a map")
-		}
-	}
-	return DifferingKeys(sides[0], sides[1]), nil
 }
 
 // DifferingKeys lists the keys in which two maps of values differ.

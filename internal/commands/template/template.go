@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/google/renameio/v2/maybe"
 
@@ -27,6 +28,9 @@ type Request struct {
 
 // Run writes the workloads of each Application that renders. The findings name those that do not.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) (diag.List, error) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400) // this keeps little and throws away much
+	}
 	session, err := repo.Session(ctx, *r.Fetching)
 	if err != nil {
 		return nil, err

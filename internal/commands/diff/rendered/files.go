@@ -2,12 +2,14 @@ package rendered
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
@@ -28,6 +30,8 @@ type fileFinder struct {
 type candidate struct {
 	path     string
 	isValues bool
+	// argoCD says how a values file is read.
+	argoCD argo.Version
 }
 
 // AddFiles names the changed files that each Application reads, and what follows from them.
@@ -78,7 +82,7 @@ func (f *fileFinder) filesOf(s *subject) []diff.File {
 		}
 		candidates, sawTouched := f.candidatesIn(input)
 		for _, c := range candidates {
-			if file := f.compare(c); file.Action != diff.Unchanged && (c.isValues || found[c.path].Path == "") {
+			if file := f.compare(c, s.after); file.Action != diff.Unchanged && (c.isValues || found[c.path].Path == "") {
 				found[c.path] = file
 			}
 		}
@@ -92,7 +96,7 @@ func (f *fileFinder) filesOf(s *subject) []diff.File {
 
 func (f *fileFinder) candidatesIn(input workload.Input) (candidates []candidate, sawTouched bool) {
 	if input.IsValues || input.IsParameter {
-		return []candidate{{input.Path, input.IsValues}}, true
+		return []candidate{{path: input.Path, isValues: input.IsValues}}, true
 	}
 	folder := f.folderOf(input)
 	for _, name := range slices.Concat(f.touched, folder.touchedByLink) {
@@ -104,17 +108,18 @@ func (f *fileFinder) candidatesIn(input workload.Input) (candidates []candidate,
 		// Rendering would show the rare chart that does read one of the files which are skipped here.
 		switch base := path.Base(name); {
 		case input.IsChart && direct && base == "values.yaml":
-			candidates = append(candidates, candidate{name, true})
+			candidates = append(candidates, candidate{path: name, isValues: true})
 		case base == names.AppFile || base == names.FleetFile || path.Ext(base) == ".md" && !folder.mayRead(name):
 		case input.IsChart && (f.values[name] || direct && strings.HasPrefix(base, "values.") && path.Ext(base) == ".yaml"):
 		default:
-			candidates = append(candidates, candidate{name, false})
+			candidates = append(candidates, candidate{path: name})
 		}
 	}
 	return candidates, sawTouched
 }
 
-func (f *fileFinder) compare(c candidate) diff.File {
+func (f *fileFinder) compare(c candidate, reader *side) diff.File {
+	c.argoCD = reader.app.ArgoCD.Version
 	file, known := f.compared[c]
 	if !known {
 		file = f.read(c)
@@ -141,12 +146,22 @@ func (f *fileFinder) read(c candidate) diff.File {
 		return file
 	}
 	// Helm reports a file that is not YAML. Here it is just a file that changed.
-	keys, err := diff.ChangedKeys(before, after)
+	keys, err := changedKeys(c.argoCD, before, after)
 	if err == nil && len(keys) == 0 && file.Action == diff.Changed {
 		return diff.File{Action: diff.Unchanged}
 	}
 	file.Keys = keys
 	return file
+}
+
+// changedKeys lists the keys in which two values files differ.
+func changedKeys(argoCD argo.Version, before, after []byte) ([]string, error) {
+	old, errBefore := argoCD.ParseValues(before)
+	current, errAfter := argoCD.ParseValues(after)
+	if err := errors.Join(errBefore, errAfter); err != nil {
+		return nil, err
+	}
+	return diff.DifferingKeys(old, current), nil
 }
 
 func (f *fileFinder) isTouched(name string) bool {

@@ -21,7 +21,7 @@ func (c *Comparison) noteInBetween(s *subject, f *fileFinder, head *workload.Ren
 		return
 	}
 	asked, err := s.before.renderer.HelmReleases(s.before.app)
-	chartChanged := slices.ContainsFunc(s.before.inputs, f.chartChanged)
+	chartChanged := f.chartChanged(s.before)
 	if err == nil && !chartChanged && len(differences(between, asked)) == 0 {
 		return
 	}
@@ -34,13 +34,18 @@ func (c *Comparison) noteInBetween(s *subject, f *fileFinder, head *workload.Ren
 	}
 }
 
-// chartChanged reports whether the input is a chart that differs in more than its values.
-func (f *fileFinder) chartChanged(input workload.Input) bool {
-	if !input.IsChart {
-		return false
+// chartChanged reports whether a chart of this repo differs in more than its values.
+func (f *fileFinder) chartChanged(reader *side) bool {
+	differs := func(c candidate) bool { return !c.isValues && f.compare(c, reader).Action != diff.Unchanged }
+	for _, input := range reader.inputs {
+		if !input.IsChart {
+			continue
+		}
+		if candidates, _ := f.candidatesIn(input); slices.ContainsFunc(candidates, differs) {
+			return true
+		}
 	}
-	candidates, _ := f.candidatesIn(input)
-	return slices.ContainsFunc(candidates, func(c candidate) bool { return !c.isValues && f.compare(c).Action != diff.Unchanged })
+	return false
 }
 
 // differences names the keys of the values that differ, and what else does.

@@ -56,7 +56,7 @@ func (c *Comparison) editsReadAt(revision string, followers []*subject, f *fileF
 		for _, input := range inputs {
 			candidates, _ := f.candidatesIn(input)
 			for _, candidate := range candidates {
-				if f.isTouched(candidate.path) && f.compare(candidate).Action != diff.Unchanged {
+				if f.isTouched(candidate.path) && f.compare(candidate, s.after).Action != diff.Unchanged {
 					files, readers = append(files, candidate.path), append(readers, s.Name)
 				}
 			}
