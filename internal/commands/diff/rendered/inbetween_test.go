@@ -85,10 +85,8 @@ func TestInBetween(t *testing.T) {
 			baseFiles, base := c.base.expand(t, config.URL)
 			headFiles, head := c.base.with(c.change).expand(t, config.URL)
 			config.Files = headFiles
-			session := workload.NewSession(t.Context(), workload.Options{})
-			defer session.Close()
 			report := diff.Compare(base, head, config.Revision)
-			New(report, session, baseFiles, config, everyObject).AddFiles(slices.Sorted(maps.Keys(c.change)))
+			New(report, newSession(t), baseFiles, config, everyObject).AddFiles(slices.Sorted(maps.Keys(c.change)))
 			got := ""
 			for _, change := range report.Changes() {
 				for _, effect := range change.Effects {

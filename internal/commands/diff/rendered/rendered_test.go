@@ -20,8 +20,14 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
+func newSession(t *testing.T) *workload.Session {
+	session := workload.NewSession(t.Context(), workload.Options{})
+	t.Cleanup(session.Close)
+	return session
+}
+
 // compareTemplates compares two charts that each hold one ConfigMap, with this under "data".
-func compareTemplates(t *testing.T, before, after string) *diff.Workloads {
+func compareTemplates(t *testing.T, session *workload.Session, before, after string) *diff.Workloads {
 	t.Helper()
 	config := workload.ConfigRepo{URL: "https://git.example.com/config.git", Revision: "main"}
 	state := func(data string) (fstest.MapFS, *expand.Result) {
@@ -35,8 +41,6 @@ func compareTemplates(t *testing.T, before, after string) *diff.Workloads {
 	baseFiles, base := state(before)
 	headFiles, head := state(after + "\n# so that the inputs differ")
 	config.Files = headFiles
-	session := workload.NewSession(t.Context(), workload.Options{})
-	defer session.Close()
 	report := diff.Compare(base, head, config.Revision)
 	if err := New(report, session, baseFiles, config, everyObject).AddWorkloads(t.Context(), 1, func(int, int) {}); err != nil {
 		t.Fatal(err)
@@ -49,6 +53,7 @@ func compareTemplates(t *testing.T, before, after string) *diff.Workloads {
 }
 
 func TestRandomOutputIsNoChange(t *testing.T) {
+	session := newSession(t)
 	for _, data := range []string{
 		`a: {{ randAlphaNum 16 | quote }}`,
 		`a: {{ randAscii 16 | quote }}`,
@@ -63,7 +68,7 @@ func TestRandomOutputIsNoChange(t *testing.T) {
 		`a: [one, {{ randAlpha 12 }}]`,
 	} {
 		for range 20 {
-			if w := compareTemplates(t, data, data); len(w.Resources) > 0 || w.Random != 1 {
+			if w := compareTemplates(t, session, data, data); len(w.Resources) > 0 || w.Random != 1 {
 				t.Fatalf("%s gives %+v", data, w)
 			}
 		}
@@ -71,6 +76,7 @@ func TestRandomOutputIsNoChange(t *testing.T) {
 }
 
 func TestAChangeBesideRandomOutputIsSeen(t *testing.T) {
+	session := newSession(t)
 	const random = "{{ randAlphaNum 16 }}"
 	for _, c := range []struct{ before, after, want string }{
 		{`a: "db://u:` + random + `@old"`, `a: "db://u:` + random + `@new"`, "+  a: db://u:(random)@new\n"},
@@ -84,7 +90,7 @@ func TestAChangeBesideRandomOutputIsSeen(t *testing.T) {
 		{`a: {{ printf "%smode: old\n%s" (genPrivateKey "ecdsa") (randAlpha 16) | quote }}`, `a: {{ printf "%smode: new\n%s" (genPrivateKey "ecdsa") (randAlpha 16) | quote }}`, "+    mode: new\n"},
 		{"a: b", "a: b\n  c: x" + random, "+  c: (random)\n"},
 	} {
-		if w := compareTemplates(t, c.before, c.after); len(w.Resources) != 1 || !strings.Contains(w.Resources[0].Diff, c.want) {
+		if w := compareTemplates(t, session, c.before, c.after); len(w.Resources) != 1 || !strings.Contains(w.Resources[0].Diff, c.want) {
 			t.Errorf("%s to %s gives %+v, want %q", c.before, c.after, w, c.want)
 		}
 	}
