@@ -17,7 +17,9 @@ func (c *Checkout) Expand(ctx context.Context, scope expand.Scope) (*expand.Resu
 
 // ExpandFiles expands another state of the repo, or with other options. The result has c.Findings too.
 // It covers the listed repos if the request does, unless the scope names its files.
-func (c *Checkout) ExpandFiles(ctx context.Context, files fs.FS, opts expand.Options, scope expand.Scope) (*expand.Result, error) {
+func (c *Checkout) ExpandFiles(
+	ctx context.Context, files fs.FS, opts expand.Options, scope expand.Scope,
+) (*expand.Result, error) {
 	if scope.Files == nil {
 		scope.ReadRepos = c.RepoReader(ctx)
 	}

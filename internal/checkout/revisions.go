@@ -31,7 +31,7 @@ func (c *Checkout) RevisionFindings(ctx context.Context, objects []expand.Object
 	var findings diag.List
 	for _, object := range objects {
 		p := object.Placement
-		if p == nil {
+		if p == nil || p.Repo != nil { // a listed repo is checked in its own checkout
 			continue
 		}
 		if usual != "" {
@@ -68,7 +68,8 @@ func sourcesOf(object expand.Object) []*argo.Source {
 }
 
 func (c *Checkout) isReadAt(source *argo.Source, revision string) bool {
-	return source.IsGit() && source.TargetRevision().Str() == revision && repourl.Same(source.RepoURL().Str(), c.Options.RepoURL)
+	return source.IsGit() && source.TargetRevision().Str() == revision &&
+		repourl.Same(source.RepoURL().Str(), c.Options.RepoURL)
 }
 
 func (c *Checkout) checkMain(object expand.Object, usual string, findings *diag.List) {
@@ -81,7 +82,8 @@ func (c *Checkout) checkMain(object expand.Object, usual string, findings *diag.
 		hint = "pass --revision " + usual
 	}
 	findings.Add(diag.DefaultRevision, diag.Pos{File: object.At.File},
-		"this reads the config repo at %q, which has no such branch, but has %q", expand.DefaultRevision, usual).WithHint("%s", hint)
+		"this reads the config repo at %q, which has no such branch, but has %q", expand.DefaultRevision, usual).
+		WithHint("%s", hint)
 }
 
 // checkPinnedValues finds values files that the working tree has and the pinned revision lacks, as after a move.

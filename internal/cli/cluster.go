@@ -32,7 +32,8 @@ For a cluster that is there already, settings that no flag gives stay as they ar
 	own := cmd.Flags()
 	own.Var(pairsFlag{&add.Labels}, "label", "A label for selectors. May be repeated.")
 	own.Var(pairsFlag{&add.Vars}, "var", "A string for {{vars.KEY}}. May be repeated.")
-	own.StringVar(&add.DestinationName, "destination-name", "", "Argo CD's `NAME` for the cluster, such as in-cluster. Default: its name here.")
+	own.StringVar(&add.DestinationName, "destination-name", "",
+		"Argo CD's `NAME` for the cluster, such as in-cluster. Default: its name here.")
 	own.StringVar(&add.Server, "server", "", "In place of --destination-name: the cluster's API `URL`.")
 	own.StringVar(&add.Zone, "zone", "", "The `NAME` of the zone whose Argo CD manages the cluster.")
 	own.StringVar(&add.KubeVersion, "kube-version", "", "The Kubernetes `VERSION` that template and diff render for.")
@@ -43,7 +44,8 @@ For a cluster that is there already, settings that no flag gives stay as they ar
 	own.StringVar(&add.ExternalSecret.Store, "secret-store", "", "Credentials from External Secrets: the store's `NAME`.")
 	kind := addChoice(cmd, "secret-store-kind", "", "Credentials from External Secrets: the store's kind.", "", "SecretStore", "ClusterSecretStore")
 	own.StringVar(&add.ExternalSecret.Key, "secret-key", "", "Credentials from External Secrets: the secret's `KEY`.")
-	own.StringSliceVar(&add.Unset, "unset", nil, "Remove `KEYS` such as zone, credentials or labels.env, except what other flags set there.")
+	own.StringSliceVar(&add.Unset, "unset", nil,
+		"Remove `KEYS` such as zone, credentials or labels.env, except what other flags set there.")
 	cmd.MarkFlagsMutuallyExclusive("destination-name", "server")
 	for _, vault := range []string{"vault-mount", "vault-path", "vault-auth-ref"} {
 		for _, external := range []string{"secret-store", "secret-store-kind", "secret-key"} {

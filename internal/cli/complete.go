@@ -30,7 +30,9 @@ func teamNames(result *expand.Result) []string    { return result.Fleet.TeamName
 func zoneNames(result *expand.Result) []string    { return result.Fleet.Zones() }
 
 // offer lists the names that go on from what is typed, which may be a list with commas, and are not among given.
-func offer(ctx context.Context, request checkout.Request, list lister, given []string, typed string) ([]string, cobra.ShellCompDirective) {
+func offer(
+	ctx context.Context, request checkout.Request, list lister, given []string, typed string,
+) ([]string, cobra.ShellCompDirective) {
 	request.Fetching.Offline = true // a key press must not wait for a server
 	repo, err := checkout.Open(ctx, request)
 	if err != nil {
@@ -75,7 +77,9 @@ func (f *repoFlags) addCompletions(cmd *cobra.Command) {
 }
 
 // completeAppClusterFolder is for the arguments APP CLUSTER [DIR].
-func (f *repoFlags) completeAppClusterFolder(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+func (f *repoFlags) completeAppClusterFolder(
+	cmd *cobra.Command, args []string, typed string,
+) ([]string, cobra.ShellCompDirective) {
 	if listers := []lister{appNames, clusterNames}; len(args) < len(listers) {
 		return f.complete(listers[len(args)])(cmd, nil, typed)
 	}
@@ -105,4 +109,9 @@ func onlyFirst(complete cobra.CompletionFunc) cobra.CompletionFunc {
 		}
 		return complete(cmd, args, typed)
 	}
+}
+
+func offerWords(cmd *cobra.Command, flag string, words ...string) {
+	complete := cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc(flag, complete) // the flag exists
 }

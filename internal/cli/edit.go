@@ -55,7 +55,9 @@ func (c *console) runEdit(cmd *cobra.Command, f *editFlags, build func(here stri
 }
 
 // editCheckout is runEdit for an edit that needs more than the folder.
-func (c *console) editCheckout(cmd *cobra.Command, f *editFlags, run func(context.Context, *checkout.Checkout) (*edit.Outcome, error)) error {
+func (c *console) editCheckout(
+	cmd *cobra.Command, f *editFlags, run func(context.Context, *checkout.Checkout) (*edit.Outcome, error),
+) error {
 	if err := checkTypedText(cmd); err != nil {
 		return err
 	}

@@ -18,7 +18,8 @@ a cluster wins over a stage of the same name. Quote a glob. The edit is made for
 
 // addSelectorFlag adds the flag that narrows WHERE, or stands for it. The command needs one of the two after skip arguments.
 func addSelectorFlag(cmd *cobra.Command, selector *string, skip int) {
-	cmd.Flags().StringVarP(selector, "selector", "l", "", "Only the clusters that match these `LABELS`. With it, WHERE may be left out.")
+	cmd.Flags().StringVarP(selector, "selector", "l", "",
+		"Only the clusters that match these `LABELS`. With it, WHERE may be left out.")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("selector") {
 			return cobra.MinimumNArgs(skip)(cmd, args)
@@ -94,10 +95,12 @@ A cluster's pin goes into its entry. That of a stage or a selector goes into "se
   argocd-fanout set events staging --unset chart-revision,image:api`,
 	}
 	set := edit.Set{Images: map[string]string{}}
-	images := cmd.Flags().StringArray(imageFlag, nil, "An image's tag, as `[NAME=]TAG`. The name may be left out if there is one image. May be repeated.")
+	images := cmd.Flags().StringArray(imageFlag, nil,
+		"An image's tag, as `[NAME=]TAG`. The name may be left out if there is one image. May be repeated.")
 	cmd.Flags().StringVar(&set.ChartRevision, chartFlag, "", "The chart's version, or the source's git `REVISION`.")
 	cmd.Flags().StringVar(&set.ValuesRevision, valuesFlag, "", "The git `REVISION` of the values.")
-	unset := cmd.Flags().StringSlice("unset", nil, "Remove the `PINS`: chart-revision, values-revision, image or image:NAME.")
+	unset := cmd.Flags().StringSlice("unset", nil,
+		"Remove the `PINS`: chart-revision, values-revision, image or image:NAME.")
 	offerWords(cmd, "unset", chartFlag, valuesFlag, imageFlag)
 	cmd.MarkFlagsOneRequired(imageFlag, chartFlag, valuesFlag, "unset")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -127,8 +130,4 @@ A cluster's pin goes into its entry. That of a stage or a selector goes into "se
 		set.Target, set.UnpinChart, set.UnpinValues = t, slices.Contains(*unset, chartFlag), slices.Contains(*unset, valuesFlag)
 		return set
 	})
-}
-
-func offerWords(cmd *cobra.Command, flag string, words ...string) {
-	_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }

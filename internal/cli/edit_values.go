@@ -58,8 +58,9 @@ func checkTypedText(cmd *cobra.Command) (err error) {
 			texts = []string{""}
 		}
 		_, isParameter := flag.Value.(*parameterFlag)
+		mayBeEmpty := isParameter || slices.Contains([]string{"match", "schema", "directory", "repo-map"}, flag.Name)
 		for _, text := range texts {
-			check("--"+flag.Name, text, isParameter || slices.Contains([]string{"match", "schema", "directory", "repo-map"}, flag.Name))
+			check("--"+flag.Name, text, mayBeEmpty)
 		}
 	})
 	return err

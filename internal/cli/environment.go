@@ -23,7 +23,8 @@ func newEnvironmentCommand(c *console) *cobra.Command {
 
 // addEnvironmentRun finishes a command that picks one of a team's environments.
 func (c *console) addEnvironmentRun(cmd *cobra.Command, build func(edit.Environment) edit.Edit) *cobra.Command {
-	match := cmd.Flags().String("match", "", "The environment's clusters, as a selector over their `LABELS`. Empty is all.")
+	match := cmd.Flags().String("match", "",
+		"The environment's clusters, as a selector over their `LABELS`. Empty is all.")
 	cluster := cmd.Flags().String("cluster", "", "Short for --match name=`NAME`.")
 	namespace := cmd.Flags().String("namespace", "", "The environment's namespace `NAME`. Default: the team's name.")
 	cmd.MarkFlagsMutuallyExclusive("match", "cluster")
@@ -59,16 +60,22 @@ its match and its namespace. For one that is there already, settings that no fla
 	own.StringVar(&add.Project, "project", "", "The AppProject's `NAME`. Default: {{team}}-{{cluster}}.")
 	own.Var(pairsFlag{&add.Labels}, "label", "A label of the namespace. May be repeated.")
 	own.Var(pairsFlag{&add.Quota}, "quota", "A hard limit, such as requests.cpu=8. May be repeated.")
-	own.StringArrayVar(&add.ReadOnly, "read-only", nil, "A `GROUP` that may see the project. Repeat it for the whole list.")
-	own.StringArrayVar(&add.ReadWrite, "read-write", nil, "A `GROUP` that may also sync and change it. Repeat it for the whole list.")
+	own.StringArrayVar(&add.ReadOnly, "read-only", nil,
+		"A `GROUP` that may see the project. Repeat it for the whole list.")
+	own.StringArrayVar(&add.ReadWrite, "read-write", nil,
+		"A `GROUP` that may also sync and change it. Repeat it for the whole list.")
 	own.StringVar(&add.VaultAddress, "vault-address", "", "Vault's `URL`.")
 	auth := own.String("vault-auth", "", "The spec of the namespace's VaultAuth, as `JSON`.")
-	own.StringVar(&add.PullSecret.Mount, "pull-secret-mount", "", "The registry pull secret in Vault: the KV engine's `MOUNT`.")
+	own.StringVar(&add.PullSecret.Mount, "pull-secret-mount", "",
+		"The registry pull secret in Vault: the KV engine's `MOUNT`.")
 	own.StringVar(&add.PullSecret.Path, "pull-secret-path", "", "The registry pull secret in Vault: its `PATH`.")
 	own.BoolVar(&add.Optional, "optional", false, "It is no error if no cluster matches.")
-	own.StringArrayVar(&add.TeamPaths, "team-path", nil, "A `GLOB` of the folders that the team owns. Repeat it for the whole list. A new team needs it.")
-	own.StringArrayVar(&add.TeamProjects, "team-project", nil, "A `GLOB` of the projects that the team may use. Repeat it for the whole list. A new team needs it.")
-	own.StringSliceVar(&add.Unset, "unset", nil, "Remove `KEYS` such as vault or quota.requests.cpu, except what other flags set there.")
+	own.StringArrayVar(&add.TeamPaths, "team-path", nil,
+		"A `GLOB` of the folders that the team owns. Repeat it for the whole list. A new team needs it.")
+	own.StringArrayVar(&add.TeamProjects, "team-project", nil,
+		"A `GLOB` of the projects that the team may use. Repeat it for the whole list. A new team needs it.")
+	own.StringSliceVar(&add.Unset, "unset", nil,
+		"Remove `KEYS` such as vault or quota.requests.cpu, except what other flags set there.")
 	cmd.PreRunE = func(*cobra.Command, []string) error {
 		if *auth == "" {
 			return nil

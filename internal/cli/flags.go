@@ -24,7 +24,7 @@ type choice struct {
 func addChoice(cmd *cobra.Command, name, shorthand, usage string, options ...string) *choice {
 	c := &choice{value: options[0], options: slices.DeleteFunc(slices.Clone(options), func(o string) bool { return o == "" })}
 	cmd.Flags().VarP(c, name, shorthand, usage)
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(c.options, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	offerWords(cmd, name, c.options...)
 	return c
 }
 

@@ -17,7 +17,8 @@ func addFetchFlags(cmd *cobra.Command) *checkout.Fetching {
 	f, flags := addCacheFlags(cmd), cmd.Flags()
 	flags.DurationVar(&f.Timeout, "timeout", workload.DefaultTimeout, "Give up on an Application after this `TIME`.")
 	flags.UintVar(&f.Jobs, "jobs", 0, "Render `N` Applications at once. Default: the number of cores, and two more.")
-	flags.UintVar(&f.MemoryMiB, "max-memory", workload.DefaultMemoryBytes>>20, "Give up on an Application above this many `MIB`.")
+	flags.UintVar(&f.MemoryMiB, "max-memory", workload.DefaultMemoryBytes>>20,
+		"Give up on an Application above this many `MIB`.")
 	return f
 }
 

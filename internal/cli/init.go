@@ -32,10 +32,14 @@ The file's "$schema" points to a copy of the schema in .argocd-fanout at the rep
 	own.StringVar(&app.ValuesRevision, "values-revision", "", "The git `REVISION` of the values. Default: main.")
 	own.StringVar(&app.Name, "name", "", "The app's `NAME`. Default: the folder's.")
 	own.StringVar(&app.Project, "project", "", "The Argo CD project's `NAME`.")
-	own.StringVar(&app.Namespace, "namespace", "", "The workloads' namespace `NAME`. Default: the fleet's, else the app's name.")
+	own.StringVar(&app.Namespace, "namespace", "",
+		"The workloads' namespace `NAME`. Default: the fleet's, else the app's name.")
 	own.BoolVar(&app.CreateNamespace, "create-namespace", false, "Let Argo CD create the namespace.")
 	own.BoolVar(&app.Automated, "automated", false, "Sync automatically, with prune and selfHeal.")
-	for _, name := range []string{"repo", "chart", "path", "chart-revision", "values-revision", "name", "project", "namespace", "create-namespace", "automated"} {
+	for _, name := range []string{
+		"repo", "chart", "path", "chart-revision", "values-revision",
+		"name", "project", "namespace", "create-namespace", "automated",
+	} {
 		cmd.MarkFlagsMutuallyExclusive("fleet", name)
 	}
 	cmd.MarkFlagsMutuallyExclusive("chart", "path")

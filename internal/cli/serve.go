@@ -62,7 +62,8 @@ git_duration_seconds{command,result}, cache_lookups_total{result} and cache_byte
 			if err != nil {
 				return err
 			}
-			return serve.Serve(cmd.Context(), listener, settings, slog.New(slog.NewJSONHandler(text.SafeJSON{To: c.stderr}, nil)))
+			log := slog.New(slog.NewJSONHandler(text.SafeJSON{To: c.stderr}, nil))
+			return serve.Serve(cmd.Context(), listener, settings, log)
 		},
 	}
 	cmd.Flags().StringVar(&address, "address", "", "Listen on `HOST:PORT`. Default: every interface, at PORT.")

@@ -35,7 +35,8 @@ For a team that is there already, a list that a flag gives replaces the old one,
 	own := cmd.Flags()
 	own.Var(globsFlag{&add.Paths}, "path", "The team's folders in this repo.")
 	own.StringArrayVar(&add.Repos, "repo", nil, "The `URL` of a repo of its own. May be repeated.")
-	own.StringVar(&add.Project, "project", "", "The default `PROJECT` of its apps, and of a new team the one that it may use.")
+	own.StringVar(&add.Project, "project", "",
+		"The default `PROJECT` of its apps, and of a new team the one that it may use.")
 	own.StringVar(&add.Namespace, "namespace", "", "The default `NAMESPACE` of its apps, such as '{{app}}'.")
 	own.Var(globsFlag{&add.Allow.Projects}, "allow-projects", "Projects that its apps may use.")
 	own.Var(globsFlag{&add.Allow.Clusters}, "allow-clusters", "Clusters that its apps may use.")

@@ -25,9 +25,10 @@ func newValidateCommand(c *console) *cobra.Command {
 	}
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json", "github", "sarif")
 	cmd.Flags().Var(format, "format", "The same as --output.")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(format.options, cobra.ShellCompDirectiveNoFileComp))
+	offerWords(cmd, "format", format.options...)
 	request := validate.Request{Progress: c.progress}
-	cmd.Flags().BoolVar(&request.Workloads, "workloads", false, "Also fetch and render every Application, as template does.")
+	cmd.Flags().BoolVar(&request.Workloads, "workloads", false,
+		"Also fetch and render every Application, as template does.")
 	cmd.Flags().BoolVar(&request.Generator, "generator", false,
 		"Also report what serve would refuse, since an ApplicationSet would change it.")
 	flags := addRepoFlags(cmd).overAllRepos(cmd, c)

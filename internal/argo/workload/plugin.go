@@ -21,17 +21,8 @@ func unsupportedPlugin(plugin *argo.Plugin) error {
 }
 
 // parameter finds one that a source gives to our plugin, or nil.
-func parameter(source *argo.Source, name string) *argo.PluginParameter {
-	for _, parameter := range source.Plugin().Parameters().All() {
-		if source.Plugin().Name().Str() == names.Plugin && parameter.Name().Str() == name {
-			return parameter
-		}
-	}
-	return nil
-}
-
 func (j *job) renderPlugin(s openSource) ([]manifest.Resource, error) {
-	if inline := parameter(s.Source, names.ManifestsParameter); inline != nil {
+	if inline := s.OwnParameter(names.ManifestsParameter); inline != nil {
 		resources := make([]manifest.Resource, inline.Array().Len())
 		for i, text := range inline.Array().Strings() {
 			var err error
@@ -55,7 +46,7 @@ func (j *job) renderPlugin(s openSource) ([]manifest.Resource, error) {
 // chartJob returns the job for the "sources" parameter: a chart and its values at two revisions of the
 // outer source's repo, one of which the outer source follows.
 func (j *job) chartJob(outer *argo.Source) (*job, error) {
-	text := parameter(outer, names.SourcesParameter).String()
+	text := outer.OwnParameter(names.SourcesParameter).String()
 	if text == nil {
 		return nil, unsupportedPlugin(outer.Plugin())
 	}
@@ -80,7 +71,7 @@ func (j *job) chartJob(outer *argo.Source) (*job, error) {
 		return tree, err
 	}
 	app := j.app // the sidecar knows the version only from this parameter
-	if app.ArgoCD.Version, err = argo.ParseVersion(parameter(outer, names.VersionParameter).String().Str()); err != nil {
+	if app.ArgoCD.Version, err = argo.ParseVersion(outer.OwnParameter(names.VersionParameter).String().Str()); err != nil {
 		return nil, fmt.Errorf("the plugin parameter %s: %w", names.VersionParameter, err)
 	}
 	return &job{Renderer: j.Renderer, app: app, sources: sources, open: open, inPlugin: true}, nil
@@ -99,7 +90,7 @@ func (j *job) prepareChart() (openSource, error) {
 // lacks a dependency. It renders nothing, and has nothing to say of any other Application.
 func (r *Renderer) CheckPinned(app App) error {
 	outer := app.Spec().Source()
-	if parameter(outer, names.SourcesParameter) == nil || !repourl.Same(outer.RepoURL().Str(), r.config.URL) {
+	if outer.OwnParameter(names.SourcesParameter) == nil || !repourl.Same(outer.RepoURL().Str(), r.config.URL) {
 		return nil
 	}
 	inner, err := (&job{Renderer: r, app: app, open: r.open}).chartJob(outer)

@@ -71,7 +71,9 @@ func shortTag(tag string) string {
 }
 
 func (g *Grid) emptyText() string {
-	return [...]string{releases: "no app is on any cluster", lags: "nothing is behind", updates: "no newer chart is known"}[g.shows]
+	return [...]string{
+		releases: "no app is on any cluster", lags: "nothing is behind", updates: "no newer chart is known",
+	}[g.shows]
 }
 
 func (g *Grid) legend() string {

@@ -38,7 +38,9 @@ func explain(result *expand.Result, app, cluster string) *Explanation {
 	for _, object := range result.Objects {
 		if p := object.Placement; p != nil && p.App == app && p.Cluster == cluster && !p.IsEnvironment {
 			e.Applications = append(e.Applications, Explained{
-				Name: object.Name, Frozen: p.Frozen, Fields: fieldsOfApplication(object), Settings: settingsOf(p.Detail), object: object})
+				Name: object.Name, Frozen: p.Frozen, object: object,
+				Fields: fieldsOfApplication(object), Settings: settingsOf(p.Detail),
+			})
 		}
 	}
 	for _, file := range result.Apps {
@@ -62,7 +64,8 @@ func whyNothing(fleet *config.Fleet, app *config.App, cluster string) []string {
 	reasons := []string{fmt.Sprintf(`%s does not list it under "clusters"`, app.File)}
 	for _, selector := range app.Selectors {
 		match := selector.Match.Text
-		reasons = append(reasons, fmt.Sprintf("%s: %q does not match its labels, %s", match.At, match.Text, stack.Cluster.Labels))
+		reasons = append(reasons,
+			fmt.Sprintf("%s: %q does not match its labels, %s", match.At, match.Text, stack.Cluster.Labels))
 	}
 	return reasons
 }

@@ -36,8 +36,9 @@ func (app Explained) rows() [][]string {
 	case app.Values != nil:
 		return [][]string{{"It has no Helm values."}}
 	}
-	fields := slices.DeleteFunc(slices.Clone(app.Fields), func(f Field) bool { return f.Path == "apiVersion" || f.Path == "kind" })
-	return slices.Concat(rowsOfFields("FIELD", fields, byDefault), [][]string{nil}, rowsOfFields("SETTING", app.Settings, byDefault))
+	isConstant := func(f Field) bool { return f.Path == "apiVersion" || f.Path == "kind" }
+	rows := rowsOfFields("FIELD", slices.DeleteFunc(slices.Clone(app.Fields), isConstant), byDefault)
+	return append(append(rows, nil), rowsOfFields("SETTING", app.Settings, byDefault)...)
 }
 
 // rowsOfFields makes a table. noFile stands for the origin of a value that no file sets.

@@ -42,7 +42,8 @@ func (s sources) fieldsInside(field Field) []Field {
 	if field.Value == s.wrapper {
 		layer := s.detail.Layer
 		values := new(argo.Source).WithRepoURL(layer.Values().RepoURL()).WithTargetRevision(layer.ValuesRevision())
-		return trace(field.Path, jsondoc.NewList(s.list...).Node(), []*jsondoc.Node{jsondoc.NewList(s.detail.Source, values).Node()})
+		written := jsondoc.NewList(s.detail.Source, values).Node()
+		return trace(field.Path, jsondoc.NewList(s.list...).Node(), []*jsondoc.Node{written})
 	}
 	for i, source := range s.list {
 		if text := source.Helm().Values(); text == field.Value {
