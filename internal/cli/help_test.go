@@ -21,7 +21,7 @@ func TestHelpShowsOwnFlagsFirstAndGroupsTheSharedOnes(t *testing.T) {
 		_, flags, _ := strings.Cut(out.String(), "\nFlags:\n")
 		own, shared, _ := strings.Cut(flags, "\n\n")
 		for name, section := range map[string]string{
-			"help": own, "output": own, "repo-url": shared, "allow-names": shared, "offline": shared,
+			"help": own, "output": own, "repo-url": shared, "root": shared, "offline": shared,
 		} {
 			if (name == "help" || cmd.Flags().Lookup(name) != nil) && !strings.Contains(section, "--"+name+" ") {
 				t.Errorf("%s: --%s is not in its place:\n%s", cmd.CommandPath(), name, &out)

@@ -8,7 +8,7 @@ import (
 )
 
 func at(path, text, mark string) Pos {
-	return Pos{&File{path, []byte(text)}, strings.Index(text, mark)}
+	return Pos{&File{Path: path, Text: []byte(text)}, strings.Index(text, mark)}
 }
 
 func TestTheCaretStandsUnderThePlace(t *testing.T) {
@@ -51,7 +51,7 @@ func TestNoFormatShowsCredentials(t *testing.T) {
 }
 
 func TestCuttingKeepsErrors(t *testing.T) {
-	file := &File{"f", bytes.Repeat([]byte("x\n"), 5000)}
+	file := &File{Path: "f", Text: bytes.Repeat([]byte("x\n"), 5000)}
 	var l List
 	for i := range 4000 {
 		l.Add(Ignored, Pos{file, 2 * i}, "a warning")
