@@ -103,7 +103,8 @@ func (e *expander) combine(first, second params) (params, error) {
 func overlay(under, over params) (err error) {
 	defer func() {
 		if recover() != nil {
-			err = errors.New(`the controller fails to merge its generators' parameters, as when a list and a generator both give "values"`)
+			err = errors.New(`the controller fails to merge its generators' parameters, ` +
+				`as when a list and a generator both give "values"`)
 		}
 	}()
 	return mergo.Merge(&under, over, mergo.WithOverride)

@@ -34,7 +34,8 @@ func (e *expander) patched(app *argo.Application, row params) (*argo.Application
 		slices.Sort(all)
 		patch = patch.WithMetadata(patch.Metadata().WithFinalizers(jsondoc.NewStrings(slices.Compact(all)...)))
 	}
-	if key := sharedCollection(app.Spec().Source().Helm().ValuesObject(), patch.Spec().Source().Helm().ValuesObject()); key != "" {
+	own, added := app.Spec().Source().Helm(), patch.Spec().Source().Helm()
+	if key := sharedCollection(own.ValuesObject(), added.ValuesObject()); key != "" {
 		return nil, fmt.Errorf("the controller fails to merge valuesObject.%s, which the template has too", key)
 	}
 	patched := app.Of(jsondoc.MergePatch(app.Node(), withoutNullsInNewLists(patch.Node(), app.Node())))

@@ -132,9 +132,11 @@ func (r *renderer) tree(n *jsondoc.Node, row params) (*jsondoc.Node, error) {
 	}, func([]string) bool { return false })
 }
 
+type filler func(text string) (string, error)
+
 // fillStrings fills every string and key but those at a path to skip, and returns n itself if nothing changes.
 // Like the controller, it loses nulls, even in valuesObject, and takes numbers through a float64.
-func fillStrings(n *jsondoc.Node, path []string, fill func(string) (string, error), skip func([]string) bool) (*jsondoc.Node, error) {
+func fillStrings(n *jsondoc.Node, path []string, fill filler, skip func([]string) bool) (*jsondoc.Node, error) {
 	switch {
 	case n.Is(jsondoc.String):
 		text, err := fill(n.Text)

@@ -71,7 +71,8 @@ func (im *importer) checkWith(options expand.Options, drafts ...*draft) verdict 
 }
 
 func errorsOf(result *expand.Result) diag.List {
-	return slices.DeleteFunc(slices.Clone(result.Findings), func(f *diag.Finding) bool { return f.Code.Severity != diag.Error })
+	isMild := func(f *diag.Finding) bool { return f.Code.Severity != diag.Error }
+	return slices.DeleteFunc(slices.Clone(result.Findings), isMild)
 }
 
 func (im *importer) optionsFor(dir string) expand.Options {

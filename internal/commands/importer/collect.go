@@ -60,7 +60,8 @@ func (im *importer) refuseSet(set *applicationSet, err error) {
 	} else if _, ofRepo := errors.AsType[*appset.RepoError](err); ofRepo {
 		hint = "check your access to it, or pass --repo-map URL=DIR; or " + hint
 	}
-	im.Findings.Add(diag.NotImported, set.place.At(), "the ApplicationSet %q is not imported: %s", set.name(), diag.OneLine(err)).
+	im.Findings.Add(diag.NotImported, set.place.At(), "the ApplicationSet %q is not imported: %s",
+		set.name(), diag.OneLine(err)).
 		WithHint("%s", hint)
 	im.SetsLeft++
 }
@@ -75,7 +76,8 @@ func (im *importer) warnOfExpansion(set *applicationSet, expansion *appset.Expan
 			WithHint("Argo CD does the same; if the live Application has a value there, import that")
 	}
 	if policy := set.Spec.SyncPolicy.ApplicationsSync; policy != "" && policy != "sync" {
-		im.caveat(set.place, "the ApplicationSet %q has the policy %s, so what runs may differ from what it generates", set.name(), policy).
+		im.caveat(set.place, "the ApplicationSet %q has the policy %s, so what runs may differ from what it generates",
+			set.name(), policy).
 			WithHint("to be sure, %s", liveHint)
 	}
 	if stray := im.strayDestination(set, expansion); stray != "" {
@@ -128,7 +130,8 @@ func (im *importer) generated(set *applicationSet, expansion *appset.Expansion) 
 		}
 	}
 	if dropped != "" {
-		im.caveat(set.place, "the template of the ApplicationSet %q has spec.%s, which the controller drops", set.name(), dropped).
+		im.caveat(set.place, "the template of the ApplicationSet %q has spec.%s, which the controller drops",
+			set.name(), dropped).
 			WithHint("it is left out here too; if it is misplaced, put it right in the new file after the handover")
 	}
 	return applications
@@ -158,7 +161,8 @@ func (im *importer) warnOfNewFolders(set *applicationSet) {
 		}
 		for _, file := range im.Files {
 			if file.Old == nil && read.Takes(file.Path, isNew) {
-				im.caveat(set.place, "the git generator of the ApplicationSet %q would make an Application for %s", set.name(), file.Path).
+				im.caveat(set.place, "the git generator of the ApplicationSet %q would make an Application for %s",
+					set.name(), file.Path).
 					WithHint("remove the set before you push, or import into another folder")
 				return
 			}

@@ -1,7 +1,9 @@
 package importer
 
 import (
+	"bytes"
 	"cmp"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -89,7 +91,9 @@ func (im *importer) bestDraft(r recipe) *draft {
 		if d == nil || tried[string(d.Text)] {
 			continue
 		}
-		if tried[string(d.Text)] = true; im.check(d).passed() {
+		// A file that is there already is left to the check of all together, which lists their folder only once.
+		old, _ := fs.ReadFile(im.Repo, d.Path)
+		if tried[string(d.Text)] = true; bytes.Equal(old, d.Text) || im.check(d).passed() {
 			return d
 		}
 	}
@@ -174,7 +178,8 @@ func (im *importer) draft(r recipe, s style) *draft {
 
 // isPlacedLike reports whether two Applications run on one cluster, and for one reason.
 func (a *application) isPlacedLike(other *application) bool {
-	return a.cluster == other.cluster && a.origin.ByLabels == other.origin.ByLabels && a.origin.Selector == other.origin.Selector
+	return a.cluster == other.cluster && a.origin.ByLabels == other.origin.ByLabels &&
+		a.origin.Selector == other.origin.Selector
 }
 
 func (im *importer) layerOf(a *application, r recipe, s style, inherited *view.Layer) *view.Layer {
@@ -188,12 +193,14 @@ func (im *importer) layerOf(a *application, r recipe, s style, inherited *view.L
 		}
 		asIs := func(value string) string { return value }
 		layer = layer.Of(replaceMarks(a.layer(a.marked).Node(), a.placeholders(folderDir, asIs)))
-		if marked := appset.ReplaceMarks(a.marked.Metadata().Name().Str(), a.placeholders(folderDir, names.Object)); marked != a.name {
+		marked := appset.ReplaceMarks(a.marked.Metadata().Name().Str(), a.placeholders(folderDir, names.Object))
+		if marked != a.name {
 			name = withAppPlaceholder(marked, r.name)
 		}
 	}
 	layer = layer.WithApplicationName(jsondoc.NewString(name))
-	if usual := inherited.Destination().Namespace(); usual.Str() == appPlaceholder && layer.Destination().Namespace().Str() == r.name {
+	usual := inherited.Destination().Namespace()
+	if usual.Str() == appPlaceholder && layer.Destination().Namespace().Str() == r.name {
 		layer = layer.WithDestination(layer.Destination().WithNamespace(usual))
 	}
 	if s.values {

@@ -54,7 +54,8 @@ func (im *importer) draftGenerator(applications []*application, alone bool, take
 	}
 	name := names.Object(first.setName)
 	name = maps.Clone(taken).claim(name, names.Object(name+"-"+first.cluster.name))
-	listed := recipe{name: name, dir: path.Join(im.Root.Dir, name), each: appfile.Each{Folders: slices.Sorted(maps.Keys(byFolder))}}
+	listed := recipe{name: name, dir: path.Join(im.Root.Dir, name)}
+	listed.each.Folders = slices.Sorted(maps.Keys(byFolder))
 	for _, folder := range listed.each.Folders {
 		byFolder[folder].sortCopies()
 		listed.apps = append(listed.apps, byFolder[folder])

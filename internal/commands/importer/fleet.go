@@ -67,8 +67,7 @@ func (im *importer) setFleet(p fleetPlan) (err error) {
 // planInventory decides whether a fleet file is written, and with which clusters.
 func (im *importer) planInventory(clusters []*cluster, applications []*application) bool {
 	// An inventory would forbid the clusters that apps already in the folder name, and defaults would change those apps.
-	tree := repotree.New(im.withFiles(nil), ".")
-	occupied := len(config.FindApps(tree, im.Root.Dir, "", everywhere, new(diag.List))) > 0
+	occupied := im.holdsApps(im.Root.Dir)
 	zoned := slices.ContainsFunc(applications, func(a *application) bool { return a.zone != "" })
 	var p fleetPlan
 	var err error
@@ -92,9 +91,15 @@ func (im *importer) planInventory(clusters []*cluster, applications []*applicati
 		}
 	}
 	if err = cmp.Or(err, im.setFleet(p)); err != nil {
-		im.Findings.Add(diag.Unreadable, diag.AtPath(p.path), "cannot add to this file: %v", err).WithHint("add the clusters by hand")
+		im.Findings.Add(diag.Unreadable, diag.AtPath(p.path), "cannot add to this file: %v", err).
+			WithHint("add the clusters by hand")
 	}
 	return err == nil
+}
+
+func (im *importer) holdsApps(dir string) bool {
+	everywhere := func(string) bool { return true }
+	return len(config.FindApps(repotree.New(im.withFiles(nil), "."), dir, "", everywhere, new(diag.List))) > 0
 }
 
 // zoneLabels are the labels that can keep a selector to one zone. The first that no cluster has is used.
@@ -158,6 +163,7 @@ func (im *importer) withDefaults(drafts []*draft) []*draft {
 		if bases[i] = d.base; d.base.Destination().Namespace().Str() == d.recipe.name {
 			bases[i] = d.base.WithDestination(d.base.Destination().WithNamespace(jsondoc.NewString(appPlaceholder)))
 		}
+		d.base = nil // it has served, and a large fleet's take much memory
 	}
 	before, p := im.plan, im.plan
 	if p.defaults = appfile.Defaults(bases); p.defaults == nil || !p.isNew() {
@@ -170,6 +176,7 @@ func (im *importer) withDefaults(drafts []*draft) []*draft {
 			_ = im.setFleet(before)
 			return drafts
 		}
+		rewritten[i].base = nil
 	}
 	return rewritten
 }

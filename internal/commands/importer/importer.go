@@ -165,12 +165,15 @@ func (im *importer) caveat(place Place, format string, args ...any) *diag.Findin
 func (im *importer) warnOfPatches(d *draft) {
 	for _, a := range d.enabled {
 		if _, readdress := a.cluster.destination(a.authored.Spec().Destination()); readdress != nil {
-			im.caveat(a.place, `the Application %q names its cluster in another way than the inventory; that is kept under "patch"`, a.name).
+			im.caveat(a.place, `the Application %q names its cluster in another way than the inventory; `+
+				`that is kept under "patch"`, a.name).
 				WithHint("after the handover, remove it from %s: a file with a patch can have no team and no override", d.Path)
 		}
 		if field := unknownField(keys.Spec, a.authored.Spec().Node()); field != "" {
-			im.caveat(a.place, `the Application %q has spec.%s, which this program does not know; it is kept under "patch"`, a.name, field).
-				WithHint("if it is a typo, remove it from %s: a field that Argo CD does not know either keeps the root OutOfSync", d.Path)
+			im.caveat(a.place, `the Application %q has spec.%s, which this program does not know; `+
+				`it is kept under "patch"`, a.name, field).
+				WithHint("if it is a typo, remove it from %s: "+
+					"a field that Argo CD does not know either keeps the root OutOfSync", d.Path)
 		}
 	}
 }

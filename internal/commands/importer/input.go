@@ -3,6 +3,7 @@ package importer
 import (
 	"bytes"
 	"encoding/json"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -68,6 +69,9 @@ func (in *Input) add(file string, data []byte, matters func(document []byte) boo
 		in.findings.Add(diag.Unreadable, diag.AtPath(file), "cannot decode the file: %v", err).
 			WithHint("save it as UTF-8")
 		return
+	}
+	if len(text) > 16<<20 {
+		runtime.GC() // or the heap's next goal is set by the text and its undecoded copy together
 	}
 	blank := bytes.Repeat([]byte("\n"), bytes.Count(text, []byte("\n")))
 	for line, document := range documents(text) {

@@ -27,7 +27,8 @@ func (a *application) layer(fields *argo.Application) *view.Layer {
 	if dry := patch.Get(hydratorKey, drySourceKey); dry != nil && layer.Source() == nil && layer.Sources() == nil {
 		// An app needs a source, so the dry source stands in until the patch removes it.
 		dry, _ = splitUnknown(keys.Source, dry)
-		layer, patch = layer.WithSource((*argo.Source)(dry)), (*argo.Spec)(patch).WithSource(&argo.Source{Kind: jsondoc.Null}).Node()
+		layer = layer.WithSource((*argo.Source)(dry))
+		patch = (*argo.Spec)(patch).WithSource(&argo.Source{Kind: jsondoc.Null}).Node()
 	}
 	destination, readdress := a.cluster.destination(layer.Destination())
 	if spec := (*argo.Spec)(patch); readdress != nil {

@@ -13,7 +13,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 // readPresent renders the files that are there, for --merge. Their Applications help to name clusters and to
@@ -21,7 +20,7 @@ import (
 func (im *importer) readPresent() (present []*application, ok bool) {
 	options := im.Root
 	options.Dir, options.AllowEmpty = im.scanned(), true
-	if len(config.FindApps(repotree.New(im.withFiles(nil), "."), options.Dir, im.fleet.File, everywhere, new(diag.List))) == 0 {
+	if !im.holdsApps(options.Dir) {
 		return nil, true
 	}
 	result := expand.Run(im.withFiles(nil), options, expand.Scope{AllZones: true, Details: true})
@@ -39,8 +38,6 @@ func (im *importer) readPresent() (present []*application, ok bool) {
 	}
 	return present, true
 }
-
-func everywhere(string) bool { return true }
 
 // withoutPresent counts the Applications that a file gives already, and refuses those that it gives differently.
 func (im *importer) withoutPresent(applications []*application) []*application {
@@ -125,15 +122,18 @@ func (im *importer) mergeCluster(d *draft, target *config.App, c *cluster, wante
 			return
 		}
 		for _, a := range wanted {
-			im.refuse(a, "as a copy of the app in "+target.File+", "+v.reason(), "add it to that file by hand, or import it into another folder")
+			im.refuse(a, "as a copy of the app in "+target.File+", "+v.reason(),
+				"add it to that file by hand, or import it into another folder")
 		}
 	}
 	if c.isNew && stack.Enabled().IsTrue() {
-		if text, err := withEntry(d.Text, c.name, jsondoc.NewBool(false), nil); err == nil { // else the last check stops the merge
+		// If this fails, the last check stops the merge.
+		if text, err := withEntry(d.Text, c.name, jsondoc.NewBool(false), nil); err == nil {
 			d.Text = text
 		}
-		im.Findings.Add(diag.ImportCaveat, stack.At(), `this selector takes the new cluster %q, where the input has no such Application, `+
-			`so that cluster gets "enabled": false`, c.name).WithHint("import that Application with --merge, or enable the cluster")
+		im.Findings.Add(diag.ImportCaveat, stack.At(), `this selector takes the new cluster %q, `+
+			`where the input has no such Application, so that cluster gets "enabled": false`, c.name).
+			WithHint("import that Application with --merge, or enable the cluster")
 	}
 }
 
@@ -183,8 +183,8 @@ func (im *importer) keepsPresent(drafts []*draft) bool {
 				WithHint("narrow this match if it should not")
 			continue
 		}
-		im.Findings.Add(diag.NotImported, object.At, "nothing is written, since this would also make the Application %q", id.name).
-			WithHint("import into another folder")
+		im.Findings.Add(diag.NotImported, object.At, "nothing is written, since this would also make the Application %q",
+			id.name).WithHint("import into another folder")
 		kept = false
 	}
 	return kept

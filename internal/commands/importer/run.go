@@ -32,6 +32,8 @@ type Request struct {
 
 // Run imports, writes the files, and says on out what became of each. Under strict, warnings fail it too.
 func Run(ctx context.Context, r Request, out io.Writer) (findings diag.List, strict bool, err error) {
+	// The input and every draft are held to the end, and the heap would otherwise grow to twice that.
+	defer debug.SetGCPercent(debug.SetGCPercent(50))
 	folder := r.Checkout.Dir
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		if err := os.MkdirAll(folder, 0o777); err != nil {
@@ -94,8 +96,6 @@ func (r *Result) changes() (files []edit.File) {
 }
 
 func (r Request) read(ctx context.Context, namespace string) (*Input, error) {
-	// The text of a large input is held whole, and the heap would otherwise grow to twice that.
-	defer debug.SetGCPercent(debug.SetGCPercent(40))
 	input := &Input{}
 	for _, path := range r.Paths {
 		if path != "-" {

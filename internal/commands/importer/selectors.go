@@ -45,7 +45,8 @@ func (im *importer) seemsMistyped(selector labels.Selector) bool {
 }
 
 func (im *importer) picked(selector labels.Selector) []*config.Cluster {
-	return slices.DeleteFunc(slices.Clone(im.fleet.Clusters), func(c *config.Cluster) bool { return !selector.Matches(c.Labels) })
+	isLeft := func(c *config.Cluster) bool { return !c.Matches(selector) }
+	return slices.DeleteFunc(slices.Clone(im.fleet.Clusters), isLeft)
 }
 
 // enabling turns the cluster generators behind an app's copies into selectors. It leaves out one that would

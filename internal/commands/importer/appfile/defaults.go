@@ -36,7 +36,8 @@ func Defaults(bases []*view.Layer) (defaults *jsondoc.Node) {
 			// Another app may not have the var, or run on a cluster without the label.
 			isOwn := strings.Contains(l.key(), "{{vars.") || strings.Contains(l.key(), "{{labels.")
 			isEmpty := len(l.path) == 1 && l.value.Is(jsondoc.Object) && l.value.Len() == 0
-			if slices.Contains(defaultable, l.path[0]) && !isOwn && !isEmpty && !same(builtIn().Get(l.path...), l.value) && isUsual(l.key()) {
+			saysNothing := isEmpty || same(builtIn().Get(l.path...), l.value)
+			if slices.Contains(defaultable, l.path[0]) && !isOwn && !saysNothing && isUsual(l.key()) {
 				defaults = withLeaf(defaults, l.path, l.value)
 			}
 		}

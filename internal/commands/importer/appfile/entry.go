@@ -46,7 +46,8 @@ func InTheWay(base, wanted *view.Layer) (paths [][]string) {
 	walk([]string{"source", "helm", "valuesObject"}, have.ValuesObject(), want.ValuesObject())
 	walk([]string{"patch"}, base.Patch(), wanted.Patch())
 	isSurplus := func(p *argo.HelmParameter) bool {
-		return !slices.ContainsFunc(want.Parameters().Items(), func(other *argo.HelmParameter) bool { return same(p.Name(), other.Name()) })
+		hasItsName := func(other *argo.HelmParameter) bool { return same(p.Name(), other.Name()) }
+		return !slices.ContainsFunc(want.Parameters().Items(), hasItsName)
 	}
 	if want.Parameters() != nil && slices.ContainsFunc(have.Parameters().Items(), isSurplus) {
 		paths = append(paths, []string{"source", "helm", "parameters"})
