@@ -26,7 +26,7 @@ It follows a moved app file, and passes over commits at which the app's files ha
 	var request history.Request
 	cmd.Flags().StringVarP(&request.Selector, "selector", "l", "", "Only the clusters that match these `LABELS`.")
 	cmd.Flags().UintVarP(&request.Limit, "limit", "n", 0, "At most `N` releases for each cluster. Default: all.")
-	flags := addEditFlags(cmd)
+	flags := addStartFlags(cmd)
 	cmd.ValidArgsFunction = flags.completeAppThen(pick.WhereNames)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		repo, err := checkout.Open(cmd.Context(), flags.request())

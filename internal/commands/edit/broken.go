@@ -13,12 +13,7 @@ func (s *session) load() {
 	if !s.urgent || !s.before.Failed() || s.before.Fleet.Broken {
 		return
 	}
-	var faulty []string
-	for _, f := range s.before.Findings {
-		if f.Code.Severity == diag.Error && f.At.Path() != "" {
-			faulty = append(faulty, f.At.Path())
-		}
-	}
+	faulty := s.warnOfErrors(s.before.Findings)
 	sound := []string{}
 	for _, app := range s.before.Apps {
 		if !slices.Contains(s.before.Broken, app.File) && !slices.Contains(faulty, app.File) {
@@ -27,9 +22,19 @@ func (s *session) load() {
 	}
 	s.broken, s.files = s.before.Findings, sound
 	s.before = s.expand(s.repo.FS)
+}
+
+// warnOfErrors returns the files that have them.
+func (s *session) warnOfErrors(findings diag.List) (faulty []string) {
 	const mostNamed = 5
+	for _, f := range findings {
+		if f.Code.Severity == diag.Error && f.At.Path() != "" {
+			faulty = append(faulty, f.At.Path())
+		}
+	}
 	s.note("WARNING: there are errors in %s; a root that also reads those will not apply this edit until they are mended "+
-		"(`argocd-fanout validate` shows them)", words.Some(slices.Compact(faulty), mostNamed))
+		"(`argocd-fanout validate` shows them)", words.Some(slices.Compact(slices.Clone(faulty)), mostNamed))
+	return faulty
 }
 
 // brokenBefore refuses an edit that cannot be worked out from files with errors.

@@ -57,6 +57,7 @@ func (r *run) finish() {
 	if seesAllApps && r.scope.Files == nil && r.seesAllRepos() {
 		policy.ReportIdleWindows(slices.Collect(maps.Values(r.projects)), &r.findings)
 		r.reportIdleOverrides()
+		r.reportIdleFreezes()
 	}
 	if size, count := r.largestRoot(); r.scope.Advice && size > etcdLimit*3/4 {
 		r.findings.Add(diag.LargeRoot, at, "one root for these %d objects would take about %d KB, and etcd refuses an object over %d KB", count, size/1000, etcdLimit/1000).

@@ -1,7 +1,10 @@
 package expand
 
 import (
+	"slices"
+
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 )
@@ -30,6 +33,19 @@ func (b *build) frozen(spec *argo.Spec) *argo.Spec {
 	b.placement.Frozen, b.placement.Paused = freeze.Reason.Str(), true
 	reason := new(argo.Info).WithName(jsondoc.NewString("Frozen")).WithValue(freeze.Reason)
 	return withoutAutomated(spec).WithInfo(jsondoc.NewList(append(spec.Info().Items(), reason)...))
+}
+
+// reportIdleFreezes keeps a freeze with a misspelt app from passing for one that holds.
+func (r *run) reportIdleFreezes() {
+	for _, freeze := range r.fleet.Freezes {
+		for _, glob := range freeze.Apps {
+			named := func(p *Placement) bool { return config.NameGlobs{glob}.Take(p.App) }
+			if !freeze.Match.Optional && len(r.fleet.Repos) == 0 && !slices.ContainsFunc(r.result.Placements, named) {
+				r.findings.Add(diag.Ignored, freeze.Match.Text.At, "this freeze names %q, and no such app runs", glob).
+					WithHint(`correct it, or add "optional": true if it may hold nothing`)
+			}
+		}
+	}
 }
 
 func withoutAutomated(spec *argo.Spec) *argo.Spec {

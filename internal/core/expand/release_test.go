@@ -92,7 +92,8 @@ func TestFreezes(t *testing.T) {
 	runScenarios(t, []scenario{
 		{name: "it outlasts a patch and an override", files: frozen(`{"match": "name=prod", "reason": "sale of {{app}}"}`),
 			want: map[string]string{dev: running, prod: "", "web-prod spec/info/1": `{"name": "Frozen", "value": "sale of {{app}}"}`}},
-		{name: "other apps", files: frozen(`{"match": "", "reason": "r", "apps": ["db*"]}`), want: map[string]string{prod: running}},
+		{name: "other apps", files: frozen(`{"match": "", "reason": "r", "apps": ["db*"]}`),
+			findings: "ignored", want: map[string]string{prod: running}},
 		{name: "an exception", files: frozen(`{"match": "", "reason": "r", "except": [{"match": "name=dev", "app": "web"}]}`),
 			want: map[string]string{dev: running, prod: ""}},
 		{name: "no such team", files: frozen(`{"match": "", "reason": "r", "teams": ["shop"]}`), findings: "bad-value"},
