@@ -22,13 +22,15 @@ func newClusterAddCommand(c *console) *cobra.Command {
 		Use:   "add NAME",
 		Short: "Add a cluster, or update it",
 		Long: `Put a cluster in the fleet's inventory, and show which apps its labels bring to it.
-For a cluster that is there already, settings that no flag gives stay as they are.`,
+For a cluster that is there already, settings that no flag gives stay as they are.
+A glob for NAME, or --selector, updates all the clusters that it matches.`,
 		Example: `  argocd-fanout cluster add prod-eu --label env=prod --var region=eu-west-1
   argocd-fanout cluster add edge-1 --zone edge --vault-mount kv --vault-path clusters/edge-1 -o json
   argocd-fanout cluster add prod-eu --unset labels.canary`,
-		Args: cobra.ExactArgs(1),
 	}
 	var add edit.AddCluster
+	addSelectorFlag(cmd, &add.Selector, 0)
+	cmd.Args = cobra.MatchAll(cmd.Args, cobra.MaximumNArgs(1))
 	own := cmd.Flags()
 	own.Var(pairsFlag{&add.Labels}, "label", "A label for selectors. May be repeated.")
 	own.Var(pairsFlag{&add.Vars}, "var", "A string for {{vars.KEY}}. May be repeated.")
@@ -56,7 +58,7 @@ For a cluster that is there already, settings that no flag gives stay as they ar
 	cmd.ValidArgsFunction = onlyFirst(flags.complete(clusterNames))
 	_ = cmd.RegisterFlagCompletionFunc("zone", flags.complete(zoneNames)) // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		add.Name, add.ExternalSecret.StoreKind = args[0], kind.value
+		add.Name, add.ExternalSecret.StoreKind = optionalArg(args, 0), kind.value
 		return c.runEdit(cmd, flags, func(string) edit.Edit { return add })
 	}
 	return cmd
@@ -64,18 +66,23 @@ For a cluster that is there already, settings that no flag gives stay as they ar
 
 func newClusterRemoveCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "remove NAME",
-		Short: "Forget a cluster",
-		Long: `Take a cluster out of the inventory, with the entries that disable apps on it. Nothing on the cluster is deleted.
-This is refused while an app is enabled there, by its entry or by a selector.`,
-		Example: "  argocd-fanout cluster remove prod-eu -o json",
-		Args:    cobra.ExactArgs(1),
+		Use:   "remove NAME...",
+		Short: "Forget clusters",
+		Long: `Take clusters out of the inventory, with the entries, selectors and freezes that name only them. NAME may be a glob.
+This is refused while an app is enabled there, unless --disable-apps removes its Application in the same edit.
+Each app's onRemove then says what becomes of its workloads.`,
+		Example: `  argocd-fanout cluster remove prod-eu -o json
+  argocd-fanout cluster remove 'edge-*' --disable-apps --dry-run`,
 	}
+	var remove edit.RemoveCluster
+	addSelectorFlag(cmd, &remove.Selector, 0)
+	cmd.Flags().BoolVar(&remove.DisableApps, "disable-apps", false, "Also take every app of this repo off the clusters.")
 	flags := addEditFlags(cmd)
 	flags.repo.overAllRepos(cmd, c)
 	cmd.ValidArgsFunction = onlyFirst(flags.complete(clusterNames))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return c.runEdit(cmd, flags, func(string) edit.Edit { return edit.RemoveCluster{Name: args[0]} })
+		remove.Names = args
+		return c.runEdit(cmd, flags, func(string) edit.Edit { return remove })
 	}
 	return cmd
 }

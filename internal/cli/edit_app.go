@@ -19,7 +19,7 @@ a cluster wins over a stage of the same name. Quote a glob. The edit is made for
 // addSelectorFlag adds the flag that narrows WHERE, or stands for it. The command needs one of the two after skip arguments.
 func addSelectorFlag(cmd *cobra.Command, selector *string, skip int) {
 	cmd.Flags().StringVarP(selector, "selector", "l", "",
-		"Only the clusters that match these `LABELS`. With it, WHERE may be left out.")
+		"Only the clusters that match these `LABELS`. With it, none need be named.")
 	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if cmd.Flags().Changed("selector") {
 			return cobra.MinimumNArgs(skip)(cmd, args)

@@ -87,7 +87,6 @@ func (e AddCluster) applyTo(name string, fleet *config.Fleet, document *jsonedit
 type RemoveCluster struct {
 	// Names may be globs. They are never stages, or a repeat could take the rest of a stage of the cluster's name.
 	Names    []string
-	Name     string
 	Selector string
 	// DisableApps first takes every app off them.
 	DisableApps bool
@@ -134,9 +133,6 @@ func (e RemoveCluster) apply(s *session) error {
 func (e RemoveCluster) find(s *session) ([]*config.Cluster, error) {
 	fleet := s.before.Fleet
 	var typed []string
-	if e.Name != "" {
-		e.Names = append(e.Names, e.Name)
-	}
 	for _, name := range e.Names {
 		switch {
 		case fleet.Cluster(name) != nil || pick.IsGlob(name):
