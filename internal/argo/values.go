@@ -14,17 +14,24 @@ func (v Version) ParseValues(file []byte) (*jsondoc.Node, error) {
 	documents, err := v.ValuesDocuments(file)
 	merged := jsondoc.NewObject()
 	for _, document := range documents {
-		asJSON, err := yaml.YAMLToJSON(document)
+		values, err := ParseValuesDocument(document)
 		if err != nil {
 			return nil, err
 		}
-		values, err := jsondoc.FromJSON(asJSON)
-		if err != nil {
-			return nil, err
-		} else if values.Get() != nil && !values.Is(jsondoc.Object) {
-			return nil, errors.New("the top level is not a map")
-		}
-		merged = jsondoc.Overlay(merged, values.Get())
+		merged = jsondoc.Overlay(merged, values)
 	}
 	return merged, err
+}
+
+// ParseValuesDocument reads YAML with the library that Helm uses. It gives a map, or nil for an empty document.
+func ParseValuesDocument(document []byte) (*jsondoc.Node, error) {
+	asJSON, err := yaml.YAMLToJSON(document)
+	if err != nil {
+		return nil, err
+	}
+	values, err := jsondoc.FromJSON(asJSON)
+	if values.Get() != nil && !values.Is(jsondoc.Object) {
+		return nil, errors.New("the top level is not a map")
+	}
+	return values.Get(), err
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
@@ -46,7 +46,7 @@ func offer(
 	earlier := typed[:strings.LastIndexByte(typed, ',')+1]
 	var offers []string
 	for _, name := range list(result) {
-		canBeTyped := name != "" && name == diag.Printable(name)
+		canBeTyped := name != "" && name == text.Printable(name)
 		if canBeTyped && strings.HasPrefix(earlier+name, typed) && !slices.Contains(given, name) {
 			offers = append(offers, earlier+name)
 		}

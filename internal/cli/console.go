@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -109,10 +110,10 @@ func (c *console) expand(ctx context.Context, repo *checkout.Checkout, scope exp
 	return result, c.report(result.Findings, repo.Options.Strict)
 }
 
-func printableLines(text string) string {
-	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
+func printableLines(message string) string {
+	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
 	for i, line := range lines {
-		lines[i] = diag.Printable(line)
+		lines[i] = text.Printable(line)
 	}
 	return strings.Join(lines, "\n  ")
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff/compare"
@@ -53,7 +54,7 @@ and "delete" only where Argo CD will delete workloads, a project or a cluster's 
 			return err
 		}
 		if reason := report.Meets(failOn.value); reason != "" {
-			fmt.Fprintf(c.stderr, "--fail-on %s: %s\n", failOn.value, diag.Printable(reason))
+			fmt.Fprintf(c.stderr, "--fail-on %s: %s\n", failOn.value, text.Printable(reason))
 			return statusFailOn
 		}
 		return nil

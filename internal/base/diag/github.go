@@ -3,6 +3,8 @@ package diag
 import (
 	"fmt"
 	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 // GitHub shows the findings as workflow commands, which GitHub Actions turns into annotations.
@@ -14,14 +16,14 @@ func (l List) GitHub() string {
 		fmt.Fprintf(&b, "::%s ", [...]string{"error", "warning", "notice"}[f.Code.Severity])
 		if f.At.File != nil {
 			line, column := f.At.LineColumn()
-			fmt.Fprintf(&b, "file=%s,line=%d,col=%d,", Printable(property.Replace(f.At.Path())), line, column)
+			fmt.Fprintf(&b, "file=%s,line=%d,col=%d,", text.Printable(property.Replace(f.At.Path())), line, column)
 		}
-		lines := []string{Printable(f.Message)}
+		lines := []string{text.Printable(f.Message)}
 		for _, related := range f.Related {
-			lines = append(lines, Printable(related.At.String()+": "+related.Message))
+			lines = append(lines, text.Printable(related.At.String()+": "+related.Message))
 		}
 		if f.Hint != "" {
-			lines = append(lines, "hint: "+Printable(f.Hint))
+			lines = append(lines, "hint: "+text.Printable(f.Hint))
 		}
 		fmt.Fprintf(&b, "title=%s::%s\n", f.Code.ID, data.Replace(strings.Join(lines, "\n")))
 	}

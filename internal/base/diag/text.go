@@ -63,16 +63,16 @@ func (f *Finding) text(colour bool) string {
 	}
 	place := "argocd-fanout"
 	if f.At.File != nil {
-		place = Printable(f.At.String())
+		place = text.Printable(f.At.String())
 	}
-	fmt.Fprintf(&b, "%s: %s: %s [%s]\n", paint("1", place), paint(tone, f.Code.Severity.String()), Printable(f.Message), f.Code.ID)
+	fmt.Fprintf(&b, "%s: %s: %s [%s]\n", paint("1", place), paint(tone, f.Code.Severity.String()), text.Printable(f.Message), f.Code.ID)
 	show(f.At)
 	for _, related := range f.Related {
-		fmt.Fprintf(&b, "  %s: %s\n", Printable(related.At.String()), Printable(related.Message))
+		fmt.Fprintf(&b, "  %s: %s\n", text.Printable(related.At.String()), text.Printable(related.Message))
 		show(related.At)
 	}
 	if f.Hint != "" {
-		fmt.Fprintf(&b, "  %s %s\n", paint("1", "hint:"), Printable(f.Hint))
+		fmt.Fprintf(&b, "  %s %s\n", paint("1", "hint:"), text.Printable(f.Hint))
 	}
 	return b.String()
 }
@@ -84,7 +84,7 @@ func (p Pos) excerpt() (line, indent string) {
 		return "", ""
 	}
 	before, after := p.around()
-	runes := []rune(Printable(repourl.Redact(before + after)))
+	runes := []rune(text.Printable(repourl.Redact(before + after)))
 	caret := min(len([]rune(before)), len(runes))
 	before, after = string(runes[:caret]), string(runes[caret:])
 	if caret > reach {
@@ -95,9 +95,6 @@ func (p Pos) excerpt() (line, indent string) {
 	}
 	return strings.TrimRight(before+after, " "), strings.Repeat(" ", Width(before))
 }
-
-// Printable is text.Printable.
-func Printable(s string) string { return text.Printable(s) }
 
 // Width is the number of terminal cells that text takes.
 func Width(text string) int {

@@ -114,7 +114,8 @@ func list(fsys fs.FS, dir string) []treefs.File {
 				return []byte(target), err
 			}})
 		default:
-			files = append(files, treefs.File{Path: name, Mode: entry.Type() | 0o644, Read: func() ([]byte, error) { return fs.ReadFile(fsys, name) }})
+			read := func() ([]byte, error) { return fs.ReadFile(fsys, name) }
+			files = append(files, treefs.File{Path: name, Mode: entry.Type() | 0o644, Read: read})
 		}
 	}
 	return files

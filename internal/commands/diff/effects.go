@@ -35,7 +35,8 @@ func (c *comparison) effects(before, after *object) []Effect {
 	case before.Name != after.Name || before.Zone != after.Zone:
 		return append([]Effect{c.renamed(before, after)}, c.valuesLost(before, after)...)
 	}
-	return slices.Concat(c.movedBetweenRepos(before, after), c.moved(before, after), c.valuesLost(before, after), syncChanged(before, after))
+	return slices.Concat(c.movedBetweenRepos(before, after), c.moved(before, after),
+		c.valuesLost(before, after), syncChanged(before, after))
 }
 
 // moved covers an Application that keeps its name, and whose objects will have other identities.
@@ -52,18 +53,23 @@ func (c *comparison) moved(before, after *object) []Effect {
 	case before.Placement.IsEnvironment && c.doomed[before.zonedPlace()]:
 		effects = append(effects, c.namespaceDeleted(before))
 	case before.Placement.IsEnvironment:
-		effects = append(effects, deletion("namespace-changed", "the old namespace is kept; its quota and Vault objects are DELETED"))
+		effects = append(effects, deletion("namespace-changed",
+			"the old namespace is kept; its quota and Vault objects are DELETED"))
 	default:
-		effects = append(effects, replaced(after, "namespace-changed", "the workloads are created anew in the new namespace, without their volumes"))
+		effects = append(effects, replaced(after, "namespace-changed",
+			"the workloads are created anew in the new namespace, without their volumes"))
 	}
 	if releaseChanged(before, after) {
-		effects = append(effects, replaced(after, "release-changed", "objects named after the release are created anew, without their volumes"))
+		effects = append(effects, replaced(after, "release-changed",
+			"objects named after the release are created anew, without their volumes"))
 	}
 	if affixesChanged(before, after) {
-		effects = append(effects, replaced(after, "names-changed", "the objects are created anew under other names, without their volumes"))
+		effects = append(effects, replaced(after, "names-changed",
+			"the objects are created anew under other names, without their volumes"))
 	}
 	if len(after.sources) < len(before.sources) {
-		effects = append(effects, replaced(after, "source-dropped", "a source goes, so objects that only it made are no longer rendered"))
+		effects = append(effects, replaced(after, "source-dropped",
+			"a source goes, so objects that only it made are no longer rendered"))
 	}
 	return effects
 }
@@ -119,7 +125,8 @@ func (c *comparison) valuesLost(before, after *object) []Effect {
 	if len(is.ValuesFiles) == 0 {
 		fallback = "the chart's defaults"
 	}
-	return []Effect{warning("values-vanished", "values from %s no longer apply; those settings fall back to %s", strings.Join(gone, ", "), fallback)}
+	return []Effect{warning("values-vanished",
+		"values from %s no longer apply; those settings fall back to %s", strings.Join(gone, ", "), fallback)}
 }
 
 // unseenValuesMoved catches a folder that moves here, while its values are read at a revision where it has not.
@@ -128,7 +135,8 @@ func unseenValuesMoved(before, after *object) []Effect {
 	if !after.skipsMissingValues() || len(without(before.valueFiles(), listed)) == 0 {
 		return nil
 	}
-	return []Effect{warning("values-moved", "values are read from other paths at %s; a file that is missing there is skipped, and the chart's defaults are deployed",
+	return []Effect{warning("values-moved",
+		"values are read from other paths at %s; a file that is missing there is skipped, and the chart's defaults are deployed",
 		after.Placement.ValuesRevision)}
 }
 

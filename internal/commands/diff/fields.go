@@ -188,7 +188,8 @@ func children(name string, node *jsondoc.Node) map[string]*jsondoc.Node {
 }
 
 func isStringList(node *jsondoc.Node) bool {
-	return node == nil || node.Is(jsondoc.Array) && !slices.ContainsFunc(node.Members, func(m jsondoc.Member) bool { return !m.Value.Is(jsondoc.String) })
+	isOther := func(m jsondoc.Member) bool { return !m.Value.Is(jsondoc.String) }
+	return node == nil || node.Is(jsondoc.Array) && !slices.ContainsFunc(node.Members, isOther)
 }
 
 func show(node *jsondoc.Node) string {

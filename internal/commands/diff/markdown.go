@@ -87,7 +87,7 @@ func (g *group) markdownRow() string {
 }
 
 // markdownDiffs shortens every object's diff before it drops any, so that one large CRD cannot crowd out the rest.
-func markdownDiffs(groups []*group, room int) (text string, whole bool) {
+func markdownDiffs(groups []*group, room int) (diffs string, whole bool) {
 	for _, maxLines := range []int{math.MaxInt, 400, 100, 40, 15, 0} {
 		var out strings.Builder
 		fits := true
@@ -101,16 +101,16 @@ func markdownDiffs(groups []*group, room int) (text string, whole bool) {
 				break
 			}
 		}
-		if text = out.String(); fits {
-			return text, maxLines == math.MaxInt
+		if diffs = out.String(); fits {
+			return diffs, maxLines == math.MaxInt
 		}
 	}
-	return text, false
+	return diffs, false
 }
 
 func (g *group) markdownBlock(maxLines, room int) (block string, complete bool) {
 	// The code element keeps a name from being read as a mention or an issue.
-	opening := fmt.Sprintf("\n<details><summary><code>%s</code></summary>\n\n", html.EscapeString(diag.Printable(g.caption())))
+	opening := fmt.Sprintf("\n<details><summary><code>%s</code></summary>\n\n", html.EscapeString(text.Printable(g.caption())))
 	var body strings.Builder
 	fence, complete := "```", true
 	for _, r := range g.Workloads.Resources {
@@ -133,7 +133,7 @@ func (g *group) markdownBlock(maxLines, room int) (block string, complete bool) 
 
 func (r Resource) markdownSection(maxLines int) string {
 	var out strings.Builder
-	out.WriteString(diag.Printable(fmt.Sprintf("# %s: %s", r.Title(), r.Verdict())) + "\n")
+	out.WriteString(text.Printable(fmt.Sprintf("# %s: %s", r.Title(), r.Verdict())) + "\n")
 	shown := 0
 	for line := range strings.Lines(r.Diff) {
 		if shown == maxLines || out.Len() > maxMarkdownBytes {
@@ -144,7 +144,7 @@ func (r Resource) markdownSection(maxLines int) string {
 		if line = strings.TrimSuffix(line, "\n"); maxLines != math.MaxInt {
 			line = text.Cut(line, 300)
 		}
-		out.WriteString(diag.Printable(line) + "\n")
+		out.WriteString(text.Printable(line) + "\n")
 	}
 	return out.String()
 }

@@ -74,21 +74,28 @@ func (c *comparison) applicationRemoved(before *object) Effect {
 	case isEnvironment && doomed:
 		return c.namespaceDeleted(before)
 	case isEnvironment:
-		return warning("workloads-kept", "the namespace %s, its quota and all in it are left in place (the fleet's onRemove: keep)", before.place().namespace)
+		return warning("workloads-kept",
+			"the namespace %s, its quota and all in it are left in place (the fleet's onRemove: keep)", before.place().namespace)
 	case doomed:
-		return deletion("workloads-deleted", "its workloads are DELETED with the namespace %s, whose environment goes", before.place().namespace)
+		return deletion("workloads-deleted",
+			"its workloads are DELETED with the namespace %s, whose environment goes", before.place().namespace)
 	case before.hasSyncOption("Prune=false"):
-		return warning("application-kept", "the Application stays in Argo CD with its workloads (Prune=false), and its root is OutOfSync until somebody deletes it")
+		return warning("application-kept",
+			"the Application stays in Argo CD with its workloads (Prune=false), "+
+				"and its root is OutOfSync until somebody deletes it")
 	case !before.cascades():
 		return warning("workloads-kept", "its workloads are left running, unmanaged (onRemove: keep)")
 	case before.hasSyncOption("Prune=confirm"):
-		return deletion("workloads-deleted-on-confirm", "its workloads are DELETED once somebody confirms it in Argo CD; the root's sync waits until then (onRemove: confirm)")
+		return deletion("workloads-deleted-on-confirm",
+			"its workloads are DELETED once somebody confirms it in Argo CD; "+
+				"the root's sync waits until then (onRemove: confirm)")
 	}
 	return deletion("workloads-deleted", "its workloads are DELETED (onRemove: delete)%s", before.sparedBy("Delete=false"))
 }
 
 func (c *comparison) namespaceDeleted(environment *object) Effect {
-	effect := deletion(NamespaceDeleted, "the namespace %s is DELETED with all in it (the fleet's onRemove: delete)", environment.place().namespace)
+	effect := deletion(NamespaceDeleted,
+		"the namespace %s is DELETED with all in it (the fleet's onRemove: delete)", environment.place().namespace)
 	deploysThere := func(o *object) bool { return !o.Placement.IsEnvironment && o.zonedPlace() == environment.zonedPlace() }
 	if users := c.applicationsWhere(deploysThere); len(users) > 0 {
 		effect.Message += "; still deploying there: " + text.Some(users, maxNamed)
@@ -110,13 +117,17 @@ func (c *comparison) fleetObjectRemoved(before *object) []Effect {
 	kept := before.hasSyncOption("Prune=false")
 	switch isProject := before.Kind == "AppProject"; {
 	case isProject && kept:
-		return []Effect{warning("project-kept", "the project stays in Argo CD with its roles, unmanaged (the fleet's onRemove: keep)")}
+		return []Effect{warning("project-kept",
+			"the project stays in Argo CD with its roles, unmanaged (the fleet's onRemove: keep)")}
 	case kept:
-		return []Effect{warning("credentials-kept", "it stays, so the cluster stays registered in Argo CD (the fleet's onRemove: keep)")}
+		return []Effect{warning("credentials-kept",
+			"it stays, so the cluster stays registered in Argo CD (the fleet's onRemove: keep)")}
 	case !isProject:
-		return []Effect{deletion("credentials-deleted", "it is DELETED, and Argo CD loses its way to the cluster (the fleet's onRemove: delete)")}
+		return []Effect{deletion("credentials-deleted",
+			"it is DELETED, and Argo CD loses its way to the cluster (the fleet's onRemove: delete)")}
 	}
-	effect := deletion("project-deleted", "the project is DELETED once no Application uses it (the fleet's onRemove: delete)")
+	effect := deletion("project-deleted",
+		"the project is DELETED once no Application uses it (the fleet's onRemove: delete)")
 	if users := c.applicationsWhere(func(o *object) bool {
 		return o.Zone == before.Zone && o.doc.Spec().Project().Str() == before.Name
 	}); len(users) > 0 {

@@ -6,7 +6,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 // Headline sums the report up in one line.
@@ -42,11 +42,11 @@ type textWriter struct {
 	colour bool
 }
 
-func (w *textWriter) line(colour, text string) {
-	if text = diag.Printable(text); w.colour && colour != "" {
-		text = "\x1b[" + colour + "m" + text + "\x1b[0m"
+func (w *textWriter) line(colour, line string) {
+	if line = text.Printable(line); w.colour && colour != "" {
+		line = "\x1b[" + colour + "m" + line + "\x1b[0m"
 	}
-	w.WriteString(text + "\n")
+	w.WriteString(line + "\n")
 }
 
 // Text writes the headline, then a few lines for each change, then the objects' diffs.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	words "github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 )
 
@@ -47,7 +48,7 @@ func (o *Outcome) Text(dryRun, colour bool) string {
 		if file.Created {
 			verb = created
 		}
-		fmt.Fprintln(&b, verb, diag.Printable(file.Path))
+		fmt.Fprintln(&b, verb, words.Printable(file.Path))
 	}
 	switch {
 	case len(o.Files) == 0:
@@ -58,16 +59,16 @@ func (o *Outcome) Text(dryRun, colour bool) string {
 		b.WriteString(o.Effect.Text(colour))
 	}
 	for _, note := range o.Notes {
-		fmt.Fprintln(&b, "note:", diag.Printable(note))
+		fmt.Fprintln(&b, "note:", words.Printable(note))
 	}
 	return b.String()
 }
 
 // Text is the refusal for a terminal, with its findings.
 func (r *Refusal) Text(colour bool) string {
-	lines := r.Findings.Text(colour) + "refused: " + diag.Printable(repourl.Redact(r.Message)) + "\n"
+	lines := r.Findings.Text(colour) + "refused: " + words.Printable(repourl.Redact(r.Message)) + "\n"
 	if r.Hint != "" {
-		lines += "  hint: " + diag.Printable(repourl.Redact(r.Hint)) + "\n"
+		lines += "  hint: " + words.Printable(repourl.Redact(r.Hint)) + "\n"
 	}
 	return lines + "Nothing was written.\n"
 }

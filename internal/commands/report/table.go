@@ -50,7 +50,7 @@ func (g *Grid) Label(i int) string {
 func (g *Grid) textColumns() (apps textColumn, clusters []textColumn) {
 	apps.clusters = []string{"APP"}
 	for i := range g.Apps {
-		apps.cells = append(apps.cells, diag.Printable(g.Label(i)))
+		apps.cells = append(apps.cells, text.Printable(g.Label(i)))
 	}
 	for _, column := range g.Clusters {
 		s := textColumn{clusters: []string{column.Name}, stage: column.Stage,

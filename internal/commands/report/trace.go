@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
-	sigsyaml "sigs.k8s.io/yaml"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -118,11 +117,8 @@ func layersOfFile(file *diag.File, version argo.Version) (layers []*jsondoc.Node
 
 // parseYAML gives a map, or nil.
 func parseYAML(document []byte) *jsondoc.Node {
-	encoded, _ := sigsyaml.YAMLToJSON(document)
-	if values, _ := jsondoc.FromJSON(encoded); values.Is(jsondoc.Object) {
-		return values
-	}
-	return nil
+	values, _ := argo.ParseValuesDocument(document) // the run has reported it
+	return values
 }
 
 // placed gives each value the place of its key or its item. One that cannot be found has that of its parent.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	words "github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -89,7 +90,7 @@ func encodeWorkloads(result workload.Result) encodedWorkloads {
 func (r Request) write(name string, rendered encodedWorkloads) error {
 	text := fmt.Appendf(nil, "---\n# Application: %s\n", name)
 	for _, what := range rendered.NotRendered {
-		text = fmt.Appendf(text, "# Not rendered: %s\n", diag.Printable(what))
+		text = fmt.Appendf(text, "# Not rendered: %s\n", words.Printable(what))
 	}
 	text = append(text, rendered.documents...)
 	if r.OutDir != "" {

@@ -9,6 +9,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
@@ -91,7 +92,7 @@ func defaultName(app *App, repoURL string) string {
 }
 
 func checkClusterName(m jsondoc.Member, findings *diag.List) bool {
-	if m.Key == "" || m.Key != strings.TrimSpace(m.Key) || m.Key != diag.Printable(m.Key) || strings.Contains(m.Key, "{{") {
+	if m.Key == "" || m.Key != strings.TrimSpace(m.Key) || m.Key != text.Printable(m.Key) || strings.Contains(m.Key, "{{") {
 		findings.Add(diag.BadValue, m.Value.KeyPos(), "%q cannot be a cluster's name", m.Key).
 			WithHint("write it as Argo CD knows it, with no spaces round it and no placeholder")
 		return false

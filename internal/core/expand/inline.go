@@ -1,11 +1,8 @@
 package expand
 
 import (
-	"errors"
 	"fmt"
 	"strings"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -134,22 +131,14 @@ func (r *run) parseValues(text []byte, at func(line int) diag.Pos, code *diag.Co
 	return merged
 }
 
-// parseValuesDocument reads YAML with the library that Helm uses. It returns nil for an empty document.
+// parseValuesDocument returns nil for a document that is empty or reported.
 func parseValuesDocument(text []byte, at func(line int) diag.Pos, code *diag.Code, findings *diag.List) *jsondoc.Node {
-	var values *jsondoc.Node
-	asJSON, err := yaml.YAMLToJSON(text)
-	if err == nil {
-		values, err = jsondoc.FromJSON(asJSON)
-	}
-	if err == nil && values.Get() != nil && !values.Is(jsondoc.Object) {
-		err = errors.New("the top level is not a map")
-	}
+	values, err := argo.ParseValuesDocument(text)
 	if err != nil {
 		line := 1
 		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &line) // the parser has no typed error
 		findings.Add(code, at(line), "these values cannot be read: %s", diag.HideQuoted(err)).
 			WithHint("fix the YAML; Helm would refuse it too")
-		return nil
 	}
-	return values.Get()
+	return values
 }

@@ -27,10 +27,11 @@ func hideAChange(before, after samples[string]) bool {
 
 // decodeBase64 gives the texts inside base64. Other bytes have no lines or words to compare.
 func decodeBase64(encoded samples[string]) (texts samples[string], ok bool) {
+	isBinary := func(r rune) bool { return !unicode.IsPrint(r) && !unicode.IsSpace(r) }
 	for i := range encoded {
 		data, err := base64.StdEncoding.DecodeString(encoded[i])
 		texts[i] = string(data)
-		if err != nil || !utf8.Valid(data) || strings.ContainsFunc(texts[i], func(r rune) bool { return !unicode.IsPrint(r) && !unicode.IsSpace(r) }) {
+		if err != nil || !utf8.Valid(data) || strings.ContainsFunc(texts[i], isBinary) {
 			return texts, false
 		}
 	}

@@ -65,7 +65,8 @@ func (s *side) objects(first, second workload.Result) []object {
 	objects := make([]object, len(first.Resources))
 	for i, r := range first.Resources {
 		objects[i] = object{first: r, second: second.Resources[i]}
-		if apiVersion, _ := r["apiVersion"].(string); !openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: apiVersion, Kind: r.Kind()}) {
+		apiVersion, _ := r["apiVersion"].(string)
+		if !openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: apiVersion, Kind: r.Kind()}) {
 			objects[i].namespace = cmp.Or(r.Namespace(), s.app.Spec().Destination().Namespace().Str())
 		}
 	}

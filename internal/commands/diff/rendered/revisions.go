@@ -23,7 +23,8 @@ func (c *Comparison) noteOtherRevisions(f *fileFinder) {
 	for _, revision := range slices.Sorted(maps.Keys(followers)) {
 		if files, readers := c.editsReadAt(revision, followers[revision], f); len(files) > 0 {
 			const named = 3
-			c.report.Notices = append(c.report.Notices, fmt.Sprintf("an edit to %s is read at %s by %s, and has no effect there until %[2]s has it; --revision %[2]s shows that",
+			c.report.Notices = append(c.report.Notices, fmt.Sprintf("an edit to %s is read at %s by %s, "+
+				"and has no effect there until %[2]s has it; --revision %[2]s shows that",
 				text.Some(files, named), revision, text.Some(readers, named)))
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	words "github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 )
 
@@ -32,7 +32,7 @@ func (p printer) block(n *jsondoc.Node, t *keys.Type, indent string) string {
 			text = p.block(m.Value, member, inner)
 		}
 		if comment := p.comments[m.Value]; comment != "" {
-			head = inner + "// " + diag.Printable(comment) + "\n" + head
+			head = inner + "// " + words.Printable(comment) + "\n" + head
 		}
 		lines = append(lines, head+text)
 	}
