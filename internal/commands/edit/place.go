@@ -93,6 +93,9 @@ func (a *appEdit) within(group pick.Group) scope {
 	return g
 }
 
+// alone is the scope of just this place, for which an edit writes the cluster's entry.
+func (p place) alone() scope { return p.within(pick.Group{Clusters: []*config.Cluster{p.cluster}}) }
+
 // those narrows the places. What is written for a stage or a selector still holds for all of it.
 func (g scope) those(keep func(place) bool) scope {
 	g.places = only(g.places, keep)

@@ -232,7 +232,7 @@ func (r *promotion) checkNotRejected(m move) error {
 		}
 		for _, candidate := range candidates {
 			if rejection := r.repo.History.Rejection(r.app.Rejected, candidate); rejection != nil {
-				return refuse("%s of %s was rolled back, and is rejected at %s%s", candidate.Describe(r.view.Revision), r.app.Name,
+				return refuse("%s: %s was rolled back, and is rejected at %s%s", r.app.Name, candidate.Describe(r.view.Revision),
 					rejection.At, strings.TrimSuffix(": "+rejection.Reason, ": ")).
 					hint("make a new release, or pass --force").because(Rejected)
 			}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
@@ -91,7 +90,7 @@ func (g scope) put(moves []move) (written []setting) {
 			continue
 		}
 		for _, m := range needing {
-			g.within(pick.Group{Clusters: []*config.Cluster{m.cluster}}).writePart(s, m.text(s))
+			m.alone().writePart(s, m.text(s))
 		}
 	}
 	return written

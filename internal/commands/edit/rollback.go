@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/history"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
@@ -157,6 +158,7 @@ func (r *rollback) goBack() error {
 		moves = append(moves, m)
 	}
 	written := r.put(moves)
+	r.stopInlining(moves)
 	r.reject()
 	r.noteUnpinning(written)
 	staying := r.those(func(p place) bool {
@@ -193,7 +195,37 @@ func (r *rollback) plan(p place, leaving []*history.Entry) (move, error) {
 		}
 		m.wanted, m.origin = append(m.wanted, wanted), append(m.origin, origin)
 	}
+	r.sharePins(m)
 	return m, nil
+}
+
+// sharePins gives every item the commit that one of them needs, if it reads the same there. A cluster has one pin for all.
+func (r *rollback) sharePins(m move) {
+	app := history.ValuesFilesOf(r.allApplications(r.before))
+	for _, side := range history.Sides {
+		i := slices.IndexFunc(m.wanted, func(release config.Release) bool { return versions.IsCommitID(side.Of(release)) })
+		for j, p := range m.current {
+			if i < 0 || side.Of(m.wanted[j]) == side.Of(m.wanted[i]) {
+				continue
+			}
+			pin, own := r.git.Resolve(p, side, side.Of(m.wanted[i])), r.git.Resolve(p, side, side.Of(m.wanted[j]))
+			if history.SameContent(pin, own, side, app, p) {
+				*side.In(&m.wanted[j]) = pin.Name
+			}
+		}
+	}
+}
+
+// stopInlining is for the places whose values go to another revision than the root's, which cannot be inlined.
+func (r *rollback) stopInlining(moves []move) {
+	inlining := only(moves, func(m move) bool {
+		return m.current[0].Detail.Layer.Values().Inline().IsTrue() && m.needs(values) && m.wanted[0].ValuesRevision != r.view.Revision
+	})
+	for _, m := range inlining {
+		m.alone().write(inline, jsonedit.Bool(false))
+		r.note(`pinned values cannot be inlined, so the entry of %s in %s now has "inline": false; remove that when you unpin`,
+			m.cluster.Name, r.app.File)
+	}
 }
 
 // destination gives a cluster that has had no other release the one that its neighbours go back to.
@@ -234,7 +266,7 @@ func (r *rollback) reject() {
 			text("chartRevision", release.ChartRevision), text("valuesRevision", release.ValuesRevision),
 			jsonedit.Field("images", textMap(release.Images)), text("reason", r.request.Reason)))
 		r.reread()
-		r.note("%s is recorded as rejected, so promote will refuse it", release.Describe(r.view.Revision))
+		r.note("%s: %s is recorded as rejected, so promote will refuse it", r.app.Name, release.Describe(r.view.Revision))
 	}
 }
 

@@ -23,6 +23,7 @@ var (
 	values  = setting{key: "valuesRevision", noun: "values revision"}
 	enabled = setting{key: "enabled"}
 	paused  = setting{key: "paused"}
+	inline  = setting{key: "inline"}
 )
 
 func tagOf(image string) setting { return setting{"images", "tag of the image " + image, image} }
@@ -84,6 +85,8 @@ func (s setting) spellings(document *jsonedit.Document, layer jsonedit.Path) []j
 	switch {
 	case s == chart:
 		return []jsonedit.Path{short, jsonedit.Key("source", "targetRevision")}
+	case s == inline:
+		return []jsonedit.Path{jsonedit.Key("values", s.key)}
 	case s.image == "":
 		return []jsonedit.Path{short}
 	case document.HasObject(layer.Join(short).Name(s.image)):

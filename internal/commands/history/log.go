@@ -311,7 +311,9 @@ func (w *walk) followMove() (bool, error) {
 }
 
 func (l *Log) finish(limit int) {
-	slices.SortStableFunc(l.Releases, func(a, b *Entry) int { return cmp.Or(a.age-b.age, cmp.Compare(a.Cluster, b.Cluster)) })
+	slices.SortStableFunc(l.Releases, func(a, b *Entry) int {
+		return cmp.Or(a.age-b.age, cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Item, b.Item))
+	})
 	l.markFileChanges()
 	counts := map[application]int{}
 	l.Releases = slices.DeleteFunc(l.Releases, func(e *Entry) bool {
