@@ -105,7 +105,9 @@ func (w Wanted) judgeComparison(app *Application) (_ Verdict, passed bool) {
 	stale, err := w.staleRevision(sync.Revision, sync.Revisions)
 	if c := app.errorCondition("ComparisonError"); c != nil && stale == "" {
 		v := verdict(Failed, "%s", c.Message)
-		v.ClusterDown = strings.HasPrefix(c.Message, "Failed to load live state")
+		v.ClusterDown = slices.ContainsFunc(app.Status.Conditions, func(c condition) bool {
+			return strings.HasPrefix(c.Message, "Failed to load live state")
+		})
 		v.MayBeOld = err != nil
 		return v, false
 	}

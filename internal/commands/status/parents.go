@@ -12,6 +12,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
@@ -31,8 +32,9 @@ type family struct {
 	*view
 	roots map[string]*parent
 	// ours are the roots that run this plugin on this repo.
-	ours func() []*parent
-	sets func() []*live.Set
+	ours       func() []*parent
+	sets       func() []*live.Set
+	setsByRepo once.Map[string, []*parent]
 }
 
 // explainByParents adds to each cell that waits for its parent what the parent has to say.
@@ -84,24 +86,21 @@ func (f *family) parentsOf(c *Cell) []*parent {
 		return []*parent{f.root(c.live.Root())}
 	}
 	p := c.object.Placement
-	setsOf := func(url string) []*parent {
-		isItsRepo := func(text string) bool { return repourl.Same(text, url) }
-		return f.setsWhere(func(s *live.Set) bool { return s.Mentions(isItsRepo) })
-	}
 	if p.Repo != nil {
 		// The platform's root prints the set, which may not be there yet.
-		if sets := setsOf(p.Repo.URL); len(sets) > 0 {
+		if sets := f.setsOf(p.Repo.URL); len(sets) > 0 {
 			return sets
 		}
 		return f.ours()
 	}
+	// Bootstrap ends the names of split roots so.
+	ofCluster, ofTeam := names.ClusterRoot("x", p.Cluster)[1:], names.TeamRoot("x", p.Team)[1:]
 	for _, fits := range []func(*parent) bool{
 		func(root *parent) bool { _, prints := root.children[c.Name]; return prints },
-		// Bootstrap names split roots so.
 		func(root *parent) bool {
-			return strings.HasSuffix(root.metadata.Name, names.ClusterRoot("x", p.Cluster)[1:])
+			return strings.HasSuffix(root.metadata.Name, ofCluster)
 		},
-		func(root *parent) bool { return strings.HasSuffix(root.metadata.Name, names.TeamRoot("x", p.Team)[1:]) },
+		func(root *parent) bool { return strings.HasSuffix(root.metadata.Name, ofTeam) },
 		func(*parent) bool { return true },
 	} {
 		roots := slices.DeleteFunc(slices.Clone(f.ours()), func(root *parent) bool { return !fits(root) })
@@ -109,7 +108,15 @@ func (f *family) parentsOf(c *Cell) []*parent {
 			return roots
 		}
 	}
-	return setsOf(f.options.RepoURL)
+	return f.setsOf(f.options.RepoURL)
+}
+
+func (f *family) setsOf(url string) []*parent {
+	sets, _ := f.setsByRepo.Do(url, func() ([]*parent, error) {
+		isTheRepo := func(text string) bool { return repourl.Same(text, url) }
+		return f.setsWhere(func(s *live.Set) bool { return s.Mentions(isTheRepo) }), nil
+	})
+	return sets
 }
 
 func (f *family) setsWhere(fits func(*live.Set) bool) (found []*parent) {
