@@ -27,6 +27,10 @@ var exampleRuns = map[string][]string{
 	},
 	"examples/repos/platform --repo-map https://git.example.com/shop/web.git=examples/repos/web " +
 		"--repo-map https://git.example.com/shop/cart.git=examples/repos/cart --offline": {"shop", "repo-cart-deploy-2a821c99", "repo-web-ee9872f5"},
+	"examples/rollout": {
+		"cart-dev", "cart-prod-ap", "cart-prod-eu", "cart-staging", "ledger-dev", "ledger-prod-ap", "ledger-prod-eu", "ledger-staging",
+		"search-dev", "search-prod-ap", "search-prod-eu", "search-staging",
+	},
 	"examples/zones --zone public": {"shop-public-1", "catalog-public-1", "shop-public-1-environment", "cluster-public-1"},
 	"examples/zones --zone restricted": {
 		"records-restricted-1", "archive-restricted-1", "records-restricted-1-environment", "cluster-restricted-1",
