@@ -15,12 +15,12 @@ import (
 
 // PinnedFindings checks the Applications whose chart and values are at two revisions of the config repo.
 // It asks only the checkout, and runs git only if there is such an Application.
-func (c *Checkout) PinnedFindings(ctx context.Context, objects []expand.Object) (diag.List, error) {
-	applications, apps, err := Applications(slices.DeleteFunc(slices.Clone(objects), func(o expand.Object) bool {
+func (c *Checkout) PinnedFindings(ctx context.Context, objects []expand.Object) diag.List {
+	applications, apps := Applications(slices.DeleteFunc(slices.Clone(objects), func(o expand.Object) bool {
 		return !bytes.Contains(o.JSON, []byte(`"plugin":`))
 	}))
 	if len(apps) == 0 || c.Git == nil {
-		return nil, err
+		return nil
 	}
 	session := NewSession(ctx, workload.Options{Options: fetch.Options{Offline: true, Checkouts: c.asClone()}})
 	defer session.Close()
@@ -31,7 +31,7 @@ func (c *Checkout) PinnedFindings(ctx context.Context, objects []expand.Object) 
 			c.addPinnedFinding(ctx, &findings, applications[i], err)
 		}
 	}
-	return findings, nil
+	return findings
 }
 
 func (c *Checkout) addPinnedFinding(ctx context.Context, findings *diag.List, application expand.Object, err error) {

@@ -120,13 +120,13 @@ func setOf(names []string) map[string]bool {
 }
 
 // Applications picks the Applications from the objects, and gives each as a renderer takes it.
-func Applications(objects []expand.Object) (applications []expand.Object, apps []workload.App, err error) {
+func Applications(objects []expand.Object) (applications []expand.Object, apps []workload.App) {
 	for _, object := range objects {
 		if object.Placement != nil {
 			applications, apps = append(applications, object), append(apps, WorkloadApp(object))
 		}
 	}
-	return applications, apps, nil
+	return applications, apps
 }
 
 // WorkloadApp joins an Application with what is known of its cluster.

@@ -58,7 +58,7 @@ func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error)
 
 // checkPins refuses only under strict: the tag that an edit names may be made next.
 func (o *Outcome) checkPins(ctx context.Context, c *checkout.Checkout) error {
-	findings, _ := c.PinnedFindings(ctx, o.Objects) // validate reports what cannot be decoded
+	findings := c.PinnedFindings(ctx, o.Objects)
 	findings = append(findings, c.RevisionFindings(ctx, o.Objects)...)
 	if c.Options.Strict && findings.Fails(true) {
 		return &Refusal{Message: "the files would not be valid with this edit", Findings: findings.Sorted()}

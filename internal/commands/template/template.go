@@ -44,12 +44,11 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (diag.List, er
 	if result.Failed() {
 		return result.Findings, nil
 	}
-	applications, apps, err := checkout.Applications(result.Objects)
-	if err == nil && r.OutDir != "" {
-		err = os.MkdirAll(r.OutDir, 0o755)
-	}
-	if err != nil {
-		return nil, err
+	applications, apps := checkout.Applications(result.Objects)
+	if r.OutDir != "" {
+		if err := os.MkdirAll(r.OutDir, 0o755); err != nil {
+			return nil, err
+		}
 	}
 	findings := result.Findings
 	r.Progress(0, len(apps))

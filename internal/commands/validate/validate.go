@@ -31,17 +31,14 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Resul
 	if r.Workloads {
 		findings, err = r.renderFindings(ctx, repo, result.Objects)
 	} else {
-		findings, err = repo.PinnedFindings(ctx, result.Objects)
+		findings = repo.PinnedFindings(ctx, result.Objects)
 	}
 	result.AddFindings(append(findings, repo.TakeRepoFaults()...)) // last, so that the other repos are checked
 	return result, errors.Join(err, ctx.Err())
 }
 
 func (r Request) renderFindings(ctx context.Context, repo *checkout.Checkout, objects []expand.Object) (diag.List, error) {
-	applications, apps, err := checkout.Applications(objects)
-	if err != nil {
-		return nil, err
-	}
+	applications, apps := checkout.Applications(objects)
 	session, err := repo.Session(ctx, *r.Fetching)
 	if err != nil {
 		return nil, err
