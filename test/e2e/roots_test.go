@@ -69,7 +69,7 @@ func TestChangingHowRootsAreSplitDeletesNoChild(t *testing.T) {
 	}
 	s.Own(t, repo)
 	roots := []string{"split"}
-	reader{t, "tour.md", repo.Dir, s.InCluster}.follow("bootstrap", "bootstrap", "bootstrap --name split")
+	reader{t, "install.md", repo.Dir, s.InCluster}.follow("bootstrap examples/selective", "examples/selective --name selective", "--name split")
 	s.AwaitSynced(t, append(roots, children...)...)
 	before := identities()
 
