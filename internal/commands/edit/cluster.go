@@ -118,7 +118,7 @@ func (e RemoveCluster) apply(s *session) error {
 	for i, freeze := range slices.Backward(fleet.Freezes) {
 		if onlyTheirs(freeze.Match) {
 			document.Delete(freezes.Item(i))
-			document.DeleteIfEmpty(freezes)
+			document.DeleteListIfEmpty(freezes)
 		}
 	}
 	for _, app := range s.before.Apps {

@@ -142,7 +142,7 @@ func (e Unfreeze) apply(s *session) error {
 			f.lift(freeze, freezes.Item(i), e.Selector)
 		}
 	}
-	f.document.DeleteIfEmpty(freezes)
+	f.document.DeleteListIfEmpty(freezes)
 	s.checks = append(s.checks, func(after *expand.Result, _ *diff.Report) error {
 		for _, p := range after.Placements {
 			named := config.NameGlobs(f.apps).Take(p.App) && (len(e.Teams) == 0 || slices.Contains(e.Teams, p.Team))

@@ -98,6 +98,6 @@ func (a *appEdit) deleteEmptySelector(i int) {
 // deleteSelector keeps an empty list in a file without "clusters", where it says that the app runs nowhere on purpose.
 func (a *appEdit) deleteSelector(i int) {
 	if a.document.Delete(selectors.Item(i)); a.document.Has(jsonedit.Key("clusters")) {
-		a.document.DeleteIfEmpty(selectors)
+		a.document.DeleteListIfEmpty(selectors)
 	}
 }

@@ -50,13 +50,15 @@ func (d *Document) withItsSpace(start, end int, isLast bool) splice {
 	return splice{start, next, ""}
 }
 
-// DeleteIfEmpty removes an object or a list that holds nothing, not even a comment.
-func (d *Document) DeleteIfEmpty(path Path) {
-	if v := d.find(path); v != nil && d.isEmpty(v) {
+// DeleteIfEmpty removes an object that holds nothing, not even a comment. An empty list often means something, and stays.
+func (d *Document) DeleteIfEmpty(path Path) { d.deleteIfEmpty(path, '{') }
+
+// DeleteListIfEmpty is DeleteIfEmpty for a list.
+func (d *Document) DeleteListIfEmpty(path Path) { d.deleteIfEmpty(path, '[') }
+
+func (d *Document) deleteIfEmpty(path Path, kind hujson.Kind) {
+	v := d.find(path)
+	if v != nil && v.Value.Kind() == kind && strings.Trim(d.text[v.StartOffset+1:v.EndOffset-1], blanks) == "" {
 		d.Delete(path)
 	}
-}
-
-func (d *Document) isEmpty(v *hujson.Value) bool {
-	return !valueOf(v).isScalar() && strings.Trim(d.text[v.StartOffset+1:v.EndOffset-1], blanks) == ""
 }
