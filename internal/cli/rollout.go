@@ -20,7 +20,8 @@ func addWaiverFlags(cmd *cobra.Command, w *rollout.Waivers) {
 }
 
 // promoteIfHealthy reports a gate that is shut as a refused edit, with an exit status of its own.
-func (c *console) promoteIfHealthy(cmd *cobra.Command, f *editFlags, run func(context.Context, *checkout.Checkout) (*edit.Outcome, error)) error {
+func (c *console) promoteIfHealthy(cmd *cobra.Command, f *editFlags,
+	run func(context.Context, *checkout.Checkout) (*edit.Outcome, error)) error {
 	err := c.editCheckout(cmd, f, run)
 	if shut, is := errors.AsType[*status.NotHealthy](err); is && f.format.value == "json" {
 		_ = diag.WriteIndented(c.stdout, (&edit.Refusal{Message: shut.Reason}).Report(f.dryRun)) // Main reports a failed write

@@ -78,7 +78,8 @@ func TestRolloutOfAGoodAndABadRelease(t *testing.T) {
 		stack.Eventually(t, func() error { return stack.Equal("a step is pushed", r.repo.Git("rev-parse", "main") != start, true) })
 		_, _ = killed.Process.Kill(), killed.Wait()
 		rival := *r.pipeline
-		rival.dir = newPipeline(t, r.repo).dir
+		rival.dir = t.TempDir()
+		rival.git("clone", "--quiet", r.repo.URL, ".")
 		second := rival.live("rollout", r.app)
 		fixture.Must(t, second.Start())
 		r.expect(0, "every stage runs", "rollout", r.app)

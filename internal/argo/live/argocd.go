@@ -54,7 +54,7 @@ func locateArgoCD(address string) (*url.URL, login, error) {
 	base, err := url.Parse(strings.TrimRight(address, "/"))
 	switch {
 	case repourl.HasCredentials(address):
-		return nil, login{}, errors.New("Argo CD's URL holds credentials; put the token in " + tokenVariable)
+		return nil, login{}, errors.New("the URL of Argo CD holds credentials; put the token in " + tokenVariable)
 	case err != nil || base.Host == "" || base.RawQuery != "" || base.Scheme != "https" && base.Scheme != "http":
 		return nil, login{}, fmt.Errorf("%q is not the URL of an Argo CD, such as https://argocd.example.com", address)
 	}

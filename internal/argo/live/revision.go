@@ -11,7 +11,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
 
-var errNoRevision = errors.New("Argo CD does not say which revision it read")
+var errNoRevision = errors.New("its status does not say which revision Argo CD read")
 
 // staleRevision says which of the revisions that Argo CD read is not the wanted one.
 // If none is known to be stale, the error is why one cannot be told.

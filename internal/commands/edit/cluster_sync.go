@@ -134,7 +134,8 @@ func (z *clusterSync) add(known appset.Cluster, byServer bool) {
 	}
 	host := names.Object(server[strings.Index(server, "//")+1:])
 	candidates := []string{known.Name, z.zone + "-" + known.Name, host, z.zone + "-" + host}
-	i := slices.IndexFunc(candidates, func(name string) bool { return strings.Trim(name, "-") == name && name != "" && !z.taken[name] })
+	isFree := func(name string) bool { return name != "" && strings.Trim(name, "-") == name && !z.taken[name] }
+	i := slices.IndexFunc(candidates, isFree)
 	if i < 0 {
 		z.note("not added: %s, since its name is taken; use `argocd-fanout cluster add`", cmp.Or(known.Name, host))
 		return

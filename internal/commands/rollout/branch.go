@@ -73,7 +73,8 @@ func (b *branch) update(ctx context.Context) (moved bool, _ error) {
 		return false, err
 	}
 	if _, err := b.git.Run(ctx, "merge-base", "--is-ancestor", "HEAD", remote); err != nil {
-		return false, fmt.Errorf("this checkout has commits that origin/%s lacks, and a rollout pushes only its own; push them first", b.name)
+		return false, fmt.Errorf("this checkout has commits that origin/%s lacks, "+
+			"and a rollout pushes only its own; push them first", b.name)
 	}
 	// Half a checkout would look like the user's own changes, so this one is not interrupted.
 	if _, err := b.git.Run(context.WithoutCancel(ctx), "merge", "--quiet", "--ff-only", remote); err != nil {

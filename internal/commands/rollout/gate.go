@@ -95,7 +95,8 @@ func batchesOf(fleet *config.Fleet) func(stage string, size int) int {
 
 // PromoteIfHealthy makes a promotion, one batch of it, only if the stages before are healthy and have soaked.
 // It does not wait, and the error of a gate that is shut is a *status.NotHealthy.
-func PromoteIfHealthy(ctx context.Context, m *status.Monitor, promote edit.Promote, waivers Waivers, dryRun bool) (*edit.Outcome, error) {
+func PromoteIfHealthy(ctx context.Context, m *status.Monitor, promote edit.Promote, waivers Waivers,
+	dryRun bool) (*edit.Outcome, error) {
 	result, err := expandLocally(ctx, m.Repo)
 	if err == nil {
 		err = waivers.check(result)

@@ -68,16 +68,17 @@ func newFiles(ctx context.Context, repo *checkout.Checkout, fetching checkout.Fe
 	return f, nil
 }
 
-func (f *files) wanted(app *argo.Application, p *expand.Placement) live.Wanted {
-	return live.Wanted{Application: app, Differs: func(source *argo.Source, commit string) (string, error) {
+func (f *files) wanted(object expand.Object) live.Wanted {
+	app := checkout.WorkloadApp(object)
+	return live.Wanted{Application: app.Application, Differs: func(source *argo.Source, commit string) (string, error) {
 		key := pairKey{source.RepoURL().Str(), source.TargetRevision().Str(), source.TagPrefix().Str(), commit}
 		pair, err := f.pairs.Do(key, func() (*pair, error) { return f.open(key) })
 		if err != nil {
-			return "", fmt.Errorf("Argo CD is at %.7s, which cannot be compared: %s", commit, diag.OneLine(err))
+			return "", fmt.Errorf("the commit %.7s, which Argo CD is at, cannot be compared: %s", commit, diag.OneLine(err))
 		} else if pair == nil {
 			return "", nil
 		}
-		return pair.firstDifference(app, f.valuesFiles[p.File]), nil
+		return pair.firstDifference(app, f.valuesFiles[object.Placement.File]), nil
 	}}
 }
 

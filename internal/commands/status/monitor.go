@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -182,12 +181,8 @@ func (v *view) judge(ctx context.Context) error {
 	judging.SetLimit(requestsAtOnce)
 	for _, c := range v.cells {
 		judging.Go(func() error {
-			wanted, err := argo.Parse(c.object.JSON)
-			if err != nil {
-				return err
-			}
 			c.argo, c.live = v.argoCD, v.apps[c.Name]
-			c.set(live.Judge(v.files.wanted(wanted, c.object.Placement), c.live))
+			c.set(live.Judge(v.files.wanted(c.object), c.live))
 			c.Link = v.Link(c.live)
 			return nil
 		})
@@ -239,9 +234,8 @@ func (v *view) nameFailingResources(ctx context.Context) {
 			continue
 		}
 		left--
-		detailed := v.WithResourceHealth(ctx, c.live)
-		if wanted, err := argo.Parse(c.object.JSON); err == nil && detailed != nil {
-			c.set(live.Judge(v.files.wanted(wanted, c.object.Placement), detailed))
+		if detailed := v.WithResourceHealth(ctx, c.live); detailed != nil {
+			c.set(live.Judge(v.files.wanted(c.object), detailed))
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"path"
 	"slices"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
@@ -37,16 +36,9 @@ func (f *files) newPair(key pairKey, wanted, read *repofs.FS) *pair {
 
 // firstDifference names a file that the Application reads and that differs, or is "".
 // A chart's folder may also hold our own files and other clusters' values, which it is taken not to read.
-func (p *pair) firstDifference(app *argo.Application, valuesFiles []string) string {
-	sources := app.Spec().Sources().Map(func(source *argo.Source) *argo.Source {
-		if source.IsGuard() { // it reads nothing of its folder
-			return source.WithPath(nil).WithDirectory(nil)
-		}
-		return source
-	})
-	app = app.WithSpec(app.Spec().WithSources(sources))
+func (p *pair) firstDifference(app workload.App, valuesFiles []string) string {
 	for _, renderer := range p.renderers {
-		_, inputs := renderer.Inputs(workload.App{Application: app})
+		_, inputs := renderer.Inputs(app)
 		for _, input := range inputs {
 			at := place{input.Path, input.Deep}
 			differing, _ := p.differences.Do(at, func() ([]string, error) { return p.differing(at.name, at.deep), nil })

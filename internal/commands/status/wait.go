@@ -17,9 +17,12 @@ func (e *NotHealthy) Error() string { return e.Reason }
 // NotHealthyf makes one.
 func NotHealthyf(format string, args ...any) error { return &NotHealthy{fmt.Sprintf(format, args...)} }
 
+// Show is told of each look, with the one before it or nil.
+type Show func(now, before *Report)
+
 // Wait looks until the picked Applications are all healthy, or one is degraded or failed, or the time is up.
-// A timeout of zero allows one look. It tells show of each, and returns the last, which is nil if there was none.
-func (m *Monitor) Wait(ctx context.Context, result *expand.Result, pick Pick, timeout time.Duration, show func(now, before *Report)) (*Report, error) {
+// A timeout of zero allows one look. It returns the last, which is nil if there was none.
+func (m *Monitor) Wait(ctx context.Context, result *expand.Result, pick Pick, timeout time.Duration, show Show) (*Report, error) {
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
@@ -56,7 +59,7 @@ func Patience(started time.Time) time.Duration { return min(time.Since(started)/
 
 // Watch looks at everything until ctx ends. It expands the files each time, so that it follows edits and pulls,
 // and keeps the last result that worked while they are broken.
-func (m *Monitor) Watch(ctx context.Context, result *expand.Result, show func(now, before *Report)) error {
+func (m *Monitor) Watch(ctx context.Context, result *expand.Result, show Show) error {
 	const pause = 2 * time.Second
 	var last *Report
 	for broken := false; ; {
