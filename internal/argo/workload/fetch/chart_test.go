@@ -117,7 +117,7 @@ func TestFailedDownloadLeavesNothingInTheCache(t *testing.T) {
 		"gzip: invalid header": func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>Please log in</html>") },
 		"unexpected EOF":       func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(archive[:len(archive)-9]) },
 		"web.tgz answered 403": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) },
-		"Timeout exceeded":     func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
+		"no answer in 2s":      func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() },
 	} {
 		var recovered atomic.Bool
 		url := serveRepo(t, "web.tgz?signature=secret", func(w http.ResponseWriter, r *http.Request) {

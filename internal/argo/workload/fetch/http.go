@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -134,7 +135,9 @@ func (s *Store) get(url string, repo helmRepo) ([]byte, error) {
 	request.Header.Set("User-Agent", userAgent)
 	response, err := s.client(transport).Do(request)
 	address := withoutQuery(url)
-	if err != nil {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("%s gave no answer in %s; --timeout allows more", address, s.options.Timeout)
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", address, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
