@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -69,7 +70,7 @@ func Run(ctx context.Context, r Request, out io.Writer) (findings diag.List, str
 	}
 	target.Root.Dir = repo.Start // a root's own folder, which --root would give, is not where the user asked to write
 	result := Import(input, target)
-	findings = append(repo.Findings, result.Findings...)
+	findings = slices.Concat(repo.Findings, result.Findings)
 	if err = context.Cause(ctx); err == nil {
 		err = writer.Write(result.changes())
 	}
