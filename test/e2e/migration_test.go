@@ -84,8 +84,25 @@ func startMigration(t *testing.T, name string) *migration {
 	m.InCluster.Apply(t, fmt.Sprintf(migrationSet, name, m.repo.URL))
 	t.Cleanup(func() { m.InCluster.Delete(t, "applicationsets", stack.Namespace, name) })
 	m.AwaitSynced(t, m.apps()...)
+	m.awaitGarbageCollector()
 	m.before = m.workloads()
 	return m
+}
+
+// awaitGarbageCollector waits until it has noticed Argo CD's kinds, which in a new cluster takes it half a minute.
+// Before that, an orphaning delete leaves the owner references on, and the Applications go after all.
+func (m *migration) awaitGarbageCollector() {
+	m.InCluster.Apply(m.t, fmt.Sprintf(`
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: %s-ownerless
+  namespace: %s
+  annotations: {argocd.argoproj.io/skip-reconcile: "true"}
+  ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, name: gone, uid: gone}]
+spec: {project: default, destination: {name: in-cluster}}
+`, m.name, stack.Namespace))
+	m.InCluster.AwaitGone(m.t, "applications", stack.Namespace, m.name+"-ownerless")
 }
 
 func (m *migration) apps() []string { return []string{m.name + "-dev", m.name + "-prod"} }

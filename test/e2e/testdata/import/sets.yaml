@@ -119,6 +119,7 @@ spec:
       annotations:
         normal: "{{ normalize .branch }}"
         slugs: "{{ slugify .branch }} {{ .branch | slugify 14 }} {{ .branch | slugify 12 false }} {{ .branch | slugify 9 }}"
+        edges: '{{ slugify 7 false "_A__b.c--défg" }} {{ slugify 6 "ab-cd-ef gh" }} {{ slugify 2 "abcd-e" }}'
         number: "{{ .big }}"
         yaml: '{{ toYaml .nested }} {{ (fromYaml "a: b").a }} {{ index (fromYamlArray "[x, z]") 1 }}'
         sprig: '{{ dig "nested" "absent" "fallback" . | upper }} {{ "{{cluster}}" }}'
