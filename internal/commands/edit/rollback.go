@@ -158,6 +158,7 @@ func (r *rollback) goBack() error {
 		moves = append(moves, m)
 	}
 	written := r.put(moves)
+	r.restoreSelectors(moves, written)
 	r.stopInlining(moves)
 	r.reject()
 	r.noteUnpinning(written)
@@ -211,6 +212,35 @@ func (r *rollback) sharePins(m move) {
 			pin, own := r.git.Resolve(p, side, side.Of(m.wanted[i])), r.git.Resolve(p, side, side.Of(m.wanted[j]))
 			if history.SameContent(pin, own, side, app, p) {
 				*side.In(&m.wanted[j]) = pin.Name
+			}
+		}
+	}
+}
+
+// restoreSelectors takes back a selector that only the clusters' own entries now hide, as after a rollback of each
+// by name. Or a cluster that joins later would get the release that all others have left.
+func (r *rollback) restoreSelectors(moves []move, written []setting) {
+	if len(r.pinned) > 0 { // the selector names the branch to follow again
+		return
+	}
+	for _, s := range written {
+		for _, m := range only(moves, func(m move) bool { return m.needs(s) }) {
+			left, _ := m.keyed(0)
+			for i, selector := range r.app.Selectors {
+				follows := func(p *expand.Placement) bool {
+					other := r.on(p.Cluster)
+					return selector.Match.Has(other.cluster) && !s.isIn(r.document, other.entry())
+				}
+				if !selector.Match.Has(m.cluster) || s.in(selector.Layer) == nil || s.in(selector.Layer).Str() != s.of(left) ||
+					slices.ContainsFunc(r.allApplications(r.before), follows) {
+					continue
+				}
+				value := jsonedit.Null()
+				if text := m.text(s); text != "" {
+					value = jsonedit.Text(text)
+				}
+				s.put(r.document, selectors.Item(i), value)
+				r.reread()
 			}
 		}
 	}
