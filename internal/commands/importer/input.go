@@ -76,7 +76,10 @@ func (in *Input) add(file string, data []byte, matters func(document []byte) boo
 	blank := bytes.Repeat([]byte("\n"), bytes.Count(text, []byte("\n")))
 	for line, document := range documents(text) {
 		place := Place{file, line, blank}
-		if err := in.addDocument(document, place); err != nil && matters(document) {
+		if holdsSeveral(document) && matters(document) {
+			in.findings.Add(diag.NotImported, place.At(), "the document that starts here holds several objects").
+				WithHint(`put a line "---" between them, or give each as a file of its own`)
+		} else if err := in.addDocument(document, place); err != nil && matters(document) {
 			in.findings.Add(diag.NotImported, place.At(), "the document that starts here does not parse: %v", err).
 				WithHint("if it is a template, import what it renders, or the live Applications")
 		}

@@ -39,6 +39,15 @@ func isBlank(line []byte) bool {
 	return len(line) == 0 || line[0] == '#'
 }
 
+// holdsSeveral finds YAML objects that were joined without "---". A parser would keep the last, and say nothing.
+func holdsSeveral(document []byte) bool {
+	repeats := func(key string) bool {
+		_, rest, _ := bytes.Cut(document, []byte("\n"+key))
+		return bytes.Contains(rest, []byte("\n"+key)) || rest != nil && bytes.HasPrefix(document, []byte(key))
+	}
+	return repeats("apiVersion:") && repeats("kind:")
+}
+
 // addDocument parses as kubectl does, for which one document may be many JSON objects in a row.
 func (in *Input) addDocument(document []byte, place Place) error {
 	if in.addJSONList(document, place) || in.addYAMLList(document, place) {

@@ -46,6 +46,17 @@ func TestABrokenDocumentSpoilsOnlyItself(t *testing.T) {
 	}
 }
 
+func TestRefusesObjectsJoinedWithoutASeparator(t *testing.T) {
+	const list = "apiVersion: v1\nitems:\n- " + appJSON + "\nkind: List\n"
+	for _, format := range []string{appYAML + appYAML, list + list, "# saved\n" + list + appYAML} {
+		var in Input
+		in.Add("f", fmt.Appendf(nil, format, "a", "b"))
+		if report := in.findings.Text(false); len(in.applications) > 0 || !strings.Contains(report, "several objects") {
+			t.Errorf("%q: got %d Applications and:\n%s", format, len(in.applications), report)
+		}
+	}
+}
+
 func TestKeepsNoCredentialOfASecret(t *testing.T) {
 	var in Input
 	in.Add("f", []byte(`
