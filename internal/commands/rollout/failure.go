@@ -48,7 +48,7 @@ func (r *run) onFailure(ctx context.Context, t *turn, ruling ruling) (*move, err
 	rollback := edit.Rollback{Target: edit.Target{Subject: edit.Subject{App: t.dir}, Clusters: clusters}, Reason: cause}
 	outcome, err := edit.Run(ctx, r.monitor.Repo, rollback, true)
 	if refusal, is := errors.AsType[*edit.Refusal](err); is {
-		return stop(describe(refusal))
+		return stop(describe(*refusal, "rollback"))
 	} else if err != nil {
 		return nil, err
 	} else if len(outcome.Files) == 0 {

@@ -89,7 +89,7 @@ func (r *run) plan(ctx context.Context, a *app) (*turn, error) {
 			"run the command again to roll that out", staged[0].Cluster, r.name(first)))
 		return nil, nil
 	case t.refusal != nil && t.refusal.Cause != edit.Frozen:
-		r.end(a, Refused, describe(t.refusal))
+		r.end(a, Refused, describe(*t.refusal, "promote"))
 		return nil, nil
 	case t.step != nil:
 		t.gate = r.gateOf(*t.step)
@@ -103,7 +103,7 @@ func (r *run) plan(ctx context.Context, a *app) (*turn, error) {
 		}
 	}
 	if len(t.gate.clusters) == 0 {
-		r.end(a, Refused, describe(t.refusal))
+		r.end(a, Refused, describe(*t.refusal, "promote"))
 		return nil, nil
 	}
 	return t, nil
@@ -125,7 +125,11 @@ func (r *run) planStep(ctx context.Context, t *turn, staged []*expand.Placement)
 
 func (r *run) name(release config.Release) string { return release.Describe(r.branch.name) }
 
-func describe(refusal *edit.Refusal) string {
+// describe words a refusal of another command, whose flags a rollout does not have.
+func describe(refusal edit.Refusal, command string) string {
+	if strings.Contains(refusal.Hint, "--") && !strings.Contains(refusal.Hint, "`") {
+		refusal.Hint += " (with `argocd-fanout " + command + "`)"
+	}
 	return strings.TrimSuffix(strings.TrimSpace(refusal.Text(false)), "\nNothing was written.")
 }
 
@@ -143,7 +147,7 @@ func (r *run) decide(ctx context.Context, t *turn, ruling ruling, hopeless error
 	case ruling.obstacle != "":
 		return nil, hopeless
 	case t.refusal != nil:
-		r.end(t.app, Refused, describe(t.refusal))
+		r.end(t.app, Refused, describe(*t.refusal, "promote"))
 	case t.step == nil:
 		r.end(t.app, Complete, fmt.Sprintf("every stage runs %s, healthy", r.name(*t.release)))
 	case paceOf(r.result.Fleet, t.step.Stage).Manual && !slices.Contains(r.Approve, t.step.Stage):
