@@ -25,7 +25,8 @@ func (a *appRun) withinReach(name string, asked *jsondoc.Node) bool {
 		return true
 	case a.team != nil:
 		a.teamPolicies[a.team].Refuse(at, "reach "+strconv.Quote(target)+", outside its paths", a.findings).
-			Citing(a.team.Paths.At, "the team's paths").WithHint("copy it into the team's folder, or ask the platform team to set it in the team's defaults")
+			Citing(a.team.Paths.At, "the team's paths").
+			WithHint("copy it into the team's folder, or ask the platform team to add it to the team's paths or defaults")
 	default:
 		a.rootPolicy.Refuse(at, "reach "+strconv.Quote(target)+", outside the root's folder", a.findings).WithHint("copy it into %s", a.opts.Dir)
 	}

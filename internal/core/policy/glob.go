@@ -84,6 +84,19 @@ func (ps patterns) pass(value string) bool {
 	return passed
 }
 
+// slashAdvice ends a hint if a glob of repos misses a URL only because its "*" stops at a slash.
+func (ps patterns) slashAdvice(url string) string {
+	if slices.ContainsFunc(ps, func(p pattern) bool { return p.hits(url) }) {
+		return ""
+	}
+	for _, p := range ps {
+		if loose, err := CompileGlob(p.text); err == nil && !p.deny && loose.Match(url) {
+			return `; in a repo's glob "*" stops at a slash, and "**" does not`
+		}
+	}
+	return ""
+}
+
 // normalRepo is a repo's URL as an AppProject compares it.
 func normalRepo(repo string) string {
 	repo = strings.ToLower(strings.TrimSpace(repo))

@@ -110,7 +110,11 @@ func (c check) allow(r rule, noun string, value *jsondoc.Node, spellings ...stri
 		c.refuseValue(r, noun, value).WithHint("it is not set; set a %s that the rule allows", noun)
 		return false
 	}
-	c.refuseValue(r, noun, value).WithHint("use one that it allows, or ask the platform team to widen it")
+	hint := "use one that it allows, or ask the platform team to widen it"
+	if r.key == c.repos.key {
+		hint += r.patterns.slashAdvice(spellings[0])
+	}
+	c.refuseValue(r, noun, value).WithHint("%s", hint)
 	return false
 }
 

@@ -49,13 +49,13 @@ func NewProject(name string, at diag.Pos, spec *view.Project, findings *diag.Lis
 
 // Check warns if the project would refuse the Application, and notes the sync windows that match it.
 func (p *Project) Check(app *Application, findings *diag.List) {
-	refuse := func(value *jsondoc.Node, key, format string, args ...any) {
-		findings.Add(diag.ProjectRefuses, value.Pos().Or(app.At), "project %q would refuse "+format, append([]any{p.name}, args...)...).
+	refuse := func(value *jsondoc.Node, key, format string, args ...any) *diag.Finding {
+		return findings.Add(diag.ProjectRefuses, value.Pos().Or(app.At), "project %q would refuse "+format, append([]any{p.name}, args...)...).
 			Citing(p.spec.Node().Get(key).Pos().Or(p.at), "the project").WithHint("add it to the project's %q, or use another project", key)
 	}
 	for _, source := range app.Sources {
 		if url := source.RepoURL(); !p.repos.pass(normalRepo(url.Str())) {
-			refuse(url, "sourceRepos", "the repo %q", url.Str())
+			refuse(url, "sourceRepos", "the repo %q", url.Str()).Hint += p.repos.slashAdvice(normalRepo(url.Str()))
 		}
 	}
 	d := app.Spec.Destination()
