@@ -36,6 +36,7 @@ func Main(ctx context.Context, args []string, streams Streams, version string) i
 	root.SetArgs(append([]string{}, args...))
 	ran := false
 	noteRuns(root, &ran)
+	showUsageWithBadArgs(root)
 	command, finished, err := c.execute(ctx, root, args)
 	if c.clearProgress(); !finished {
 		fmt.Fprintln(c.stderr, "argocd-fanout: interrupted")
@@ -69,6 +70,21 @@ func noteRuns(command *cobra.Command, ran *bool) {
 	}
 	for _, sub := range command.Commands() {
 		noteRuns(sub, ran)
+	}
+}
+
+// showUsageWithBadArgs names the arguments that cobra only counts.
+func showUsageWithBadArgs(command *cobra.Command) {
+	if check := command.Args; check != nil && !command.HasSubCommands() {
+		command.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err != nil {
+				return fmt.Errorf("%w\nusage: %s", err, cmd.UseLine())
+			}
+			return nil
+		}
+	}
+	for _, sub := range command.Commands() {
+		showUsageWithBadArgs(sub)
 	}
 }
 

@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -81,6 +83,14 @@ func (e *endpoint) unanswered(err error) error {
 	}
 	if errors.Is(err, http.ErrSchemeMismatch) {
 		return e.fault(true, "speaks plain HTTP; if that is meant, write http:// before it")
+	}
+	// The local port differs at each try, and would make one fault read as many.
+	if failed, is := errors.AsType[*net.OpError](err); is && failed.Source != nil {
+		err = failed.Err
+	}
+	// That is how Argo CD's server answers TLS when it runs with --insecure.
+	if e.base.Scheme == "https" && errors.Is(err, syscall.ECONNRESET) {
+		return e.fault(false, "is out of reach: %v; if it speaks plain HTTP, write http:// before it", err)
 	}
 	return e.fault(false, "is out of reach: %v", err)
 }

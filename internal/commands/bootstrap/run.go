@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -40,6 +41,6 @@ func warnOfMissingRevision(ctx context.Context, repo *checkout.Checkout, finding
 	refs, _ := repo.Git.Refs(ctx) // without git there is nothing to go by
 	if len(refs) > 0 && !refs.HasBranch(revision) {
 		findings.Add(diag.DefaultRevision, diag.Pos{}, "the root follows %q, and this checkout has no such branch", revision).
-			WithHint("pass --revision")
+			WithHint("pass --revision %s", cmp.Or(repo.Git.DefaultBranch(ctx), "BRANCH"))
 	}
 }

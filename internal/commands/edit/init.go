@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
 	"io/fs"
 	"path"
 	"slices"
@@ -60,7 +61,8 @@ func (e InitApp) apply(s *session) error {
 	if e.Chart == "" && source == "" {
 		if source = "{{dir}}"; !s.holdsManifests(dir) {
 			return refuse("%q holds no chart, kustomization or manifest, so the app has no source", dir).
-				hint("pass --repo, --chart and --chart-revision for a chart, or --path for a folder in git")
+				hint("name the folder that does, or pass --repo, --chart and --chart-revision for a chart, " +
+					"or --path for a folder in git")
 		}
 	}
 	file, namespace := path.Join(dir, names.AppFile), e.Namespace
@@ -74,6 +76,9 @@ func (e InitApp) apply(s *session) error {
 	entries, selecting, err := e.enabling(s)
 	if err != nil {
 		return err
+	}
+	if len(e.Clusters) == 0 {
+		s.note("no cluster is named; `argocd-fanout enable %s CLUSTER` runs the app on one", cmp.Or(e.Name, dir))
 	}
 	var options []string
 	if e.CreateNamespace {
@@ -136,6 +141,11 @@ func (e InitFleet) apply(s *session) error {
 	if other := s.before.Fleet.File; other != "" && other != file {
 		return refuse("%s already covers this folder", other).
 			hint("a run has one fleet file; add to that one with `argocd-fanout cluster add`")
+	}
+	for _, name := range e.Clusters {
+		if err := pick.CheckNewCluster(name); err != nil {
+			return err
+		}
 	}
 	inventory := clustersOf(append(pick.ClusterNames(s.before), e.Clusters...), jsonedit.Object())
 	if where := ownDestination(s.before.Apps); where != nil && len(e.Clusters) == 0 {

@@ -63,7 +63,7 @@ func (o *Outcome) checkPins(ctx context.Context, c *checkout.Checkout) error {
 	if c.Options.Strict && findings.Fails(true) {
 		return &Refusal{Message: "the files would not be valid with this edit", Findings: findings.Sorted()}
 	}
-	for _, f := range findings {
+	for _, f := range findings.Sorted() {
 		if f.Code.Severity == diag.Error {
 			o.Notes = append(o.Notes, fmt.Sprintf("Argo CD cannot render this as it stands: %s; %s", f.Message, f.Hint))
 		} else {

@@ -3,6 +3,7 @@ package edit
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
@@ -21,6 +22,11 @@ type Set struct {
 }
 
 func (e Set) apply(s *session) error {
+	for _, name := range slices.Sorted(maps.Keys(e.Images)) {
+		if err := checkOnlyTag(e.Images[name]); err != nil {
+			return err
+		}
+	}
 	var missed error
 	found := false
 	err := s.eachScope(e.Target, func(g scope) error {
@@ -34,6 +40,17 @@ func (e Set) apply(s *session) error {
 		return missed
 	}
 	return err
+}
+
+// checkOnlyTag refuses an image's whole reference, which is what a build job has at hand.
+func checkOnlyTag(typed string) error {
+	reference, _, _ := strings.Cut(typed, "@")
+	colon := strings.LastIndex(reference, ":")
+	if colon <= strings.LastIndex(reference, "/") || reference[:colon] == "sha256" {
+		return nil
+	}
+	return refuse("%q is a whole image, and --image takes its tag", typed).
+		hint(`pass only %s; the rest goes in the image's "repository" in the app file, or in the values`, typed[colon+1:])
 }
 
 // applyTo writes nothing if it fails.
@@ -84,7 +101,8 @@ func (g scope) imageNamed(typed string) (string, error) {
 	case typed != "" && (slices.Contains(known, typed) || len(known) == 0 && !g.byGlob):
 		return typed, nil
 	case len(known) == 0:
-		return "", refuse(`%s has no "images"`, g.app.Name).hint("name the app and its first image, as in --image NAME=TAG")
+		return "", refuse(`%s has no "images"`, g.app.Name).
+			hint("name the app and its first image, as in `argocd-fanout set %[1]s %[2]s --image %[1]s=TAG`", g.app.Name, g.argument())
 	case typed == "":
 		return "", refuse("%s has %d images", g.app.Name, len(known)).hint("name one; %s", diag.Suggest("", known))
 	}

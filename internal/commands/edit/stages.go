@@ -5,6 +5,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 )
 
 // promotion is an app's way through the fleet's stages.
@@ -93,7 +94,7 @@ func (r *promotion) route() (to route, err error) {
 	}
 	if (r.request.From == "" || len(scopes) == 0) && len(r.stages) == 0 {
 		return to, refuse("%s runs in no stage, so there is no next one", r.app.Name).
-			hint(`pass --from and --to, or list "stages" in the fleet file`).because(noRoute)
+			hint("pass --from and --to, or %s", StagesHint(r.fleet)).because(noRoute)
 	}
 	if to.sources, err = r.sources(to.targets); err != nil {
 		return to, err
@@ -166,4 +167,16 @@ func (r *promotion) checkOrder(from place, targets []place) error {
 		}
 	}
 	return nil
+}
+
+// StagesHint says how an app gets into stages, down to the fleet file if there is none yet.
+func StagesHint(fleet *config.Fleet) string {
+	const example = `"stages": [{"name": "test", "match": "name=dev"}, {"name": "prod", "match": "name!=dev"}]`
+	switch {
+	case fleet.File == "":
+		return "run `argocd-fanout init --fleet`, and list stages in the file that it writes, as in " + example
+	case len(fleet.Stages) == 0:
+		return "list stages in " + fleet.File + ", as in " + example
+	}
+	return `let one of the "stages" in ` + fleet.File + " match its clusters"
 }

@@ -3,6 +3,7 @@ package pick
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -121,6 +122,8 @@ func find(result *expand.Result, typed string) (Group, error) {
 		group = Stage(result, stage)
 	case !isCluster && IsGlob(typed):
 		group.Clusters = clustersWith(result, func(c *config.Cluster) bool { return config.NameGlobs{typed}.Take(c.Name) })
+	case !isCluster && CheckNewCluster(typed) != nil:
+		return group, CheckNewCluster(typed)
 	case !isCluster && fleet.HasInventory:
 		return group, &Error{fmt.Sprintf("the inventory in %s has no cluster %q", fleet.File, typed),
 			diag.Suggest(typed, WhereNames(result))}
@@ -131,6 +134,15 @@ func find(result *expand.Result, typed string) (Group, error) {
 		return group, &Error{fmt.Sprintf("%q matches no cluster", typed), diag.Suggest(typed, ClusterNames(result))}
 	}
 	return group, nil
+}
+
+// CheckNewCluster refuses a list that would otherwise be taken for the name of one cluster.
+func CheckNewCluster(typed string) error {
+	if !strings.Contains(typed, ",") {
+		return nil
+	}
+	apart := strings.Fields(strings.ReplaceAll(typed, ",", " "))
+	return &Error{fmt.Sprintf("there is no cluster %q", typed), "write the names with no commas: " + strings.Join(apart, " ")}
 }
 
 // Stage is the group of one of the fleet's stages.

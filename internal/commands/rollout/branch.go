@@ -95,7 +95,8 @@ func (b *branch) checkClean(ctx context.Context) error {
 			return os.SameFile(info, other)
 		})
 		if !isUntracked || !isNamed {
-			return fmt.Errorf("a rollout needs a clean checkout, and %s is not committed; commit and push it, or remove it", name)
+			return fmt.Errorf("a rollout needs a clean checkout, and %s is not committed; "+
+				"commit and push it, or set it aside with `git stash -u`", name)
 		}
 	}
 	return err

@@ -118,7 +118,7 @@ func (r *run) start(ctx context.Context) error {
 		}
 	}
 	if err == nil && len(r.apps) == 0 {
-		err = fmt.Errorf(`%s runs in no stage; list "stages" in the fleet file`, r.App)
+		err = fmt.Errorf("%s runs in no stage; %s", r.App, edit.StagesHint(r.result.Fleet))
 	}
 	return err
 }

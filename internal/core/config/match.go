@@ -33,7 +33,7 @@ func (f *Fleet) match(holder selecting, findings *diag.List) Match {
 	selector, err := labels.Parse(m.Text.Text)
 	if err != nil {
 		findings.Add(diag.BadValue, m.Text.At, "%q is not a label selector: %v", m.Text.Text, err).
-			WithHint(`write it like "env=prod", "env in (dev, staging),region!=us" or "" for all`)
+			WithHint(`write it like "env=prod", "env in (dev, staging),region!=us", "name in (eu, us)" or "" for all`)
 		return m
 	}
 	m.selector = selector

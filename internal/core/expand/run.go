@@ -124,7 +124,7 @@ func (r *run) expandApps() {
 	}
 	if len(files) == 0 && r.needsApps() && !r.findings.HasErrors() {
 		r.findings.Add(diag.NoApps, diag.AtPath(r.opts.Dir), "there is no %s under %q", names.AppFile, r.opts.Dir).
-			WithHint("check the folder, or set allow-empty if it may hold no apps")
+			WithHint("check the folder, write a first app with `argocd-fanout init`, or set allow-empty if it may hold no apps")
 	}
 	outcomes := make([]outcome, len(files))
 	parallel.Each(len(files), func(i int) { outcomes[i] = r.expandFile(files[i]) })

@@ -13,6 +13,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
@@ -209,8 +210,13 @@ func (a *appRun) reportUnread(file string, readable []string) {
 	if len(alike) == 1 || len(alike) > 1 && meant == "" && path.Dir(alike[0]) == path.Dir(file) {
 		meant = alike[0]
 	}
-	switch {
-	case isForCluster && len(alike) == 0 && a.use.takesDefaults && len(a.use.patterns) == 0:
+	isStage := slices.ContainsFunc(a.fleet.Stages, func(s config.Stage) bool { return s.Name == cluster })
+	switch onlyDefaults := isForCluster && len(alike) == 0 && a.use.takesDefaults && len(a.use.patterns) == 0; {
+	case onlyDefaults && isStage:
+		report(fmt.Sprintf(": %q is a stage, and only a cluster's file is read by default", cluster)).
+			WithHint(`in %s, add "values": {"files": ["values.yaml", "values.{{labels.stage}}.yaml", "values.{{cluster}}.yaml"]}`,
+				a.app.File)
+	case onlyDefaults:
 		var known []string
 		for _, c := range a.knownClusters() {
 			known = append(known, c.Name)

@@ -104,6 +104,8 @@ func typeHint(t *Type, n *jsondoc.Node) string {
 		return `write {"enabled": ` + n.Text + "}"
 	case t.Elem != nil && t.Kind == jsondoc.Object && t.Elem.Lookup("enabled") != nil:
 		return "write it like " + byClusterName(n, `{"enabled": true}`)
+	case t.Lookup("soak") != nil:
+		return `write it like {"name": "test", "match": "name=dev"}`
 	case t.Elem == cluster:
 		return "write it like " + byClusterName(n, "{}")
 	case t.Name == values.Name && (n.Kind == jsondoc.Array || n.Kind == jsondoc.String):

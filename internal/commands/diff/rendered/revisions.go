@@ -8,6 +8,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 )
 
@@ -23,9 +24,13 @@ func (c *Comparison) noteOtherRevisions(f *fileFinder) {
 	for _, revision := range slices.Sorted(maps.Keys(followers)) {
 		if files, readers := c.editsReadAt(revision, followers[revision], f); len(files) > 0 {
 			const named = 3
-			c.report.Notices = append(c.report.Notices, fmt.Sprintf("an edit to %s is read at %s by %s, "+
-				"and has no effect there until %[2]s has it; --revision %[2]s shows that",
-				text.Some(files, named), revision, text.Some(readers, named)))
+			until := fmt.Sprintf("%s has it; --revision %[1]s shows that", revision)
+			if versions.IsCommitID(revision) {
+				revision, until = versions.Short(revision), "`promote` or `set` moves that pin"
+			}
+			c.report.Notices = append(c.report.Notices, fmt.Sprintf(
+				"an edit to %s is read at %s by %s, and has no effect there until %s",
+				text.Some(files, named), revision, text.Some(readers, named), until))
 		}
 	}
 }
