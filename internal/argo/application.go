@@ -76,3 +76,12 @@ func (s *Source) ToolOptions() []*jsondoc.Node {
 	}
 	return set
 }
+
+// SplitSyncOptions reads the value of Argo CD's sync-options annotation.
+func SplitSyncOptions(annotation string) []string {
+	options := strings.Split(annotation, ",")
+	for i := range options {
+		options[i] = strings.TrimSpace(options[i])
+	}
+	return options
+}

@@ -1,12 +1,10 @@
 package checkout
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"path/filepath"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
@@ -14,7 +12,7 @@ import (
 // StoreOfCommits reads other git repos until ctx ends, for a caller that must tell their revisions apart.
 // So a clone that --repo-map names is asked for its branches, where otherwise its files stand for every revision.
 func (c *Checkout) StoreOfCommits(ctx context.Context) (*fetch.Store, error) {
-	options, err := c.FetchOptions(*cmp.Or(c.request.Fetching, &Fetching{Timeout: workload.DefaultTimeout}))
+	options, err := c.requestedFetchOptions()
 	if err != nil {
 		return nil, err
 	}

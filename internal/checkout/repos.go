@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
@@ -31,7 +30,7 @@ const reposAtOnce = 16
 // store fetches other repos. Within a checkout's life, each revision stays at one commit.
 func (c *Checkout) store(ctx context.Context) (*fetch.Store, error) {
 	if c.fetched == nil {
-		options, err := c.FetchOptions(*cmp.Or(c.request.Fetching, &Fetching{Timeout: workload.DefaultTimeout}))
+		options, err := c.requestedFetchOptions()
 		if err != nil {
 			return nil, err
 		}

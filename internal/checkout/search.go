@@ -19,7 +19,7 @@ func (c *Checkout) search() {
 	below := map[string][]string{}
 	for _, listing := range tree.Walk(o.Dir) {
 		for _, entry := range listing.Entries {
-			if entry.Name == names.AppFile || entry.Name == names.FleetFile {
+			if names.IsOwnFile(entry.Name) {
 				below[entry.Name] = append(below[entry.Name], path.Join(listing.Dir, entry.Name))
 			}
 		}

@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
@@ -76,6 +75,10 @@ func (c *Checkout) FetchOptions(f Fetching) (fetch.Options, error) {
 	return options, nil
 }
 
+func (c *Checkout) requestedFetchOptions() (fetch.Options, error) {
+	return c.FetchOptions(*cmp.Or(c.request.Fetching, &Fetching{Timeout: workload.DefaultTimeout}))
+}
+
 // mebibytes gives at least a byte, since zero would mean the default.
 func mebibytes(count uint) int64 { return max(1, int64(min(count, math.MaxInt32))<<20) }
 
@@ -131,10 +134,9 @@ func Applications(objects []expand.Object) (applications []expand.Object, apps [
 
 // WorkloadApp joins an Application with what is known of its cluster.
 func WorkloadApp(object expand.Object) workload.App {
-	application, _ := argo.Parse(object.JSON) // the core wrote it
 	p := object.Placement
 	cluster := workload.Cluster{KubeVersion: p.KubeVersion, APIVersions: p.APIVersions, ArgoCD: p.ArgoCD}
-	return workload.App{Application: application, Cluster: cluster}
+	return workload.App{Application: object.Parsed(), Cluster: cluster}
 }
 
 // AddRenderFindings records what went wrong in rendering an Application.

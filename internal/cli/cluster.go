@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 )
 
 func newClusterCommand(c *console) *cobra.Command {
@@ -55,7 +56,7 @@ A glob for NAME, or --selector, updates all the clusters that it matches.`,
 		}
 	}
 	flags := addEditFlags(cmd)
-	cmd.ValidArgsFunction = onlyFirst(flags.complete(clusterNames))
+	cmd.ValidArgsFunction = onlyFirst(flags.complete(pick.ClusterNames))
 	_ = cmd.RegisterFlagCompletionFunc("zone", flags.complete(zoneNames)) // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		add.Name, add.ExternalSecret.StoreKind = optionalArg(args, 0), kind.value
@@ -79,7 +80,7 @@ Each app's onRemove then says what becomes of its workloads.`,
 	cmd.Flags().BoolVar(&remove.DisableApps, "disable-apps", false, "Also take every app of this repo off the clusters.")
 	flags := addEditFlags(cmd)
 	flags.repo.overAllRepos(cmd, c)
-	cmd.ValidArgsFunction = onlyFirst(flags.complete(clusterNames))
+	cmd.ValidArgsFunction = onlyFirst(flags.complete(pick.ClusterNames))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		remove.Names = args
 		return c.runEdit(cmd, flags, func(string) edit.Edit { return remove })

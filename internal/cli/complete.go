@@ -17,17 +17,8 @@ import (
 // lister names things of one kind in a repo. It works on a run that failed, too.
 type lister func(*expand.Result) []string
 
-func appNames(result *expand.Result) []string {
-	var names []string
-	for _, app := range result.Apps {
-		names = append(names, app.Name)
-	}
-	return names
-}
-
-func clusterNames(result *expand.Result) []string { return pick.ClusterNames(result) }
-func teamNames(result *expand.Result) []string    { return result.Fleet.TeamNames() }
-func zoneNames(result *expand.Result) []string    { return result.Fleet.Zones() }
+func teamNames(result *expand.Result) []string { return result.Fleet.TeamNames() }
+func zoneNames(result *expand.Result) []string { return result.Fleet.Zones() }
 
 // offer lists the names that go on from what is typed, which may be a list with commas, and are not among given.
 func offer(
@@ -68,7 +59,7 @@ func (f *repoFlags) complete(list lister) cobra.CompletionFunc {
 
 // addCompletions lets the shell complete those flags of the command that name things in the repo.
 func (f *repoFlags) addCompletions(cmd *cobra.Command) {
-	listers := map[string]lister{"app": appNames, "cluster": clusterNames, "team": teamNames, "zone": zoneNames}
+	listers := map[string]lister{"app": pick.AppNames, "cluster": pick.ClusterNames, "team": teamNames, "zone": zoneNames}
 	for _, p := range f.parameters {
 		if list := listers[p.parameter.Name]; list != nil {
 			_ = cmd.RegisterFlagCompletionFunc(p.parameter.Name, f.complete(list)) // the flag exists
@@ -80,7 +71,7 @@ func (f *repoFlags) addCompletions(cmd *cobra.Command) {
 func (f *repoFlags) completeAppClusterFolder(
 	cmd *cobra.Command, args []string, typed string,
 ) ([]string, cobra.ShellCompDirective) {
-	if listers := []lister{appNames, clusterNames}; len(args) < len(listers) {
+	if listers := []lister{pick.AppNames, pick.ClusterNames}; len(args) < len(listers) {
 		return f.complete(listers[len(args)])(cmd, nil, typed)
 	}
 	return completeFolders(cmd, args, typed)
@@ -96,7 +87,7 @@ func (f *editFlags) complete(list lister) cobra.CompletionFunc {
 func (f *editFlags) completeAppThen(list lister) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) == 0 {
-			return f.complete(appNames)(cmd, args, typed)
+			return f.complete(pick.AppNames)(cmd, args, typed)
 		}
 		return f.complete(list)(cmd, args, typed)
 	}

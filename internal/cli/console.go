@@ -72,16 +72,22 @@ func (s *stream) width() int {
 	return max(width, 0)
 }
 
+// widthWithoutTerminal suits a CI log.
+const widthWithoutTerminal = 140
+
+func (s *stream) tableWidth() int    { return cmp.Or(s.width(), widthWithoutTerminal) }
 func (s *stream) takesEscapes() bool { return s.width() > 0 && os.Getenv("TERM") != "dumb" }
 func (s *stream) wantsColour() bool  { return s.takesEscapes() && os.Getenv("NO_COLOR") == "" }
 
 const eraseLine = "\r\x1b[K"
 
-// progress counts rendered Applications on stderr, if that is a terminal.
-func (c *console) progress(done, total int) {
-	if c.stderr.takesEscapes() {
-		fmt.Fprintf(c.stderr.to, eraseLine+"Rendering %d/%d", done, total)
-		c.showsProgress.Store(true)
+// progress counts the steps of an activity on stderr, if that is a terminal.
+func (c *console) progress(activity string) checkout.Progress {
+	return func(done, total int) {
+		if c.stderr.takesEscapes() {
+			fmt.Fprintf(c.stderr.to, eraseLine+"%s %d/%d", activity, done, total)
+			c.showsProgress.Store(true)
+		}
 	}
 }
 
@@ -108,6 +114,25 @@ func (c *console) expand(ctx context.Context, repo *checkout.Checkout, scope exp
 		return nil, err
 	}
 	return result, c.report(result.Findings, repo.Options.Strict)
+}
+
+// document is a result that has every output format.
+type document interface {
+	Markdown() string
+	WriteHTML(io.Writer) error
+}
+
+func (c *console) print(d document, format string, asText func() string) error {
+	switch format {
+	case "json":
+		return diag.WriteIndented(c.stdout, d)
+	case "html":
+		return d.WriteHTML(c.stdout)
+	case "markdown":
+		asText = d.Markdown
+	}
+	fmt.Fprint(c.stdout, asText())
+	return nil
 }
 
 func printableLines(message string) string {

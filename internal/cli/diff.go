@@ -6,10 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff/compare"
 )
 
@@ -32,7 +30,7 @@ and "delete" only where Argo CD will delete workloads, a project or a cluster's 
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 	}
-	request := compare.Request{Progress: c.progress}
+	request := compare.Request{Progress: c.progress("Rendering")}
 	cmd.Flags().StringVar(&request.Base, "base", "", "Compare with the merge base of HEAD and `REV`. Required.")
 	cmd.Flags().StringVar(&request.Head, "head", "", "Compare --base itself with `REV`, and not with the working tree.")
 	cmd.Flags().BoolVar(&request.Workloads, "workloads", false,
@@ -45,7 +43,7 @@ and "delete" only where Argo CD will delete workloads, a project or a cluster's 
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
 		report, findings, err := compare.Run(ctx, repo, request)
 		if err == nil && report != nil {
-			err = c.writeDiff(report, format.value)
+			err = c.print(report, format.value, func() string { return report.Text(c.stdout.wantsColour()) })
 		}
 		if err != nil {
 			return err
@@ -60,18 +58,4 @@ and "delete" only where Argo CD will delete workloads, a project or a cluster's 
 		return nil
 	})
 	return cmd
-}
-
-func (c *console) writeDiff(report *diff.Report, format string) error {
-	switch format {
-	case "json":
-		return diag.WriteIndented(c.stdout, report)
-	case "html":
-		return report.WriteHTML(c.stdout)
-	case "markdown":
-		fmt.Fprint(c.stdout, report.Markdown())
-	default:
-		fmt.Fprint(c.stdout, report.Text(c.stdout.wantsColour()))
-	}
-	return nil
 }

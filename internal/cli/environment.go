@@ -7,6 +7,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 )
 
@@ -33,7 +34,7 @@ func (c *console) addEnvironmentRun(cmd *cobra.Command, build func(edit.Environm
 		flags.repo.overAllRepos(cmd, c)
 	}
 	cmd.Args, cmd.ValidArgsFunction = cobra.ExactArgs(1), onlyFirst(flags.complete(teamNames))
-	_ = cmd.RegisterFlagCompletionFunc("cluster", flags.complete(clusterNames)) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("cluster", flags.complete(pick.ClusterNames)) // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		picked := edit.Environment{Team: args[0], Namespace: *namespace}
 		if *cluster != "" {

@@ -61,14 +61,7 @@ func (f *parameterFlag) Set(text string) error {
 	case "array":
 		f.value.Array = append(f.value.Array, params.SplitList(text)...)
 	case "map":
-		key, value, found := strings.Cut(text, "=")
-		if !found || key == "" {
-			return errors.New("write it as KEY=VALUE")
-		}
-		if f.value.Map == nil {
-			f.value.Map = map[string]string{}
-		}
-		f.value.Map[key] = value
+		return pairsFlag{&f.value.Map}.Set(text)
 	default:
 		if _, err := strconv.ParseBool(text); err != nil && f.parameter.IsToggle() {
 			return errors.New("write true or false")

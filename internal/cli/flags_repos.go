@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -15,12 +14,7 @@ func (f *repoFlags) overAllRepos(cmd *cobra.Command, c *console) *repoFlags {
 	defer groupFlags(cmd, "Filters")()
 	cmd.Flags().BoolVar(&f.local, "local", false, "Only this checkout, without the repos that its fleet lists.")
 	f.given.AllRepos = true
-	f.given.ReposProgress = func(done, total int) {
-		if c.stderr.takesEscapes() {
-			fmt.Fprintf(c.stderr.to, eraseLine+"Reading repos %d/%d", done, total)
-			c.showsProgress.Store(true)
-		}
-	}
+	f.given.ReposProgress = c.progress("Reading repos")
 	f.finish = func(repo *checkout.Checkout, err error) error {
 		return cmp.Or(err, c.report(repo.TakeRepoFaults(), repo.Options.Strict))
 	}

@@ -76,8 +76,8 @@ func (c *console) addFreezeRun(cmd *cobra.Command, scope *edit.FreezeScope, buil
 	addSelectorFlag(cmd, &scope.Selector, 0)
 	flags := addEditFlags(cmd)
 	cmd.ValidArgsFunction = flags.complete(pick.WhereNames)
-	_ = cmd.RegisterFlagCompletionFunc("app", flags.complete(appNames))   // the flag exists
-	_ = cmd.RegisterFlagCompletionFunc("team", flags.complete(teamNames)) // and so does this one
+	_ = cmd.RegisterFlagCompletionFunc("app", flags.complete(pick.AppNames)) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("team", flags.complete(teamNames))    // and so does this one
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		scope.Clusters = args
 		return c.runEdit(cmd, flags, func(string) edit.Edit { return build() })

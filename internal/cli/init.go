@@ -8,6 +8,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 )
 
 func newInitCommand(c *console) *cobra.Command {
@@ -49,7 +50,7 @@ The file's "$schema" points to a copy of the schema in .argocd-fanout at the rep
 		if len(args) == 0 && !*fleet {
 			return completeFolders(cmd, args, typed)
 		}
-		return flags.complete(clusterNames)(cmd, args, typed)
+		return flags.complete(pick.ClusterNames)(cmd, args, typed)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch folder := optionalArg(args, 0); {

@@ -12,9 +12,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/report"
 )
 
-// widthWithoutTerminal suits a CI log.
-const widthWithoutTerminal = 140
-
 func newListCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list [DIR]",
@@ -49,7 +46,7 @@ A version is behind a higher one on another cluster. An image tag that is no ver
 		case format.value == "markdown":
 			fmt.Fprint(c.stdout, grid.Markdown())
 		default:
-			fmt.Fprint(c.stdout, grid.Text(cmp.Or(c.stdout.width(), widthWithoutTerminal)))
+			fmt.Fprint(c.stdout, grid.Text(c.stdout.tableWidth()))
 		}
 		return cmp.Or(err, c.report(findings, repo.Options.Strict))
 	})

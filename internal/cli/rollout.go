@@ -10,6 +10,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/rollout"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/status"
 )
@@ -57,7 +58,7 @@ replaced, out of time, or not yet with --once; 1 refused, as by a freeze.`,
 	addWaiverFlags(cmd, &request.Waivers)
 	flags := addStartFlags(cmd)
 	monitor := addMonitorFlags(cmd)
-	cmd.ValidArgsFunction = onlyFirst(flags.complete(appNames))
+	cmd.ValidArgsFunction = onlyFirst(flags.complete(pick.AppNames))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if request.Timeout < 0 {
 			return diag.Usagef("--timeout cannot be negative")

@@ -22,7 +22,7 @@ An Application that fails is reported after the others are printed, and the exit
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 	}
-	request := template.Request{Out: c.stdout, Progress: c.progress}
+	request := template.Request{Out: c.stdout, Progress: c.progress("Rendering")}
 	cmd.Flags().StringVar(&request.OutDir, "out", "", "Write NAME.yaml for each Application into `DIR`, not to stdout.")
 	flags := addRepoFlags(cmd).overAllRepos(cmd, c)
 	request.Fetching = addFetchFlags(cmd)

@@ -26,7 +26,7 @@ func newValidateCommand(c *console) *cobra.Command {
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json", "github", "sarif")
 	cmd.Flags().Var(format, "format", "The same as --output.")
 	offerWords(cmd, "format", format.options...)
-	request := validate.Request{Progress: c.progress}
+	request := validate.Request{Progress: c.progress("Rendering")}
 	cmd.Flags().BoolVar(&request.Workloads, "workloads", false,
 		"Also fetch and render every Application, as template does.")
 	cmd.Flags().BoolVar(&request.Generator, "generator", false,

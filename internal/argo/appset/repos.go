@@ -73,7 +73,7 @@ func (l *listing) add(folder string, inSubmodule bool) (tracked bool, err error)
 				return false, err
 			}
 			tracked = tracked || below
-		} else if entry.Name != names.AppFile && entry.Name != names.FleetFile {
+		} else if !names.IsOwnFile(entry.Name) {
 			if tracked = true; !inSubmodule {
 				l.files = append(l.files, name)
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
@@ -99,7 +98,7 @@ func differ(wanted, actual *jsondoc.Node, exact bool) *difference {
 			}
 		}
 	default:
-		if wanted.Text != actual.Text && !sameNumber(wanted, actual) {
+		if wanted.Text != actual.Text && !jsondoc.SameNumber(wanted, actual) {
 			return &difference{wanted: wanted, actual: actual}
 		}
 	}
@@ -127,14 +126,4 @@ func isZero(n *jsondoc.Node) bool {
 		return n.Text == "0"
 	}
 	return n.IsFalse() || n.Str() == "" && n.Len() == 0
-}
-
-// sameNumber allows for Kubernetes writing 1.0 as 1.
-func sameNumber(a, b *jsondoc.Node) bool {
-	if !a.Is(jsondoc.Number) {
-		return false
-	}
-	x, _ := strconv.ParseFloat(a.Text, 64) // JSON's numbers parse
-	y, _ := strconv.ParseFloat(b.Text, 64)
-	return x == y
 }

@@ -13,6 +13,9 @@ const (
 	FleetFile = ".argocd-fleet.json"
 )
 
+// IsOwnFile reports whether a base name is that of an app file or a fleet file.
+func IsOwnFile(name string) bool { return name == AppFile || name == FleetFile }
+
 // Plugin is this program's name in Argo CD. A child Application that uses it passes one of the two parameters.
 const (
 	Plugin             = "argocd-fanout"

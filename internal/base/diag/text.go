@@ -3,9 +3,6 @@ package diag
 import (
 	"fmt"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/width"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
@@ -93,20 +90,5 @@ func (p Pos) excerpt() (line, indent string) {
 	if len(runes)-caret > reach {
 		after = string(runes[caret:caret+reach]) + "…"
 	}
-	return strings.TrimRight(before+after, " "), strings.Repeat(" ", Width(before))
-}
-
-// Width is the number of terminal cells that text takes.
-func Width(text string) int {
-	cells := 0
-	for _, r := range text {
-		switch kind := width.LookupRune(r).Kind(); {
-		case unicode.Is(unicode.Mn, r):
-		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
-			cells += 2
-		default:
-			cells++
-		}
-	}
-	return cells
+	return strings.TrimRight(before+after, " "), strings.Repeat(" ", text.Width(before))
 }

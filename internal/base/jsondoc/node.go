@@ -218,3 +218,13 @@ func (n *Node) Or(fallback *Node) *Node {
 	}
 	return n
 }
+
+// SameNumber reports whether both are numbers of one value: Kubernetes and Helm write 1.0 as 1.
+func SameNumber(a, b *Node) bool {
+	if !a.Is(Number) || !b.Is(Number) {
+		return false
+	}
+	x, _ := strconv.ParseFloat(a.Text, 64) // JSON's numbers parse
+	y, _ := strconv.ParseFloat(b.Text, 64)
+	return x == y
+}

@@ -3,7 +3,6 @@ package bootstrap
 import (
 	"slices"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
@@ -30,9 +29,7 @@ func (r *Request) warnOfLockout(roots []expand.Object, findings *diag.List) {
 	if i < 0 || len(roots) == 0 {
 		return
 	}
-	// Both were printed by this program, and all roots have one repo and destination.
-	project, _ := argo.Parse(r.Result.Objects[i].JSON)
-	root, _ := argo.Parse(roots[0].JSON)
+	project, root := r.Result.Objects[i].Parsed(), roots[0].Parsed() // all roots have one repo and destination
 	var refusals diag.List
 	rules := policy.NewProject(r.Project, diag.Pos{}, (*view.Project)(project.Spec()), &refusals)
 	rules.Check(&policy.Application{Name: root.Metadata().Name(), Spec: root.Spec(), Sources: root.Spec().AllSources()}, &refusals)

@@ -26,9 +26,8 @@ func view(o *expand.Object) *object {
 	if o == nil {
 		return nil
 	}
-	doc, _ := argo.Parse(o.JSON) // the run has just encoded it
-	v := &object{Object: o, doc: doc}
-	sources := doc.Spec().UnwrappedSources()
+	v := &object{Object: o, doc: o.Parsed()}
+	sources := v.doc.Spec().UnwrappedSources()
 	for _, source := range sources {
 		if source.IsRefOnly() || source.IsGuard() {
 			v.refs = append(v.refs, source)
@@ -92,12 +91,8 @@ func (o *object) cascades() bool {
 }
 
 func (o *object) hasSyncOption(option string) bool {
-	return HasSyncOption(o.doc.Metadata().Annotations().Get(names.SyncOptionsAnnotation).Str(), option)
-}
-
-// HasSyncOption reports whether the value of Argo CD's sync-options annotation holds an option.
-func HasSyncOption(annotation, option string) bool {
-	return slices.ContainsFunc(strings.Split(annotation, ","), func(o string) bool { return strings.TrimSpace(o) == option })
+	annotation := o.doc.Metadata().Annotations().Get(names.SyncOptionsAnnotation).Str()
+	return slices.Contains(argo.SplitSyncOptions(annotation), option)
 }
 
 // sparedBy notes an option of the Application's own syncPolicy that only a recent Argo CD honours.

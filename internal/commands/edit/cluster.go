@@ -137,7 +137,7 @@ func (e RemoveCluster) find(s *session) ([]*config.Cluster, error) {
 		switch {
 		case fleet.Cluster(name) != nil || pick.IsGlob(name):
 			typed = append(typed, name)
-		case slices.ContainsFunc(fleet.Stages, func(stage config.Stage) bool { return stage.Name == name }):
+		case slices.Contains(fleet.StageNames(), name):
 			s.note("the inventory has no cluster %q; for the clusters of that stage, pass --selector stage=%[1]s", name)
 		default:
 			s.note("the inventory has no cluster %q; %s", name, diag.Suggest(name, fleet.ClusterNames()))

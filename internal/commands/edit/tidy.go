@@ -90,9 +90,9 @@ func (s setting) followers(sources []*argo.Source) []int {
 	main := argo.MainSource(sources)
 	var indexes []int
 	for i, source := range sources {
-		besideMain := source.TargetRevision().Str() == main.TargetRevision().Str() &&
+		readsLikeMain := source.TargetRevision().Str() == main.TargetRevision().Str() &&
 			repourl.Same(source.RepoURL().Str(), main.RepoURL().Str())
-		if isRef := source.Ref() != nil; s == values && isRef || s == chart && !isRef && besideMain {
+		if isRef := source.Ref() != nil; s == values && isRef || s == chart && !isRef && readsLikeMain {
 			indexes = append(indexes, i)
 		}
 	}

@@ -175,7 +175,7 @@ func (c *contents) sumFolder(sum io.Writer, top, below string) {
 // isDeployed leaves out what lies beside a chart and is no part of it. The app file changes with every release.
 func isDeployed(name string) bool {
 	forOneCluster, _ := path.Match("values.*.yaml", name)
-	return !forOneCluster && name != names.AppFile && name != names.FleetFile && name != "README.md"
+	return !forOneCluster && !names.IsOwnFile(name) && name != "README.md"
 }
 
 func (c *contents) sumFile(sum io.Writer, as, name string) {

@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
@@ -117,20 +116,17 @@ func (l *Log) Text(usualValues string) string {
 		clusters[key] = append(clusters[key], strings.TrimSuffix(e.Cluster+"/"+e.Item, "/"))
 	}
 	const longestSubject = 50
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "COMMIT\tDATE\tCLUSTERS\tRELEASE\tAUTHOR\tSUBJECT")
+	table := [][]string{{"COMMIT", "DATE", "CLUSTERS", "RELEASE", "AUTHOR", "SUBJECT"}}
 	for _, e := range rows {
 		cells := []string{versions.Short(e.Commit), e.Date.Format("2006-01-02 15:04"),
 			strings.Join(clusters[row{e.Commit, described[e]}], ", "), described[e],
 			e.Author, text.Cut(e.Subject, longestSubject)}
 		for i, cell := range cells {
-			cells[i] = text.Printable(strings.ReplaceAll(cell, "\t", " "))
+			cells[i] = text.Printable(cell)
 		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+		table = append(table, cells)
 	}
-	_ = table.Flush() // a builder takes every write
-	return out.String()
+	return text.Align(table)
 }
 
 func (l *Log) markFileChanges() {

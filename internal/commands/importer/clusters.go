@@ -74,9 +74,9 @@ func (im *importer) secretsOf(zone string) (clusters []appset.Cluster) {
 func (im *importer) generatorClusters(set *applicationSet) []appset.Cluster {
 	secrets := im.secretsOf(set.zone)
 	// A controller sees only the Secrets of its own namespace. That is the set's, unless no Secret is there.
-	beside := func(c appset.Cluster) bool { return c.Namespace != "" && c.Namespace == set.Metadata.Namespace }
-	if slices.ContainsFunc(secrets, beside) {
-		return slices.DeleteFunc(secrets, func(c appset.Cluster) bool { return c.Namespace != "" && !beside(c) })
+	inNamespace := func(c appset.Cluster) bool { return c.Namespace != "" && c.Namespace == set.Metadata.Namespace }
+	if slices.ContainsFunc(secrets, inNamespace) {
+		return slices.DeleteFunc(secrets, func(c appset.Cluster) bool { return c.Namespace != "" && !inNamespace(c) })
 	}
 	if len(secrets) > 0 || !im.fleet.HasInventory {
 		return secrets

@@ -1,7 +1,6 @@
 package page
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -60,18 +59,17 @@ func NewGrid(fleet *config.Fleet, cells []Cell, quietNoun string) *Grid {
 	return g
 }
 
-func columnsOf(fleet *config.Fleet, cells []Cell) []column {
-	byName := map[string]column{}
+func columnsOf(fleet *config.Fleet, cells []Cell) (columns []column) {
+	zones := map[string]string{}
 	for _, cell := range cells {
-		byName[cell.Cluster] = column{Name: cell.Cluster, Zone: cell.Zone}
+		zones[cell.Cluster] = cell.Zone
 	}
-	columns := slices.SortedFunc(maps.Values(byName), func(a, b column) int {
-		return cmp.Or(cmp.Compare(fleet.StageOf(a.Name), fleet.StageOf(b.Name)), cmp.Compare(a.Name, b.Name))
-	})
-	for i, c := range columns {
-		if stage := fleet.StageOf(c.Name); stage < len(fleet.Stages) && fleet.Stages[stage].Name != c.Name {
-			columns[i].Stage = fleet.Stages[stage].Name
+	for _, name := range slices.SortedFunc(maps.Keys(zones), fleet.CompareClusters) {
+		c := column{Name: name, Zone: zones[name]}
+		if stage := fleet.StageNameOf(name); stage != name {
+			c.Stage = stage
 		}
+		columns = append(columns, c)
 	}
 	return columns
 }

@@ -52,13 +52,18 @@ func Apps(result *expand.Result, dir, typed string) ([]*config.App, error) {
 	if len(found) > 0 {
 		return found, nil
 	}
-	var known []string
-	for _, app := range result.Apps {
-		known = append(known, app.Name)
-	}
-	hint := diag.Suggest(typed, known)
+	hint := diag.Suggest(typed, AppNames(result))
 	if len(result.Repos) < len(result.Fleet.Repos) {
 		hint += "; for an app of a listed repo, run this in that repo's checkout, with --fleet-repo"
 	}
 	return nil, &Error{fmt.Sprintf("there is no app %q under %q", typed, cmp.Or(dir, ".")), hint}
+}
+
+// AppNames lists the apps.
+func AppNames(result *expand.Result) []string {
+	var names []string
+	for _, app := range result.Apps {
+		names = append(names, app.Name)
+	}
+	return names
 }

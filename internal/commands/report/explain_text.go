@@ -23,7 +23,7 @@ func (e *Explanation) Text() string {
 		if app.Frozen != "" {
 			heading += "Frozen: " + text.Printable(app.Frozen) + "\n"
 		}
-		sections = append(sections, heading, align(app.rows()))
+		sections = append(sections, heading, text.Align(app.rows()))
 	}
 	return strings.Join(sections, "\n")
 }

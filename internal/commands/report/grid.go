@@ -69,16 +69,9 @@ func NewGrid(result *expand.Result) *Grid {
 		zones[p.Cluster], byFile[p.File] = p.Zone, append(byFile[p.File], p)
 	}
 	fleet := result.Fleet
-	for _, name := range slices.Sorted(maps.Keys(zones)) {
-		column := Column{Name: name, Zone: zones[name]}
-		if stage := fleet.StageOf(name); stage < len(fleet.Stages) {
-			column.Stage = fleet.Stages[stage].Name
-		}
-		g.Clusters = append(g.Clusters, column)
+	for _, name := range slices.SortedFunc(maps.Keys(zones), fleet.CompareClusters) {
+		g.Clusters = append(g.Clusters, Column{Name: name, Stage: fleet.StageNameOf(name), Zone: zones[name]})
 	}
-	slices.SortStableFunc(g.Clusters, func(a, b Column) int {
-		return cmp.Compare(fleet.StageOf(a.Name), fleet.StageOf(b.Name))
-	})
 	for _, placements := range byFile {
 		g.Apps = append(g.Apps, rowsOf(placements)...)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"path"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
@@ -56,8 +55,7 @@ func updatesOf(object expand.Object, store *fetch.Store, findings *diag.List) (u
 	if object.Placement == nil {
 		return nil
 	}
-	application, _ := argo.Parse(object.JSON) // the run has just encoded it
-	for _, source := range application.Spec().AllSources() {
+	for _, source := range object.Parsed().Spec().AllSources() {
 		taken := source.TargetRevision().Str()
 		if source.IsGit() || versions.Version(taken) == nil && !gitrepo.IsRange(taken) {
 			continue

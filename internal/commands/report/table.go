@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
@@ -26,9 +25,9 @@ func (s textColumn) header() string {
 }
 
 func (s textColumn) width() int {
-	width := diag.Width(s.header())
+	width := text.Width(s.header())
 	for _, cell := range s.cells {
-		width = max(width, diag.Width(cell))
+		width = max(width, text.Width(cell))
 	}
 	return width
 }
@@ -129,7 +128,7 @@ func (g *Grid) Text(width int) string {
 	tables, notes := layOut(clusters, width-apps.width(), func(s textColumn) int { return s.width() + gap })
 	var b strings.Builder
 	for _, table := range tables {
-		b.WriteString(align(lines(apps, table)) + "\n")
+		b.WriteString(text.Align(lines(apps, table)) + "\n")
 	}
 	for _, note := range append(notes, g.freezeNotes()...) {
 		b.WriteString(wrap(note, width))
@@ -164,32 +163,10 @@ func (g *Grid) Markdown() string {
 	return b.String() + g.legend() + "\n"
 }
 
-// align sets rows in columns, by the cells that the text takes on a terminal.
-func align(rows [][]string) string {
-	var widths []int
-	for _, row := range rows {
-		for i, cell := range row {
-			if i == len(widths) {
-				widths = append(widths, 0)
-			}
-			widths[i] = max(widths[i], diag.Width(cell))
-		}
-	}
-	var b strings.Builder
-	for _, row := range rows {
-		var line strings.Builder
-		for i, cell := range row {
-			line.WriteString(cell + strings.Repeat(" ", widths[i]-diag.Width(cell)+2))
-		}
-		b.WriteString(strings.TrimRight(line.String(), " ") + "\n")
-	}
-	return b.String()
-}
-
-func wrap(text string, width int) string {
+func wrap(note string, width int) string {
 	wrapped, line := "", ""
-	for word := range strings.FieldsSeq(text) {
-		if line != "" && diag.Width(line+word) > width {
+	for word := range strings.FieldsSeq(note) {
+		if line != "" && text.Width(line+word) > width {
 			wrapped, line = wrapped+strings.TrimRight(line, " ")+"\n", "  "
 		}
 		line += word + " "

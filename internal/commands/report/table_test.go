@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
 
 func fortyClusters(revision func(cluster int) string) *Grid {
@@ -26,19 +26,19 @@ func TestFortyClustersStayReadable(t *testing.T) {
 		"alike ones share a column": {func(i int) string { return fmt.Sprint("1.0.", i/20) }, 1},
 		"different ones wrap":       {func(i int) string { return fmt.Sprint("1.0.", i+10) }, 8},
 	} {
-		text := fortyClusters(c.revision).Text(80)
-		for line := range strings.SplitSeq(text, "\n") {
-			if diag.Width(line) > 80 {
+		shown := fortyClusters(c.revision).Text(80)
+		for line := range strings.SplitSeq(shown, "\n") {
+			if text.Width(line) > 80 {
 				t.Errorf("%s: too wide: %s", name, line)
 			}
 		}
 		for i := range 40 {
-			if !strings.Contains(text, fmt.Sprintf("edge-%02d", i)) {
+			if !strings.Contains(shown, fmt.Sprintf("edge-%02d", i)) {
 				t.Errorf("%s: cluster %d is not shown", name, i)
 			}
 		}
-		if got := strings.Count(text, "APP"); got != c.tables {
-			t.Errorf("%s: %d tables, want %d\n%s", name, got, c.tables, text)
+		if got := strings.Count(shown, "APP"); got != c.tables {
+			t.Errorf("%s: %d tables, want %d\n%s", name, got, c.tables, shown)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package report
 
 import (
 	"slices"
-	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
@@ -86,12 +85,7 @@ func (t *tracer) addLeaf(path string, value *jsondoc.Node, layers []*jsondoc.Nod
 }
 
 func isSameLeaf(a, b *jsondoc.Node) bool {
-	if a.Is(jsondoc.Number) && b.Is(jsondoc.Number) { // Helm reads 1.0 as 1
-		x, _ := strconv.ParseFloat(a.Text, 64)
-		y, _ := strconv.ParseFloat(b.Text, 64)
-		return x == y
-	}
-	return a.Kind == b.Kind && (a.Kind == jsondoc.Null || a.Text == b.Text) && a.Len() == b.Len()
+	return jsondoc.SameNumber(a, b) || a.Kind == b.Kind && (a.Kind == jsondoc.Null || a.Text == b.Text) && a.Len() == b.Len()
 }
 
 func inEach(layers []*jsondoc.Node, pick func(*jsondoc.Node) *jsondoc.Node) (picked []*jsondoc.Node) {

@@ -83,7 +83,7 @@ func (g gate) rule(report *status.Report, fleet *config.Fleet, now time.Time) (r
 }
 
 func paceOf(fleet *config.Fleet, stage string) config.Pace {
-	if i := slices.IndexFunc(fleet.Stages, func(s config.Stage) bool { return s.Name == stage }); i >= 0 {
+	if i := slices.Index(fleet.StageNames(), stage); i >= 0 {
 		return fleet.Stages[i].Pace
 	}
 	return config.Pace{}

@@ -43,7 +43,7 @@ func (p *pair) firstDifference(app workload.App, valuesFiles []string) string {
 			at := place{input.Path, input.Deep}
 			differing, _ := p.differences.Do(at, func() ([]string, error) { return p.differing(at.name, at.deep), nil })
 			for _, name := range differing {
-				isOurs := path.Base(name) == names.AppFile || path.Base(name) == names.FleetFile
+				isOurs := names.IsOwnFile(path.Base(name))
 				isListed := input.IsChart && path.Base(name) != "values.yaml" && slices.Contains(valuesFiles, name)
 				if name == input.Path || !isOurs && !isListed {
 					return name

@@ -51,11 +51,8 @@ type Cell struct {
 
 func newCell(object expand.Object, fleet *config.Fleet) *Cell {
 	p := object.Placement
-	c := &Cell{Name: object.Name, App: p.App, Cluster: p.Cluster, Zone: object.Zone, object: object}
-	if stage := fleet.StageOf(p.Cluster); stage < len(fleet.Stages) {
-		c.Stage = fleet.Stages[stage].Name
-	}
-	return c
+	return &Cell{Name: object.Name, App: p.App, Cluster: p.Cluster, Stage: fleet.StageNameOf(p.Cluster),
+		Zone: object.Zone, object: object}
 }
 
 // set takes a verdict, whose reason may quote whatever a tool printed to Argo CD.

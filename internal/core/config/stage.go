@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -62,6 +63,24 @@ func (f *Fleet) stageIndex(c *Cluster) int {
 
 // StageOf is the index of the first stage that matches a cluster, or len(Stages) if none does.
 func (f *Fleet) StageOf(cluster string) int { return f.stageIndex(f.ClusterNamed(cluster, diag.Pos{})) }
+
+// StageNameOf is the name of a cluster's stage, or "".
+func (f *Fleet) StageNameOf(cluster string) string {
+	if i := f.StageOf(cluster); i < len(f.Stages) {
+		return f.Stages[i].Name
+	}
+	return ""
+}
+
+// StageNames lists the stages in their order.
+func (f *Fleet) StageNames() []string {
+	return namesOf(f.Stages, func(s Stage) string { return s.Name })
+}
+
+// CompareClusters is the order of a table's columns: by stage, then by name.
+func (f *Fleet) CompareClusters(a, b string) int {
+	return cmp.Or(cmp.Compare(f.StageOf(a), f.StageOf(b)), cmp.Compare(a, b))
+}
 
 // ClusterNamed is a cluster of the inventory, or else one of which only the name is known, from the place at.
 func (f *Fleet) ClusterNamed(name string, at diag.Pos) *Cluster {

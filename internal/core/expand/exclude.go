@@ -72,7 +72,7 @@ func (r *run) ourFiles(c coverage) []string {
 	var files []string
 	for _, listing := range listings {
 		for _, entry := range listing.Entries {
-			if name := path.Join(listing.Dir, entry.Name); entry.Name == names.AppFile || entry.Name == names.FleetFile || name == r.fleet.File {
+			if name := path.Join(listing.Dir, entry.Name); names.IsOwnFile(entry.Name) || name == r.fleet.File {
 				files = append(files, repotree.Relative(name, c.dir))
 			}
 		}

@@ -131,21 +131,13 @@ func (b *build) annotations(spec *argo.Spec) *jsondoc.Node {
 		annotations = annotations.With(names.GeneratePathsAnnotation, b.layer.GeneratePaths().Derive(jsondoc.String, paths))
 	}
 	if b.placement.OnRemove == "confirm" {
-		options := slices.DeleteFunc(splitOptions(annotations.Get(names.SyncOptionsAnnotation).Str()), func(option string) bool {
+		options := slices.DeleteFunc(argo.SplitSyncOptions(annotations.Get(names.SyncOptionsAnnotation).Str()), func(option string) bool {
 			return option == "" || strings.HasPrefix(option, "Prune=") || strings.HasPrefix(option, "Delete=")
 		})
 		options = append(options, "Prune=confirm", "Delete=confirm")
 		annotations = annotations.With(names.SyncOptionsAnnotation, b.layer.OnRemove().Derive(jsondoc.String, strings.Join(options, ",")))
 	}
 	return annotations
-}
-
-func splitOptions(annotation string) []string {
-	options := strings.Split(annotation, ",")
-	for i := range options {
-		options[i] = strings.TrimSpace(options[i])
-	}
-	return options
 }
 
 func (b *build) checkWave(wave *jsondoc.Node) {
@@ -181,7 +173,7 @@ func reservedFor(key, value string) string {
 		return "it would approve deletions that nobody has seen"
 	case isArgos && (argoKey == "refresh" || argoKey == "hydrate"):
 		return "Argo CD removes it once read, so the root would never be in sync"
-	case key == names.SyncOptionsAnnotation && slices.ContainsFunc(splitOptions(value), replacesObject):
+	case key == names.SyncOptionsAnnotation && slices.ContainsFunc(argo.SplitSyncOptions(value), replacesObject):
 		return "with Force or Replace the root would delete the Application and make it again"
 	}
 	return ""

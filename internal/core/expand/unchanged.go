@@ -96,7 +96,7 @@ func (c *changeFinder) checkDeletion(metadata *argo.Metadata) {
 		return
 	}
 	options := metadata.Annotations().Get(names.SyncOptionsAnnotation)
-	for _, option := range splitOptions(options.Str()) {
+	for _, option := range argo.SplitSyncOptions(options.Str()) {
 		switch option {
 		case "Prune=confirm", "Prune=false", "Delete=confirm", "Delete=false":
 			c.refuse(options.At, option, "it would delete the Application and its workloads at once",

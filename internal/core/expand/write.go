@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/yamlout"
 )
@@ -40,4 +41,10 @@ func WriteYAML(w io.Writer, objects []Object) error {
 		}
 	}
 	return buffered.Flush()
+}
+
+// Parsed reads the object's JSON again. Every kind has an Application's metadata.
+func (o Object) Parsed() *argo.Application {
+	parsed, _ := argo.Parse(o.JSON) // this program encoded it
+	return parsed
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
@@ -92,14 +93,6 @@ func exitedWith(err error, code int) bool {
 }
 
 func stderrHas(err error, phrases ...string) bool {
-	var failed *Error
-	if !errors.As(err, &failed) {
-		return false
-	}
-	for _, phrase := range phrases {
-		if strings.Contains(failed.Stderr, phrase) {
-			return true
-		}
-	}
-	return false
+	failed, ran := errors.AsType[*Error](err)
+	return ran && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failed.Stderr, phrase) })
 }

@@ -98,7 +98,7 @@ func (s *Store) refsAsRemote(checkout *gitrepo.Repo) (gitrepo.Refs, error) {
 		if branch == "HEAD" {
 			name = branch
 		}
-		if own := refs[name]; own == "" || own != commit && s.isAncestor(checkout, own, commit) {
+		if own := refs[name]; own == "" || own != commit && checkout.Precedes(s.ctx, own, commit) {
 			refs[name] = commit
 		}
 	}
@@ -108,11 +108,6 @@ func (s *Store) refsAsRemote(checkout *gitrepo.Repo) (gitrepo.Refs, error) {
 		}
 	}
 	return refs, nil
-}
-
-func (s *Store) isAncestor(checkout *gitrepo.Repo, older, newer string) bool {
-	_, err := checkout.Run(s.ctx, "merge-base", "--is-ancestor", older, newer)
-	return err == nil
 }
 
 func (s *Store) remote(url, revision, tagPrefix string) (*Tree, error) {

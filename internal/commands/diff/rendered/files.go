@@ -109,7 +109,7 @@ func (f *fileFinder) candidatesIn(input workload.Input) (candidates []candidate,
 		switch base := path.Base(name); {
 		case input.IsChart && direct && base == "values.yaml":
 			candidates = append(candidates, candidate{path: name, isValues: true})
-		case base == names.AppFile || base == names.FleetFile || path.Ext(base) == ".md" && !folder.mayRead(name):
+		case names.IsOwnFile(base) || path.Ext(base) == ".md" && !folder.mayRead(name):
 		case input.IsChart && (f.values[name] || direct && strings.HasPrefix(base, "values.") && path.Ext(base) == ".yaml"):
 		default:
 			candidates = append(candidates, candidate{path: name})

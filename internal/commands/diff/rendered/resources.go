@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
-	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 )
 
@@ -55,7 +56,7 @@ func reason(err error) string {
 	if err == nil {
 		return ""
 	}
-	return strings.Join(strings.Fields(err.Error()), " ")
+	return diag.OneLine(err)
 }
 
 func (s *side) objects(first, second workload.Result) []object {
@@ -65,8 +66,7 @@ func (s *side) objects(first, second workload.Result) []object {
 	objects := make([]object, len(first.Resources))
 	for i, r := range first.Resources {
 		objects[i] = object{first: r, second: second.Resources[i]}
-		apiVersion, _ := r["apiVersion"].(string)
-		if !openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: apiVersion, Kind: r.Kind()}) {
+		if !openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: r.APIVersion(), Kind: r.Kind()}) {
 			objects[i].namespace = cmp.Or(r.Namespace(), s.app.Spec().Destination().Namespace().Str())
 		}
 	}
@@ -133,14 +133,15 @@ func (s *subject) addResource(w *diff.Workloads, before, after *object, running 
 
 // fateOf follows Argo CD's rules for a cascading deletion and for pruning.
 func (s *subject) fateOf(r manifest.Resource) diff.Fate {
-	options, _ := r.Annotation(names.SyncOptionsAnnotation)
+	annotation, _ := r.Annotation(names.SyncOptionsAnnotation)
+	options := argo.SplitSyncOptions(annotation)
 	policy, _ := r.Annotation("helm.sh/resource-policy")
 	_, isHook := r.Annotation("argocd.argoproj.io/hook")
 	_, isHelmHook := r.Annotation("helm.sh/hook")
 	switch {
-	case s.Cascades() && r.Kind() != "CustomResourceDefinition" && policy != "keep" && !diff.HasSyncOption(options, "Delete=false"):
+	case s.Cascades() && r.Kind() != "CustomResourceDefinition" && policy != "keep" && !slices.Contains(options, "Delete=false"):
 		return diff.Deleted
-	case s.Action == diff.Removed || s.Action == diff.Renamed || s.LeavesCluster() || diff.HasSyncOption(options, "Prune=false"):
+	case s.Action == diff.Removed || s.Action == diff.Renamed || s.LeavesCluster() || slices.Contains(options, "Prune=false"):
 		return diff.LeftRunning
 	case isHook || isHelmHook:
 		return diff.NoLongerRun
