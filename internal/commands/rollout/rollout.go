@@ -152,8 +152,12 @@ func (r *run) catchUp(ctx context.Context) error {
 	return err
 }
 
+// expandLocally covers every cluster, also where the root prints only some. A promotion moves them all, and a gate
+// would pass over one that it cannot see.
 func expandLocally(ctx context.Context, repo *checkout.Checkout) (*expand.Result, error) {
-	result, err := repo.Expand(ctx, expand.Scope{AllZones: true, Details: true})
+	root, wide := repo.Options, repo.Options.Unfiltered()
+	wide.Apps, wide.Team, wide.Kinds, wide.Strict = root.Apps, root.Team, root.Kinds, root.Strict
+	result, err := repo.ExpandFiles(ctx, repo.Files, wide, expand.Scope{AllZones: true, Details: true})
 	if err == nil && result.Failed() {
 		return nil, &edit.Refusal{Message: "the files have errors; mend those first", Findings: result.Findings}
 	}
