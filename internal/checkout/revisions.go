@@ -59,12 +59,7 @@ func (c *Checkout) branchInPlaceOfMain(ctx context.Context, refs gitrepo.Refs) s
 
 func isFixed(refs gitrepo.Refs, revision string) bool {
 	isTag := refs["refs/tags/"+strings.TrimPrefix(revision, "refs/tags/")] != ""
-	return !refs.HasBranch(revision) && (isTag || versions.IsCommitID(revision) || versions.IsAbbreviatedID(revision))
-}
-
-func sourcesOf(object expand.Object) []*argo.Source {
-	application, _ := argo.Parse(object.JSON) // the run has just encoded it
-	return application.Spec().UnwrappedSources()
+	return !refs.HasBranch(revision) && (isTag || versions.IsAbbreviatedID(revision))
 }
 
 func (c *Checkout) isReadAt(source *argo.Source, revision string) bool {
@@ -74,7 +69,7 @@ func (c *Checkout) isReadAt(source *argo.Source, revision string) bool {
 
 func (c *Checkout) checkMain(object expand.Object, usual string, findings *diag.List) {
 	followsMain := func(source *argo.Source) bool { return c.isReadAt(source, expand.DefaultRevision) }
-	if !slices.ContainsFunc(sourcesOf(object), followsMain) {
+	if !slices.ContainsFunc(object.Parsed().Spec().UnwrappedSources(), followsMain) {
 		return
 	}
 	hint := fmt.Sprintf(`set "valuesRevision": %q here or in the fleet's defaults, and pass --revision %s`, usual, usual)
@@ -92,7 +87,7 @@ func (c *Checkout) checkPinnedValues(object expand.Object, pinned *repofs.FS, fi
 		return
 	}
 	p, working := object.Placement, repofs.New(c.Files)
-	files := c.valuesFilesAt(sourcesOf(object), p.ValuesRevision)
+	files := c.valuesFilesAt(object.Parsed().Spec().UnwrappedSources(), p.ValuesRevision)
 	lost := slices.IndexFunc(files, func(file string) bool { return working.IsFile(file) && !pinned.IsFile(file) })
 	// One file that came after the pin is what a pin is for.
 	if lost < 0 || slices.ContainsFunc(files, pinned.IsFile) && pinned.IsDir(path.Dir(p.File)) {

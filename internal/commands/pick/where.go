@@ -49,11 +49,7 @@ func ClusterNames(result *expand.Result) []string {
 
 // WhereNames lists the clusters and the stages.
 func WhereNames(result *expand.Result) []string {
-	known := ClusterNames(result)
-	for _, stage := range result.Fleet.Stages {
-		known = append(known, stage.Name)
-	}
-	return known
+	return append(ClusterNames(result), result.Fleet.StageNames()...)
 }
 
 func clustersWith(result *expand.Result, keep func(*config.Cluster) bool) []*config.Cluster {
@@ -116,7 +112,7 @@ func Both(a, b string) string {
 func find(result *expand.Result, typed string) (Group, error) {
 	fleet := result.Fleet
 	group := Group{Typed: typed}
-	stage := slices.IndexFunc(fleet.Stages, func(s config.Stage) bool { return s.Name == typed })
+	stage := slices.Index(fleet.StageNames(), typed)
 	switch isCluster := slices.Contains(ClusterNames(result), typed); {
 	case !isCluster && stage >= 0:
 		group = Stage(result, stage)

@@ -72,7 +72,7 @@ func (b *branch) update(ctx context.Context) (moved bool, _ error) {
 	if err != nil {
 		return false, err
 	}
-	if _, err := b.git.Run(ctx, "merge-base", "--is-ancestor", "HEAD", remote); err != nil {
+	if !b.git.Precedes(ctx, "HEAD", remote) {
 		return false, fmt.Errorf("this checkout has commits that origin/%s lacks, "+
 			"and a rollout pushes only its own; push them first", b.name)
 	}

@@ -101,10 +101,7 @@ func (r *run) start(ctx context.Context) error {
 	if err := r.Waivers.check(r.result); err != nil {
 		return err
 	}
-	var stages []string
-	for _, stage := range r.result.Fleet.Stages {
-		stages = append(stages, stage.Name)
-	}
+	stages := r.result.Fleet.StageNames()
 	for _, name := range r.Approve {
 		if !slices.Contains(stages, name) {
 			return diag.Usagef("--approve: the fleet has no stage %q; %s", name, diag.Suggest(name, stages))
