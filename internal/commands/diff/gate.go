@@ -11,6 +11,9 @@ func (r *Report) Meets(level string) string {
 	if level != "" && r.Base != nil && r.Base.Partial {
 		return "not all that changed is checked out, so it cannot be ruled out"
 	}
+	if level != "" && len(r.unknownRepos) > 0 {
+		return "the base of " + text.Some(r.unknownRepos, maxNamed) + " is broken, so it cannot be ruled out"
+	}
 	var names []string
 	for _, c := range r.Changes() {
 		removes := c.Deletes() || c.Action == Removed || c.Action == Renamed

@@ -21,6 +21,8 @@ type Report struct {
 	listed    []*Change
 	unchanged []Pair[expand.Object]
 	head      *expand.Result
+	// unknownRepos are the listed repos that fail at the base alone.
+	unknownRepos []string
 }
 
 // Base is a commit that a report compares.

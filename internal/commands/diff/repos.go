@@ -21,6 +21,7 @@ func (r *Report) withoutFailedRepos(base *expand.Result, removed []*expand.Objec
 		if failsToo, listed := failed[repo.ID()]; repo.Failed && !listed {
 			r.notef("%s leaves the list, and is out of reach or has errors, so its Applications are not shown", repo)
 		} else if repo.Failed && !failsToo {
+			r.unknownRepos = append(r.unknownRepos, repo.String())
 			r.notef("%s fails at the base, so its Applications count as added, and REMOVALS THERE CANNOT BE SEEN", repo)
 		}
 	}
