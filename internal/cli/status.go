@@ -50,7 +50,8 @@ func newStatusCommand(c *console) *cobra.Command {
   orphan       only in Argo CD, with our labels
   unknown      it cannot be told, as for a zone out of reach
 
-It changes nothing in Argo CD. Without --check, the exit status is 1 only if no Argo CD could be read.`,
+It changes nothing in Argo CD. Without --check, the exit status is 1 only if no Argo CD could be read,
+or if a file has errors. The apps whose files have none are shown all the same.`,
 		Example: `  argocd-fanout status --argocd argocd.example.com
   argocd-fanout status --context hub --context restricted=restricted-hub --watch
   argocd-fanout status --live applications.json -o html > status.html`,
@@ -68,6 +69,11 @@ It changes nothing in Argo CD. Without --check, the exit status is 1 only if no 
 			return diag.Usagef("--watch prints only text")
 		}
 		result, err := c.expand(ctx, repo, status.Scope)
+		if errors.Is(err, statusFailed) && !*watch {
+			if report := monitor(repo).LookPastErrors(ctx); report != nil {
+				err = cmp.Or(c.printStatus(report, format.value), err)
+			}
+		}
 		if err != nil {
 			return err
 		}

@@ -108,6 +108,9 @@ func (w Wanted) judgeComparison(app *Application) (_ Verdict, passed bool) {
 		v.ClusterDown = slices.ContainsFunc(app.Status.Conditions, func(c condition) bool {
 			return strings.HasPrefix(c.Message, "Failed to load live state")
 		})
+		if v.ClusterDown {
+			v.Reason = "Argo CD cannot read the cluster: " + v.Reason
+		}
 		v.MayBeOld = err != nil
 		return v, false
 	}
@@ -160,7 +163,7 @@ func (w Wanted) wasTargetOf(last *operation) bool {
 func (w Wanted) whyOutOfSync(app *Application) string {
 	why := "it waits for an automatic sync, which a sync window may hold back"
 	if !isAutomated(w.Spec()) {
-		why = "it waits for a sync by hand, since it is paused or not automated"
+		why = "it waits for a sync by hand, since it is paused, frozen or not automated"
 	}
 	return joined(why, app.describe(func(r resource) string {
 		switch {

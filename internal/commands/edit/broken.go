@@ -1,10 +1,8 @@
 package edit
 
 import (
-	"slices"
-
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	words "github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 // load expands the repo as it stands. An urgent edit goes on without the app files that have errors.
@@ -13,28 +11,15 @@ func (s *session) load() {
 	if !s.urgent || !s.before.Failed() || s.before.Fleet.Broken {
 		return
 	}
-	faulty := s.warnOfErrors(s.before.Findings)
-	sound := []string{}
-	for _, app := range s.before.Apps {
-		if !slices.Contains(s.before.Broken, app.File) && !slices.Contains(faulty, app.File) {
-			sound = append(sound, app.File)
-		}
-	}
-	s.broken, s.files = s.before.Findings, sound
+	s.warnOfErrors(s.before)
+	s.broken, s.files = s.before.Findings, s.before.SoundFiles()
 	s.before = s.expand(s.repo.FS)
 }
 
-// warnOfErrors returns the files that have them.
-func (s *session) warnOfErrors(findings diag.List) (faulty []string) {
+func (s *session) warnOfErrors(result *expand.Result) {
 	const mostNamed = 5
-	for _, f := range findings {
-		if f.Code.Severity == diag.Error && f.At.Path() != "" {
-			faulty = append(faulty, f.At.Path())
-		}
-	}
 	s.note("WARNING: there are errors in %s; a root that also reads those will not apply this edit until they are mended "+
-		"(`argocd-fanout validate` shows them)", words.Some(slices.Compact(slices.Clone(faulty)), mostNamed))
-	return faulty
+		"(`argocd-fanout validate` shows them)", words.Some(result.FaultyFiles(), mostNamed))
 }
 
 // brokenBefore refuses an edit that cannot be worked out from files with errors.

@@ -62,6 +62,6 @@ func (s *session) checkFleetStaysValid(*expand.Result, *diff.Report) error {
 	if brought := newFindings(expand.Run(s.repo.FS, wide, scope), after); brought.HasErrors() {
 		return &Refusal{Message: "the fleet's other files would not be valid with this edit", Findings: brought}
 	}
-	s.warnOfErrors(after.Findings)
+	s.warnOfErrors(after)
 	return nil
 }

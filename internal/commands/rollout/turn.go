@@ -149,7 +149,11 @@ func (r *run) decide(ctx context.Context, t *turn, ruling ruling, hopeless error
 	case t.refusal != nil:
 		r.end(t.app, Refused, describe(*t.refusal, "promote"))
 	case t.step == nil:
-		r.end(t.app, Complete, fmt.Sprintf("every stage runs %s, healthy", r.name(*t.release)))
+		reason := fmt.Sprintf("every stage runs %s, healthy", r.name(*t.release))
+		if len(r.Skip) > 0 {
+			reason += "; skipped: " + strings.Join(r.Skip, ", ")
+		}
+		r.end(t.app, Complete, reason)
 	case paceOf(r.result.Fleet, t.step.Stage).Manual && !slices.Contains(r.Approve, t.step.Stage):
 		r.end(t.app, AwaitsApproval, fmt.Sprintf("%s is ready for the manual stage %s; go on with --approve %[2]s",
 			r.name(t.step.Release), t.step.Stage))

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -39,6 +40,8 @@ type files struct {
 	valuesFiles   map[string][]string
 	defaultBranch func() string
 	pairs         once.Map[pairKey, *pair]
+	// overtaken says that Argo CD has read a commit that comes after HEAD, and differs from the working tree.
+	overtaken atomic.Bool
 }
 
 type pairKey struct{ url, revision, tagPrefix, commit string }
@@ -90,7 +93,11 @@ func (f *files) open(key pairKey) (*pair, error) {
 		if f.repo.Git == nil {
 			return nil, gitrepo.ErrNotCheckout
 		}
-		return f.openWorkingTree(key, f.repo.Git, f.repo.Files)
+		p, err := f.openWorkingTree(key, f.repo.Git, f.repo.Files)
+		if p != nil && f.comesAfterHead(key.commit) {
+			f.overtaken.Store(true)
+		}
+		return p, err
 	}
 	// A tag of this form is taken not to move, so that nobody needs access to the repo of every chart.
 	_, err := semver.StrictNewVersion(strings.TrimPrefix(key.revision, "v"))
@@ -114,6 +121,13 @@ func (f *files) open(key pairKey) (*pair, error) {
 		return nil, err
 	}
 	return f.newPair(key, wanted.FS, read.FS), nil
+}
+
+// comesAfterHead is for a hint, so git may fail to answer.
+func (f *files) comesAfterHead(commit string) bool {
+	counts, _ := f.repo.Git.Run(f.ctx, "rev-list", "--count", "--left-right", "--end-of-options", "HEAD..."+commit)
+	sides := strings.Fields(counts)
+	return len(sides) == 2 && sides[0] == "0" && sides[1] != "0"
 }
 
 func (f *files) openMapped(key pairKey, dir string) (*pair, error) {
@@ -174,12 +188,12 @@ func (f *files) unpublished() []string {
 	}
 	branch := "origin/" + f.repo.Options.Revision
 	counts, _ := git.Run(f.ctx, "rev-list", "--count", "--left-right", "--end-of-options", "HEAD...refs/remotes/"+branch)
-	if sides := strings.Fields(counts); len(sides) == 2 {
-		for i, note := range []string{"this checkout has commits that are not pushed to ", "this checkout is behind "} {
-			if sides[i] != "0" {
-				notes = append(notes, note+branch)
-			}
-		}
+	sides := strings.Fields(counts)
+	if len(sides) == 2 && sides[0] != "0" && !f.overtaken.Load() {
+		notes = append(notes, "this checkout has commits that are not pushed to "+branch)
+	}
+	if len(sides) == 2 && sides[1] != "0" || f.overtaken.Load() {
+		notes = append(notes, "this checkout is behind "+branch+"; run `git pull`")
 	}
 	return notes
 }

@@ -5,6 +5,7 @@ package expand
 import (
 	"context"
 	"io/fs"
+	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -122,6 +123,28 @@ type Result struct {
 
 // Failed reports whether the findings stop the run.
 func (r *Result) Failed() bool { return r.Findings.Fails(r.strict) }
+
+// FaultyFiles are those in which the errors lie.
+func (r *Result) FaultyFiles() []string {
+	var faulty []string
+	for _, f := range r.Findings {
+		if f.Code.Severity == diag.Error && f.At.Path() != "" {
+			faulty = append(faulty, f.At.Path())
+		}
+	}
+	return slices.Compact(faulty)
+}
+
+// SoundFiles are the app files without errors, as Scope.Files takes them. It needs Scope.Details.
+func (r *Result) SoundFiles() []string {
+	faulty, sound := slices.Concat(r.Broken, r.FaultyFiles()), []string{}
+	for _, app := range r.Apps {
+		if !slices.Contains(faulty, app.File) {
+			sound = append(sound, app.File)
+		}
+	}
+	return sound
+}
 
 // AddFindings adds findings from outside the run. If they fail it, the objects go.
 func (r *Result) AddFindings(findings diag.List) {
