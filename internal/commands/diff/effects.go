@@ -142,6 +142,8 @@ func unseenValuesMoved(before, after *object) []Effect {
 
 func syncChanged(before, after *object) []Effect {
 	switch was, is := before.Placement.Paused, after.Placement.Paused; {
+	case is && was && after.Placement.Frozen != "":
+		return []Effect{warning("paused", "it is frozen, so nothing is applied until `unfreeze` lets it through or it is synced by hand")}
 	case is && was:
 		return []Effect{warning("paused", "it is paused, so nothing is applied until it is resumed or synced by hand")}
 	case is:

@@ -9,7 +9,6 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/history"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
@@ -221,24 +220,6 @@ func (r *promotion) checkMove(from, to place) error {
 		return nil
 	}
 	return cmp.Or(r.checkNotRejected(m), m.checkSameChart(from.cluster.Name), r.checkNotLower(from, m))
-}
-
-func (r *promotion) checkNotRejected(m move) error {
-	app := history.ValuesFilesOf(r.allApplications(r.before))
-	for i, wanted := range m.wanted {
-		candidates := []*history.Entry{{Release: wanted, Placement: m.current[i], App: app}}
-		if len(r.request.Only) == 0 {
-			candidates = append(candidates, &history.Entry{Release: m.origin[i].Release(), Placement: m.origin[i], App: app})
-		}
-		for _, candidate := range candidates {
-			if rejection := r.repo.History.Rejection(r.app.Rejected, candidate); rejection != nil {
-				return refuse("%s: %s was rolled back, and is rejected at %s%s", r.app.Name, candidate.Describe(r.view.Revision),
-					rejection.At, strings.TrimSuffix(": "+rejection.Reason, ": ")).
-					hint("make a new release, or pass --force").because(Rejected)
-			}
-		}
-	}
-	return nil
 }
 
 // checkNotLower keeps a hotfix in a later stage from being undone unawares.

@@ -14,6 +14,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
+const unshallowHint = "this clone is shallow; run `git fetch --unshallow`"
+
 // Rollback takes clusters back to the release that they had before, and records the one that they leave as rejected.
 // Subject.Force also lets it go back to a revision of another chart.
 type Rollback struct {
@@ -59,7 +61,7 @@ type rollback struct {
 	// rejected is the file's list before this command.
 	rejected []config.Rejection
 	// left are the releases to reject, and pinned those gone back to whose branch had to be pinned.
-	left   []config.Release
+	left   []config.Rejection
 	pinned []*history.Entry
 }
 
@@ -73,7 +75,9 @@ func (r *rollback) read() (err error) {
 		return err
 	}
 	entries, err := r.git.At(r.log, query, r.request.To)
-	if err != nil {
+	if err != nil && r.log.Shallow {
+		return refuse("cannot go back: %v", err).hint(unshallowHint)
+	} else if err != nil {
 		return refuse("cannot go back: %v", err).hint("`argocd-fanout history %s` lists the commits", r.app.Name)
 	}
 	r.chosen = &history.Log{Releases: entries}
@@ -187,7 +191,8 @@ func (r *rollback) plan(p place, leaving []*history.Entry) (move, error) {
 					hint("revert the commit instead, which `argocd-fanout history %s %s` lists", r.app.Name, p.cluster.Name)
 			}
 			if origin = back.Placement; !wanted.Equal(now.Release) {
-				r.left = append(r.left, r.git.Blame(now, back))
+				blamed := r.git.Blame(now, back)
+				r.left = append(r.left, config.Rejection{Release: blamed, GoodRevision: history.GoodRevision(now, back, blamed, wanted)})
 			}
 			if wanted.ChartRevision != back.ChartRevision || back.ValuesRevision != "" && wanted.ValuesRevision != "" &&
 				wanted.ValuesRevision != back.ValuesRevision {
@@ -275,7 +280,7 @@ func (r *rollback) destination(now *history.Entry, leaving []*history.Entry) (*h
 	case r.chosen != nil:
 		refusal.Message = fmt.Sprintf("%s did not run on %s at %s", r.app.Name, now.Cluster, r.request.To)
 	case r.log.Shallow:
-		return nil, refusal.hint("this clone is shallow; run `git fetch --unshallow`")
+		return nil, refusal.hint(unshallowHint)
 	}
 	return nil, refusal.hint("see `argocd-fanout history %s %s`, or pin a release with `set`", r.app.Name, now.Cluster)
 }
@@ -289,14 +294,22 @@ func (r *rollback) noteUnseen(p *expand.Placement) {
 
 func (r *rollback) reject() {
 	for _, release := range r.left {
-		if slices.ContainsFunc(r.app.Rejected, func(old config.Rejection) bool { return old.Equal(release) }) {
+		repeats := func(old config.Rejection) bool {
+			return old.Equal(release.Release) && old.GoodRevision == release.GoodRevision
+		}
+		if slices.ContainsFunc(r.app.Rejected, repeats) {
 			continue
 		}
 		r.document.Append(jsonedit.Key("rejected"), jsonedit.Object(
 			text("chartRevision", release.ChartRevision), text("valuesRevision", release.ValuesRevision),
-			jsonedit.Field("images", textMap(release.Images)), text("reason", r.request.Reason)))
+			jsonedit.Field("images", textMap(release.Images)), text("goodRevision", release.GoodRevision),
+			text("reason", r.request.Reason)))
 		r.reread()
-		r.note("%s: %s is recorded as rejected, so promote will refuse it", r.app.Name, release.Describe(r.view.Revision))
+		if release.GoodRevision != "" {
+			r.note("promote now refuses the files that %s leaves, with any image, until they are mended", r.app.Name)
+		} else {
+			r.note("promote now refuses the release that %s leaves: %s", r.app.Name, release.Describe(r.view.Revision))
+		}
 	}
 }
 

@@ -83,6 +83,7 @@ func (e Set) applyTo(all scope) error {
 			g.pin(part, pins[part])
 		}
 	}
+	g.warnOfRejected()
 	return nil
 }
 

@@ -3,6 +3,7 @@ package history
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
@@ -43,11 +44,50 @@ func (r *Repo) Same(a, b *Entry) bool {
 // Rejection returns the first that rejects the entry's release, or nil.
 func (r *Repo) Rejection(rejections []config.Rejection, e *Entry) *config.Rejection {
 	for i := range rejections {
-		if r.rejects(rejections[i].Release, e) {
+		if r.rejects(rejections[i].Release, e) && !r.spares(rejections[i], e) {
 			return &rejections[i]
 		}
 	}
 	return nil
+}
+
+// Relapse returns the first rejection whose bad files an Application would get again, whatever its images, or nil.
+func (r *Repo) Relapse(rejections []config.Rejection, now, next *Entry) *config.Rejection {
+	for i, rejection := range rejections {
+		bad, _ := r.badSides(rejection, next)
+		lacks := func(e *Entry) bool {
+			differs := func(side Side) bool { return r.sum(e, side) != r.sumAt(e, side, side.Of(rejection.Release)) }
+			return slices.ContainsFunc(bad, differs)
+		}
+		if lacks(now) && !lacks(next) {
+			return &rejections[i]
+		}
+	}
+	return nil
+}
+
+// spares reports whether a rejection is of files that the Application does not read, such as another stage's values.
+func (r *Repo) spares(rejection config.Rejection, e *Entry) bool {
+	bad, known := r.badSides(rejection, e)
+	return known && len(bad) == 0
+}
+
+// badSides are those on which an Application reads other files at the rejected commit than at the good one.
+func (r *Repo) badSides(rejection config.Rejection, e *Entry) (bad []Side, known bool) {
+	for _, side := range Sides {
+		commit := side.Of(rejection.Release)
+		if rejection.GoodRevision == "" || !versions.IsCommitID(commit) {
+			continue
+		}
+		good, rejected := r.sumAt(e, side, rejection.GoodRevision), r.sumAt(e, side, commit)
+		if good == "" || rejected == "" {
+			continue
+		}
+		if known = true; good != rejected {
+			bad = append(bad, side)
+		}
+	}
+	return bad, known
 }
 
 func (r *Repo) rejects(rejected config.Release, e *Entry) bool {
@@ -120,6 +160,26 @@ func (r *Repo) Blame(left, earlier *Entry) config.Release {
 		}
 	}
 	return release
+}
+
+// GoodRevision is the commit that Restore pins, if the release that Blame gives differs in nothing but its files.
+func GoodRevision(left, earlier *Entry, blamed, restored config.Release) string {
+	if !maps.Equal(left.Images, restored.Images) {
+		return ""
+	}
+	good := ""
+	for _, side := range Sides {
+		name, pin := side.Of(left.Release), side.Of(restored)
+		if pin == name {
+			continue
+		}
+		isOtherVersion := !versions.IsCommitID(side.Of(blamed)) && name != side.Of(earlier.Release)
+		if isOtherVersion || !versions.IsCommitID(pin) || good != "" && good != pin {
+			return ""
+		}
+		good = pin
+	}
+	return good
 }
 
 // Unseen lists the sides on which an Application may follow a branch of another repo, whose changes a Log lacks.

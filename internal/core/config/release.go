@@ -47,8 +47,10 @@ func (r Release) Describe(usualValues string) string {
 // Rejection is a release that a rollback left. What it leaves out may be anything.
 type Rejection struct {
 	Release
-	Reason string
-	At     diag.Pos
+	// GoodRevision is the commit that the rollback pinned, if it took back nothing but files.
+	GoodRevision string
+	Reason       string
+	At           diag.Pos
 }
 
 func readRejections(list *jsondoc.List[*view.Rejection], findings *diag.List) []Rejection {
@@ -63,7 +65,7 @@ func readRejections(list *jsondoc.List[*view.Rejection], findings *diag.List) []
 				WithHint(`give "chartRevision", "valuesRevision" or "images"`)
 			continue
 		}
-		rejections = append(rejections, Rejection{release, n.Reason().Str(), n.At})
+		rejections = append(rejections, Rejection{release, n.GoodRevision().Str(), n.Reason().Str(), n.At})
 	}
 	return rejections
 }

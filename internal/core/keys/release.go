@@ -15,6 +15,8 @@ var rejection = object(
 	key("chartRevision", revision, "The chart revision. Default: any."),
 	key("valuesRevision", revision, "The values revision. A commit stands for the app's files in it. Default: any."),
 	key("images", mapOf(revision), "Image name to tag. An image that is left out may have any tag."),
+	key("goodRevision", revision, "If only files were rolled back, the commit with the good ones. "+
+		"The bad ones are then rejected with any image, and only for the clusters that read them."),
 	key("reason", text.withBraces(foreign), "Why, for whoever tries to promote it."),
 ).named("rejection").withBraces(literal)
 

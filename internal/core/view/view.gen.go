@@ -145,6 +145,7 @@ func (*Rejection) Of(n *jsondoc.Node) *Rejection   { return (*Rejection)(n) }
 func (v *Rejection) ChartRevision() *jsondoc.Node  { return v.Node().Get("chartRevision") }
 func (v *Rejection) ValuesRevision() *jsondoc.Node { return v.Node().Get("valuesRevision") }
 func (v *Rejection) Images() *jsondoc.Node         { return v.Node().Get("images") }
+func (v *Rejection) GoodRevision() *jsondoc.Node   { return v.Node().Get("goodRevision") }
 func (v *Rejection) Reason() *jsondoc.Node         { return v.Node().Get("reason") }
 
 type AppEach jsondoc.Node
