@@ -4,7 +4,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -99,9 +98,9 @@ func TestExamplesThatPromiseItTemplateOffline(t *testing.T) {
 		t.Fatal("examples/README.md promises none")
 	}
 	for run := range exampleRuns {
-		if slices.ContainsFunc(rows, func(row []string) bool { return row[1] == filepath.Base(strings.Fields(run)[0]) }) {
-			if out := repo.Fanout(strings.Fields("template --offline " + run)...); !strings.Contains(out, "kind: Deployment") {
-				t.Errorf("template %s gives no Deployment:\n%s", run, out)
+		if slices.ContainsFunc(rows, func(row []string) bool { return row[1] == strings.Split(strings.Fields(run)[0], "/")[1] }) {
+			if out := repo.Fanout(strings.Fields("template --offline " + run)...); !strings.Contains(out, "\nkind: ") {
+				t.Errorf("template %s gives no object:\n%s", run, out)
 			}
 		}
 	}

@@ -78,6 +78,24 @@ func (c trial) permitted(t *testing.T) bool {
 	return permitted && project.IsSourcePermitted(v1alpha1.ApplicationSource{RepoURL: c.repo})
 }
 
+// allowed is a policy's rule, with Argo CD as the judge of each glob alone: one plain glob must permit the trial,
+// if there is any, and every deny glob.
+func (c trial) allowed(t *testing.T) bool {
+	plain, matched := false, false
+	for _, repo := range c.project.SourceRepos {
+		for _, d := range c.project.Destinations {
+			alone := c
+			alone.project = v1alpha1.AppProjectSpec{SourceRepos: []string{repo}, Destinations: []v1alpha1.ApplicationDestination{d}}
+			denies := slices.ContainsFunc([]string{repo, d.Name, d.Namespace}, func(glob string) bool { return strings.HasPrefix(glob, "!") })
+			if denies && !alone.permitted(t) {
+				return false
+			}
+			plain, matched = plain || !denies, matched || !denies && alone.permitted(t)
+		}
+	}
+	return matched || !plain
+}
+
 func caseName(i int) string { return fmt.Sprintf("c%d", i) }
 
 // flagged validates the trials under a fleet file, and tells which of them got a finding with the code.
@@ -133,7 +151,7 @@ func TestPolicyGlobsAgreeWithAppProjects(t *testing.T) {
 		trials[i], teams[caseName(i)] = c, map[string]any{"paths": []string{caseName(i)}, "allow": allow}
 	}
 	for i, refused := range flagged(t, trials, map[string]any{"teams": teams}, "refused") {
-		if refused == trials[i].permitted(t) {
+		if refused == trials[i].allowed(t) {
 			t.Errorf("refused is %t, unlike Argo CD, for %s at %s under %s", refused, trials[i].repo, toJSON(t, trials[i].destination), toJSON(t, trials[i].project))
 		}
 	}

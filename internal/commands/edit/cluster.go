@@ -33,6 +33,9 @@ func (e AddCluster) apply(s *session) error {
 	}
 	s.checks = append(s.checks, checkAdditionSpares)
 	if e.Selector == "" && !pick.IsGlob(e.Name) {
+		if err := pick.CheckNewCluster(e.Name); err != nil && fleet.Cluster(e.Name) == nil {
+			return err
+		}
 		return e.applyTo(e.Name, fleet, document)
 	}
 	clusters, err := s.inventoried([]string{cmp.Or(e.Name, "*")}, e.Selector)
