@@ -96,17 +96,7 @@ or if a file has errors. The apps whose files have none are shown all the same.`
 }
 
 func (c *console) printStatus(report *status.Report, format string) error {
-	switch format {
-	case "json":
-		return diag.WriteIndented(c.stdout, report)
-	case "html":
-		return report.WriteHTML(c.stdout)
-	case "markdown":
-		fmt.Fprint(c.stdout, report.Markdown())
-	default:
-		fmt.Fprint(c.stdout, report.Text(cmp.Or(c.stdout.width(), widthWithoutTerminal)))
-	}
-	return nil
+	return c.print(report, format, func() string { return report.Text(c.stdout.tableWidth()) })
 }
 
 func (c *console) showWatched(now, before *status.Report) {
