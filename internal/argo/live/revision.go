@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
@@ -46,7 +44,8 @@ func (w Wanted) staleSource(source *argo.Source, read string) (string, error) {
 			return "", nil
 		}
 	case !source.IsGit():
-		if versionFits(asked, read) {
+		// A registry writes the + of a version as _.
+		if asked == read || versions.InRange(asked, strings.ReplaceAll(read, "_", "+")) {
 			return "", nil
 		}
 	case versions.IsAbbreviatedID(asked) && strings.HasPrefix(strings.ToLower(read), strings.ToLower(asked)):
@@ -59,18 +58,4 @@ func (w Wanted) staleSource(source *argo.Source, read string) (string, error) {
 		return fmt.Sprintf("Argo CD is at %.7s, where %s differs", read, file), nil
 	}
 	return fmt.Sprintf("Argo CD is at %s, not %s", read, asked), nil
-}
-
-// versionFits reports whether a chart's version is the one asked for, or lies in the range.
-func versionFits(asked, read string) bool {
-	if asked == read {
-		return true
-	}
-	// A registry writes the + of a version as _.
-	version, err := semver.NewVersion(strings.ReplaceAll(read, "_", "+"))
-	if err != nil {
-		return false
-	}
-	constraint, err := semver.NewConstraint(asked)
-	return err == nil && constraint.Check(version)
 }

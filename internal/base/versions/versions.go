@@ -40,6 +40,57 @@ func IsExact(version string) bool {
 	return err == nil
 }
 
+// Parses reports whether semver reads a text as one version. Unlike Version, it takes "7" too.
+func Parses(text string) bool {
+	_, err := semver.NewVersion(text)
+	return err == nil
+}
+
+// IsRange reports whether a revision is a range of versions, such as "1.2.*", and not one version.
+func IsRange(revision string) bool {
+	_, err := semver.NewConstraint(revision)
+	return err == nil && !Parses(revision)
+}
+
+// Highest returns the highest of the versions that lies in the range.
+func Highest(versionRange string, versions []string) (string, bool) {
+	constraint, err := semver.NewConstraint(versionRange)
+	if err != nil {
+		return "", false
+	}
+	var best *semver.Version
+	for _, text := range versions {
+		if v, err := semver.NewVersion(text); err == nil && constraint.Check(v) && (best == nil || v.GreaterThan(best)) {
+			best = v
+		}
+	}
+	if best == nil {
+		return "", false
+	}
+	return best.Original(), true
+}
+
+// InRange reports whether a version lies in a range.
+func InRange(versionRange, version string) bool {
+	_, found := Highest(versionRange, []string{version})
+	return found
+}
+
+// OfTag is Version for what may be an image's tag, whose digest does not count.
+func OfTag(tag string) *semver.Version {
+	tag, _, _ = strings.Cut(tag, "@")
+	return Version(tag)
+}
+
+// IsLower reports whether two revisions or tags are versions, and the first is the lower.
+func IsLower(a, b string) bool {
+	if a == b {
+		return false
+	}
+	low, high := OfTag(a), OfTag(b)
+	return low != nil && high != nil && low.LessThan(high)
+}
+
 // SplitImage cuts a reference before its tag or, if it has none, its digest. The version keeps no leading colon.
 func SplitImage(image string) (repository, version string) {
 	name, _, _ := strings.Cut(image, "@")

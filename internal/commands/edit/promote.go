@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 // Promote copies an app's release from one cluster to others.
@@ -230,27 +228,20 @@ func (r *promotion) checkNotLower(from place, m move) error {
 			r.note("%s reads %s and %s reads %s, so check that both have this revision",
 				from.cluster.Name, theirs, m.cluster.Name, ours)
 		}
-		if wanted := m.wanted[i].ChartRevision; m.needs(chart) && !current.Detail.Source.IsGit() && gitrepo.IsRange(wanted) {
+		if wanted := m.wanted[i].ChartRevision; m.needs(chart) && !current.Detail.Source.IsGit() && versions.IsRange(wanted) {
 			r.note("%s is a range, so %s will take new versions of %s by itself", wanted, m.cluster.Name, r.app.Name)
 		}
 		if r.request.From != "" && len(r.request.To) > 0 {
 			continue
 		}
 		for _, s := range partsOf(current.Release()) {
-			if old, wanted := s.of(current.Release()), s.of(m.wanted[i]); s != values && isLower(wanted, old) {
+			if old, wanted := s.of(current.Release()), s.of(m.wanted[i]); s != values && versions.IsLower(wanted, old) {
 				return refuse("this would take %s on %s back from %s to %s", r.app.Name, m.cluster.Name, old, wanted).
 					hint("if that is meant, pass --from %s --to %s, or --force", from.cluster.Name, m.cluster.Name)
 			}
 		}
 	}
 	return nil
-}
-
-func isLower(a, b string) bool {
-	a, _, _ = strings.Cut(a, "@")
-	b, _, _ = strings.Cut(b, "@")
-	first, second := versions.Version(a), versions.Version(b)
-	return first != nil && second != nil && first.LessThan(second)
 }
 
 // repeatsUncommitted keeps a command that means "the next step" from taking another before the last one is committed.

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
@@ -104,8 +102,7 @@ func (r *Repo) Resolve(p *expand.Placement, side Side, name string) Revision {
 
 // looksPinned goes by the name alone, for a revision that cannot be looked up.
 func looksPinned(name string) bool {
-	_, err := semver.NewVersion(name)
-	return err == nil || versions.IsAbbreviatedID(name) || strings.HasPrefix(name, "refs/tags/")
+	return versions.Parses(name) || versions.IsAbbreviatedID(name) || strings.HasPrefix(name, "refs/tags/")
 }
 
 // IsBranch reports whether the config repo has a branch of this name.
@@ -144,7 +141,7 @@ func (r *Repo) lookUp(name string) (Revision, error) {
 	if err != nil {
 		return Revision{}, fmt.Errorf("this checkout lacks it; run `git fetch origin %s:refs/remotes/origin/%[1]s`", branch)
 	}
-	return Revision{Name: name, Moves: gitrepo.IsRange(name), Commit: commit, Files: r.objects.Files(commit)}, nil
+	return Revision{Name: name, Moves: versions.IsRange(name), Commit: commit, Files: r.objects.Files(commit)}, nil
 }
 
 func (r *Repo) lookUpElsewhere(url, name string) (Revision, error) {

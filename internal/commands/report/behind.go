@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/Masterminds/semver/v3"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
@@ -30,12 +27,12 @@ func (g *Grid) markBehind(row Row) {
 	}
 	firstTags := g.tagsOfFirstStage(row)
 	for cluster, cell := range row.Clusters {
-		if isLower(cell.ChartRevision, newestChart) {
+		if versions.IsLower(cell.ChartRevision, newestChart) {
 			cell.Behind = newestChart
 		}
 		for name, tag := range cell.Images {
 			ahead := cmp.Or(firstTags[name], tag)
-			if versionOf(tag) != nil && (versionOf(ahead) != nil || isLower(tag, newestTags[name])) {
+			if versions.OfTag(tag) != nil && (versions.OfTag(ahead) != nil || versions.IsLower(tag, newestTags[name])) {
 				ahead = higher(tag, newestTags[name])
 			}
 			if ahead == tag {
@@ -67,23 +64,9 @@ func (g *Grid) tagsOfFirstStage(row Row) (tags map[string]string) {
 	return tags
 }
 
-// versionOf is nil for a revision or a tag that is no version. A tag's digest does not count.
-func versionOf(revision string) *semver.Version {
-	tag, _, _ := strings.Cut(revision, "@")
-	return versions.Version(tag)
-}
-
-func isLower(a, b string) bool {
-	if a == b {
-		return false
-	}
-	low, high := versionOf(a), versionOf(b)
-	return low != nil && high != nil && low.LessThan(high)
-}
-
 // higher is b if that is a higher version than a, or a is none.
 func higher(a, b string) string {
-	if a != b && (versionOf(a) == nil || isLower(a, b)) {
+	if a != b && (versions.OfTag(a) == nil || versions.IsLower(a, b)) {
 		return b
 	}
 	return a

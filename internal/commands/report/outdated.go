@@ -10,7 +10,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 // Update is a chart of which its repository has a newer version than the Application takes.
@@ -57,7 +56,7 @@ func updatesOf(object expand.Object, store *fetch.Store, findings *diag.List) (u
 	}
 	for _, source := range object.Parsed().Spec().AllSources() {
 		taken := source.TargetRevision().Str()
-		if source.IsGit() || versions.Version(taken) == nil && !gitrepo.IsRange(taken) {
+		if source.IsGit() || versions.Version(taken) == nil && !versions.IsRange(taken) {
 			continue
 		}
 		chart := cmp.Or(source.Chart().Str(), path.Base(source.RepoURL().Str()))
@@ -75,9 +74,8 @@ func updatesOf(object expand.Object, store *fetch.Store, findings *diag.List) (u
 
 // excludes reports whether a version, or a range, keeps an Application from the newest version.
 func excludes(taken, newest string) bool {
-	if gitrepo.IsRange(taken) {
-		_, within := gitrepo.HighestVersion(taken, []string{newest})
-		return !within && newest != ""
+	if versions.IsRange(taken) {
+		return newest != "" && !versions.InRange(taken, newest)
 	}
-	return isLower(taken, newest)
+	return versions.IsLower(taken, newest)
 }

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
@@ -20,6 +18,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
@@ -100,8 +99,7 @@ func (f *files) open(key pairKey) (*pair, error) {
 		return p, err
 	}
 	// A tag of this form is taken not to move, so that nobody needs access to the repo of every chart.
-	_, err := semver.StrictNewVersion(strings.TrimPrefix(key.revision, "v"))
-	isRelease := err == nil
+	isRelease := versions.IsExact(key.revision)
 	if isRelease && !isConfigRepo {
 		return nil, nil
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
 
@@ -44,8 +42,8 @@ func (r Refs) Resolve(revision string) (string, error) {
 		return strings.ToLower(revision), nil
 	}
 	name := cmp.Or(revision, "HEAD")
-	if IsRange(name) {
-		if tag, ok := HighestVersion(name, r.Tags()); ok {
+	if versions.IsRange(name) {
+		if tag, ok := versions.Highest(name, r.Tags()); ok {
 			return r["refs/tags/"+tag], nil
 		}
 	}
@@ -58,31 +56,4 @@ func (r Refs) Resolve(revision string) (string, error) {
 		return strings.ToLower(revision), nil
 	}
 	return "", fmt.Errorf("%q: %w", revision, ErrUnknownRevision)
-}
-
-// IsRange reports whether a revision is a range of versions, such as "1.2.*", and not one version.
-func IsRange(revision string) bool {
-	if _, err := semver.NewVersion(revision); err == nil {
-		return false
-	}
-	_, err := semver.NewConstraint(revision)
-	return err == nil
-}
-
-// HighestVersion returns the highest of the versions that lies in the range.
-func HighestVersion(versionRange string, versions []string) (string, bool) {
-	constraint, err := semver.NewConstraint(versionRange)
-	if err != nil {
-		return "", false
-	}
-	var best *semver.Version
-	for _, text := range versions {
-		if v, err := semver.NewVersion(text); err == nil && constraint.Check(v) && (best == nil || v.GreaterThan(best)) {
-			best = v
-		}
-	}
-	if best == nil {
-		return "", false
-	}
-	return best.Original(), true
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"go.yaml.in/yaml/v2"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
@@ -42,7 +42,7 @@ func (s *Store) chart(repoURL, name, version string, passCredentials bool) (*Tre
 	if !IsHTTP(repoURL) {
 		return s.registryChart(strings.TrimPrefix(repoURL, "oci://")+"/"+name, version)
 	}
-	if _, err := semver.StrictNewVersion(strings.TrimPrefix(version, "v")); err != nil { // to Helm, "1.0" is a range too
+	if !versions.IsExact(version) {
 		release, err := s.release(repoURL, name, version)
 		if err != nil {
 			return nil, err
@@ -128,15 +128,15 @@ func (s *Store) release(repoURL, name, version string) (release, error) {
 }
 
 // pickVersion does as Helm does: the very text if it is there, else the highest version that satisfies it.
-func pickVersion(wanted string, versions []string) (string, error) {
-	if slices.Contains(versions, wanted) {
+func pickVersion(wanted string, offered []string) (string, error) {
+	if slices.Contains(offered, wanted) {
 		return wanted, nil
 	}
-	if version, ok := gitrepo.HighestVersion(wanted, versions); ok {
+	if version, ok := versions.Highest(wanted, offered); ok {
 		return version, nil
 	}
 	var known []*semver.Version
-	for _, text := range versions {
+	for _, text := range offered {
 		if version, err := semver.NewVersion(text); err == nil {
 			known = append(known, version)
 		}

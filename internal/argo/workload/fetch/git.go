@@ -9,8 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
@@ -21,7 +19,7 @@ import (
 // Git returns a git repo's files at a targetRevision. A version or a range considers only tags with tagPrefix.
 func (s *Store) Git(url, revision, tagPrefix string) (*Tree, error) {
 	revision = cmp.Or(revision, "HEAD")
-	if _, err := semver.NewVersion(revision); err == nil {
+	if versions.Parses(revision) {
 		revision, tagPrefix = tagPrefix+revision, ""
 	}
 	return s.trees.Do(treeKey{"git", url, tagPrefix, revision}, func() (*Tree, error) {
@@ -206,14 +204,14 @@ func (s *Store) commit(repo *gitrepo.Repo, commit string, moving bool) (*Tree, e
 }
 
 func resolve(refs gitrepo.Refs, revision, tagPrefix string) (string, error) {
-	if tagPrefix != "" && gitrepo.IsRange(revision) {
-		var versions []string
+	if tagPrefix != "" && versions.IsRange(revision) {
+		var tagged []string
 		for _, tag := range refs.Tags() {
 			if version, ok := strings.CutPrefix(tag, tagPrefix); ok {
-				versions = append(versions, version)
+				tagged = append(tagged, version)
 			}
 		}
-		version, ok := gitrepo.HighestVersion(revision, versions)
+		version, ok := versions.Highest(revision, tagged)
 		if !ok {
 			return "", fmt.Errorf("%q among the tags %s*: %w", revision, tagPrefix, gitrepo.ErrUnknownRevision)
 		}

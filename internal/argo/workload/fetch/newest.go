@@ -10,7 +10,6 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 // Newest is the highest version, other than a pre-release, of a source in a chart repository or a registry.
@@ -32,7 +31,7 @@ func (s *Store) Newest(source *argo.Source) (string, error) {
 	}
 	// A tag such as 20240101 reads as a version, and is none.
 	known = slices.DeleteFunc(known, func(tag string) bool { return versions.Version(tag) == nil })
-	newest, _ := gitrepo.HighestVersion("*", known)
+	newest, _ := versions.Highest("*", known)
 	return newest, err
 }
 

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/Masterminds/semver/v3"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 	"oras.land/oras-go/v2/content"
 	"oras.land/oras-go/v2/errdef"
@@ -19,7 +18,7 @@ import (
 	"oras.land/oras-go/v2/registry/remote/auth"
 	"oras.land/oras-go/v2/registry/remote/credentials"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
 
 const (
@@ -81,7 +80,7 @@ func (s *Store) registryChart(name, version string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := semver.NewVersion(version); err != nil {
+	if !versions.Parses(version) {
 		return nil, errors.New("from a registry, Helm takes a version or a range, and no other tag")
 	}
 	key := "chart " + name + " " + version
@@ -91,7 +90,7 @@ func (s *Store) registryChart(name, version string) (*Tree, error) {
 
 // pickTag resolves a version range.
 func (s *Store) pickTag(name, revision string) (string, error) {
-	if !gitrepo.IsRange(revision) {
+	if !versions.IsRange(revision) {
 		return revision, nil
 	}
 	tags, err := s.tags(name)
