@@ -73,8 +73,11 @@ func (f *Fleet) StageNameOf(cluster string) string {
 }
 
 // StageNames lists the stages in their order.
-func (f *Fleet) StageNames() []string {
-	return namesOf(f.Stages, func(s Stage) string { return s.Name })
+func (f *Fleet) StageNames() (stages []string) {
+	for _, stage := range f.Stages {
+		stages = append(stages, stage.Name)
+	}
+	return stages
 }
 
 // CompareClusters is the order of a table's columns: by stage, then by name.
