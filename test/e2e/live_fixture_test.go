@@ -115,7 +115,7 @@ func (p *pipeline) states() map[string]string {
 	var report struct {
 		Applications []struct{ Name, State, Reason string }
 	}
-	fixture.Must(p.t, json.Unmarshal([]byte(fixture.Exec(p.t, p.live("status", "-o", "json")).Stdout), &report))
+	fixture.Must(p.t, json.Unmarshal([]byte(fixture.Exec(p.t, p.live("status", ownApps, "-o", "json")).Stdout), &report))
 	states := map[string]string{}
 	for _, app := range report.Applications {
 		states[app.Name] = app.State + ": " + app.Reason
@@ -149,3 +149,6 @@ func healthChart(name, version string) fixture.Files {
 	chart["templates/configmap.yaml"] += `  health: {{ eq (toString .Values.fragile) .Chart.Version | ternary "Degraded" "Healthy" }}` + "\n"
 	return chart
 }
+
+// ownApps keeps out of status the Applications that other tests leave without a root, which are orphans to anyone.
+const ownApps = "--app=*"

@@ -47,7 +47,7 @@ func TestRolloutOfAnAppInItsOwnRepo(t *testing.T) {
 	site.push()
 	site.expect(0, "every stage runs", "rollout", "far")
 	site.requireVersions("1.1.0 1.1.0 1.1.0")
-	inPlatform.expect(0, "\n3 healthy\n", "status", "--check")
+	inPlatform.expect(0, "\n3 healthy\n", "status", ownApps, "--check")
 
 	t.Log("a values commit, seen from the platform's repo")
 	repo.Commit(fixture.Files{"values.yaml": "message: two"})

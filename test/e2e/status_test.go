@@ -98,7 +98,7 @@ func TestStatusOfEachShapeOfApplication(t *testing.T) {
 	for token, reason := range map[string]string{s.API(t).NoRights: "may lack the right", "not-a-token": "401"} {
 		blind := *viaAPI
 		blind.env = append(blind.env[:len(blind.env):len(blind.env)], "ARGOCD_AUTH_TOKEN="+token)
-		blind.expect(notHealthyStatus, "7 unknown", "status", "--check")
+		blind.expect(notHealthyStatus, "7 unknown", "status", ownApps, "--check")
 		blind.expect(1, reason, "status")
 	}
 }
