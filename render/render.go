@@ -94,7 +94,8 @@ type Finding struct {
 	Hint         string
 }
 
-// Render expands the repo whose root is that of fsys. For a folder on disk use os.Root.FS, which keeps symlinks inside it.
+// Render expands the repo whose root is that of fsys.
+// For a folder on disk use os.Root.FS, which keeps symlinks inside it.
 //
 // If the input has an error, Render returns the findings and no objects, never a shorter list.
 // The error's text then shows every finding.
@@ -113,7 +114,8 @@ func RenderContext(ctx context.Context, fsys fs.FS, opts Options) (Result, error
 		result.Objects = append(result.Objects, Object{o.Kind, o.Name, o.JSON})
 	}
 	for _, f := range expanded.Findings.Records() {
-		result.Findings = append(result.Findings, Finding{f.Severity, f.Code, f.Path, f.Line, f.Column, f.Message, f.Hint})
+		result.Findings = append(result.Findings,
+			Finding{f.Severity, f.Code, f.Path, f.Line, f.Column, f.Message, f.Hint})
 	}
 	if expanded.Failed() {
 		return result, failure(expanded.Findings.Text(false) + expanded.Findings.Summary())

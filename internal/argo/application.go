@@ -69,7 +69,8 @@ func (s *Source) IsGuard() bool {
 // and with one it does not look at the folder.
 func (s *Source) ToolOptions() []*jsondoc.Node {
 	var set []*jsondoc.Node
-	for _, options := range [...]*jsondoc.Node{s.Helm().Node(), s.Kustomize().Node(), s.Directory().Node(), s.Plugin().Node()} {
+	for _, options := range [...]*jsondoc.Node{s.Helm().Node(), s.Kustomize().Node(),
+		s.Directory().Node(), s.Plugin().Node()} {
 		if options != nil {
 			set = append(set, options)
 		}

@@ -151,11 +151,13 @@ func (c *Checkout) originURL(ctx context.Context) (string, error) {
 			return origin, nil
 		}
 		// In a checkout that git refuses, it reads no remotes, and says why only when asked for more.
-		if _, err := c.Git.Run(ctx, "rev-parse", "--git-dir"); err != nil && strings.Contains(err.Error(), "safe.directory") {
+		_, err := c.Git.Run(ctx, "rev-parse", "--git-dir")
+		if err != nil && strings.Contains(err.Error(), "safe.directory") {
 			return "", err
 		}
 	}
-	c.Findings.Add(diag.NoOrigin, diag.Pos{}, "the config repo's URL is not known (%v), so a file:// URL stands in", reason).
+	c.Findings.Add(diag.NoOrigin, diag.Pos{}, "the config repo's URL is not known (%v), so a file:// URL stands in",
+		reason).
 		WithHint("pass --repo-url or --root, or add a remote named origin")
 	return (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(c.Dir))}).String(), nil
 }

@@ -72,7 +72,8 @@ func (c *Checkout) checkMain(object expand.Object, usual string, findings *diag.
 	if !slices.ContainsFunc(object.Parsed().Spec().UnwrappedSources(), followsMain) {
 		return
 	}
-	hint := fmt.Sprintf(`set "valuesRevision": %q here or in the fleet's defaults, and pass --revision %s`, usual, usual)
+	hint := fmt.Sprintf(`set "valuesRevision": %q here or in the fleet's defaults, and pass --revision %s`, usual,
+		usual)
 	if object.Placement.IsEnvironment {
 		hint = "pass --revision " + usual
 	}

@@ -150,6 +150,7 @@ func AddRenderFindings(findings *diag.List, application expand.Object, result wo
 			WithHint("Argo CD may still render it; review that part by other means")
 	}
 	for _, warning := range result.Warnings {
-		findings.Add(warning.Code, application.At, "%s: %s", application.Name, warning.Text).WithHint("%s", warning.Hint)
+		findings.Add(warning.Code, application.At, "%s: %s", application.Name, warning.Text).
+			WithHint("%s", warning.Hint)
 	}
 }

@@ -44,8 +44,10 @@ A glob for NAME, or --selector, updates all the clusters that it matches.`,
 	own.StringVar(&add.Vault.Mount, "vault-mount", "", "Credentials from Vault: the KV engine's `MOUNT`.")
 	own.StringVar(&add.Vault.Path, "vault-path", "", "Credentials from Vault: the secret's `PATH`.")
 	own.StringVar(&add.Vault.AuthRef, "vault-auth-ref", "", "Credentials from Vault: a VaultAuth's `NAME`.")
-	own.StringVar(&add.ExternalSecret.Store, "secret-store", "", "Credentials from External Secrets: the store's `NAME`.")
-	kind := addChoice(cmd, "secret-store-kind", "", "Credentials from External Secrets: the store's kind.", "", "SecretStore", "ClusterSecretStore")
+	own.StringVar(&add.ExternalSecret.Store, "secret-store", "",
+		"Credentials from External Secrets: the store's `NAME`.")
+	kind := addChoice(cmd, "secret-store-kind", "", "Credentials from External Secrets: the store's kind.", "",
+		"SecretStore", "ClusterSecretStore")
 	own.StringVar(&add.ExternalSecret.Key, "secret-key", "", "Credentials from External Secrets: the secret's `KEY`.")
 	own.StringSliceVar(&add.Unset, "unset", nil,
 		"Remove `KEYS` such as zone, credentials or labels.env, except what other flags set there.")
@@ -77,7 +79,8 @@ Each app's onRemove then says what becomes of its workloads.`,
 	}
 	var remove edit.RemoveCluster
 	addSelectorFlag(cmd, &remove.Selector, 0)
-	cmd.Flags().BoolVar(&remove.DisableApps, "disable-apps", false, "Also take every app of this repo off the clusters.")
+	cmd.Flags().BoolVar(&remove.DisableApps, "disable-apps", false,
+		"Also take every app of this repo off the clusters.")
 	flags := addEditFlags(cmd)
 	flags.repo.overAllRepos(cmd, c)
 	cmd.ValidArgsFunction = onlyFirst(flags.complete(pick.ClusterNames))

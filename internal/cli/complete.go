@@ -59,7 +59,8 @@ func (f *repoFlags) complete(list lister) cobra.CompletionFunc {
 
 // addCompletions lets the shell complete those flags of the command that name things in the repo.
 func (f *repoFlags) addCompletions(cmd *cobra.Command) {
-	listers := map[string]lister{"app": pick.AppNames, "cluster": pick.ClusterNames, "team": teamNames, "zone": zoneNames}
+	listers := map[string]lister{"app": pick.AppNames, "cluster": pick.ClusterNames,
+		"team": teamNames, "zone": zoneNames}
 	for _, p := range f.parameters {
 		if list := listers[p.parameter.Name]; list != nil {
 			_ = cmd.RegisterFlagCompletionFunc(p.parameter.Name, f.complete(list)) // the flag exists

@@ -16,7 +16,8 @@ const whereHelp = `
 APP is an app's name or folder, or a glob of either. WHERE is a cluster, a stage or a glob of clusters;
 a cluster wins over a stage of the same name. Quote a glob. The edit is made for all of them, or for none.`
 
-// addSelectorFlag adds the flag that narrows WHERE, or stands for it. The command needs one of the two after skip arguments.
+// addSelectorFlag adds the flag that narrows WHERE, or stands for it.
+// The command needs one of the two after skip arguments.
 func addSelectorFlag(cmd *cobra.Command, selector *string, skip int) {
 	cmd.Flags().StringVarP(selector, "selector", "l", "",
 		"Only the clusters that match these `LABELS`. With it, none need be named.")
@@ -127,7 +128,8 @@ A cluster's pin goes into its entry. That of a stage or a selector goes into "se
 		return nil
 	}
 	return c.addTargetRun(cmd, func(t edit.Target) edit.Edit {
-		set.Target, set.UnpinChart, set.UnpinValues = t, slices.Contains(*unset, chartFlag), slices.Contains(*unset, valuesFlag)
+		set.Target, set.UnpinChart, set.UnpinValues = t, slices.Contains(*unset, chartFlag),
+			slices.Contains(*unset, valuesFlag)
 		return set
 	})
 }

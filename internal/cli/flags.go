@@ -22,7 +22,8 @@ type choice struct {
 
 // addChoice adds such a flag. The first option is the default, and may be "" for none.
 func addChoice(cmd *cobra.Command, name, shorthand, usage string, options ...string) *choice {
-	c := &choice{value: options[0], options: slices.DeleteFunc(slices.Clone(options), func(o string) bool { return o == "" })}
+	c := &choice{value: options[0],
+		options: slices.DeleteFunc(slices.Clone(options), func(o string) bool { return o == "" })}
 	cmd.Flags().VarP(c, name, shorthand, usage)
 	offerWords(cmd, name, c.options...)
 	return c

@@ -31,7 +31,8 @@ a source beside sources, the order of syncOptions and Helm parameters, and a val
 	}
 	out := cmd.Flags().String("out", "", "The `DIR` in the config repo to write to.")
 	force := cmd.Flags().Bool("force", false, "Replace app files that are there already.")
-	merge := cmd.Flags().Bool("merge", false, "Add clusters to the app files and the fleet file that are there already.")
+	merge := cmd.Flags().Bool("merge", false,
+		"Add clusters to the app files and the fleet file that are there already.")
 	liveOptions, fetching := addLiveFlags(cmd, false), addCacheFlags(cmd)
 	_ = cmd.MarkFlagDirname("out") // the flag exists
 	flags := addRepoFlags(cmd, "app", "cluster", "selector", "team", "kinds", "vars", "allow-empty",

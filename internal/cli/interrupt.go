@@ -18,7 +18,9 @@ const stopsItselfAnnotation = "stops itself"
 
 // execute runs the command line. Once ctx ends, a command prints no more of its result, and has a moment to clean up.
 // It is then left behind, since it may be waiting for a pipe.
-func (c *console) execute(ctx context.Context, root *cobra.Command, args []string) (_ *cobra.Command, finished bool, _ error) {
+func (c *console) execute(
+	ctx context.Context, root *cobra.Command, args []string,
+) (_ *cobra.Command, finished bool, _ error) {
 	const grace = time.Second
 	if command, _, err := root.Find(args); err == nil && command.Annotations[stopsItselfAnnotation] != "" {
 		_, err = root.ExecuteContextC(ctx)

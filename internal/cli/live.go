@@ -45,7 +45,8 @@ func addLiveFlags(cmd *cobra.Command, withFile bool) *live.Options {
 	flags.Var(zonedFlag{&o.ArgoCD}, "argocd", "Argo CD's `URL`. Default: $ARGOCD_SERVER. "+
 		"The token is $ARGOCD_AUTH_TOKEN_ZONE, $ARGOCD_AUTH_TOKEN or that of \"argocd login\".")
 	flags.Var(zonedFlag{&o.ArgoCDCA}, "argocd-ca", "A `FILE` with the CA of Argo CD's certificate.")
-	flags.Var(zonedFlag{&o.Kubeconfig}, "kubeconfig", "The kubeconfig `FILE` for Argo CD's cluster. Default: kubectl's.")
+	flags.Var(zonedFlag{&o.Kubeconfig}, "kubeconfig",
+		"The kubeconfig `FILE` for Argo CD's cluster. Default: kubectl's.")
 	flags.Var(zonedFlag{&o.Context}, "context", "The `NAME` of a context in it. Default: the current one.")
 	return o
 }

@@ -39,9 +39,11 @@ gets its commit, and a target on another branch stays there if the app's files a
 	own.StringSliceVar(&promote.Only, "only", nil, "Move only these `PARTS`: chart, values, images.")
 	own.BoolVar(&promote.Pin, "pin", false, "Give a target that follows another branch the commit of the source's.")
 	own.BoolVar(&promote.Follow, "follow", false, "Copy the name of a branch, so that the target follows it too.")
-	own.BoolVar(&promote.Tidy, "tidy", false, "Fold the pins on which every cluster agrees into the base layer. Alone, it moves no cluster.")
-	own.BoolVar(&promote.Force, "force", false, "Allow a skipped stage, a lower version, a paused source, a rejected release, "+
-		"a second step before a commit, and a shared file.")
+	own.BoolVar(&promote.Tidy, "tidy", false,
+		"Fold the pins on which every cluster agrees into the base layer. Alone, it moves no cluster.")
+	own.BoolVar(&promote.Force, "force", false,
+		"Allow a skipped stage, a lower version, a paused source, a rejected release, "+
+			"a second step before a commit, and a shared file.")
 	cmd.MarkFlagsMutuallyExclusive("pin", "follow")
 	ifHealthy := own.Bool("if-healthy", false,
 		"Only if the stages before are healthy and have soaked, and only one batch; else exit with status 4.")
@@ -64,9 +66,10 @@ gets its commit, and a target on another branch stays there if the app's files a
 		}
 		promote.App, promote.To = args[0], append(promote.To, args[1:]...)
 		if *ifHealthy {
-			return c.promoteIfHealthy(cmd, flags, func(ctx context.Context, repo *checkout.Checkout) (*edit.Outcome, error) {
-				return rollout.PromoteIfHealthy(ctx, monitor(repo), promote, waivers, flags.dryRun)
-			})
+			return c.promoteIfHealthy(cmd, flags,
+				func(ctx context.Context, repo *checkout.Checkout) (*edit.Outcome, error) {
+					return rollout.PromoteIfHealthy(ctx, monitor(repo), promote, waivers, flags.dryRun)
+				})
 		}
 		// Whoever passes one of these believes that health is checked.
 		for _, name := range []string{"no-soak", "skip", "live", "argocd", "argocd-ca", "kubeconfig", "context"} {

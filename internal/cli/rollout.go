@@ -17,7 +17,8 @@ import (
 
 func addWaiverFlags(cmd *cobra.Command, w *rollout.Waivers) {
 	cmd.Flags().BoolVar(&w.NoSoak, "no-soak", false, "Ask only for health, and not for a stage's soak. For a hotfix.")
-	cmd.Flags().StringSliceVar(&w.Skip, "skip", nil, "Leave out these `CLUSTERS`: they hold nothing back, and get nothing.")
+	cmd.Flags().StringSliceVar(&w.Skip, "skip", nil,
+		"Leave out these `CLUSTERS`: they hold nothing back, and get nothing.")
 }
 
 // promoteIfHealthy reports a gate that is shut as a refused edit, with an exit status of its own.

@@ -29,7 +29,8 @@ func packTar(files []file) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := archive.WriteHeader(&tar.Header{Name: f.name, Mode: int64(f.mode), Size: int64(len(data)), ModTime: stamp}); err != nil {
+		if err := archive.WriteHeader(&tar.Header{Name: f.name, Mode: int64(f.mode), Size: int64(len(data)),
+			ModTime: stamp}); err != nil {
 			return nil, err
 		}
 		if _, err := archive.Write(data); err != nil {

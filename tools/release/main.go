@@ -60,14 +60,16 @@ func build(version, target string) (name string, archive []byte, err error) {
 		return "", nil, err
 	}
 	defer os.RemoveAll(dir)
-	compile := exec.Command("go", "build", "-ldflags", "-s -w -X main.version="+version, "-o", filepath.Join(dir, program), "./cmd/argocd-fanout")
+	compile := exec.Command("go", "build", "-ldflags", "-s -w -X main.version="+version, "-o",
+		filepath.Join(dir, program), "./cmd/argocd-fanout")
 	compile.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+architecture)
 	compile.Stderr = os.Stderr
 	if err := compile.Run(); err != nil {
 		return "", nil, err
 	}
 	files := []file{{program, filepath.Join(dir, program), 0o755}}
-	for _, name := range []string{"README.md", "plugin.yaml", "schemas/argocd.schema.json", "schemas/argocd-fleet.schema.json"} {
+	for _, name := range []string{"README.md", "plugin.yaml", "schemas/argocd.schema.json",
+		"schemas/argocd-fleet.schema.json"} {
 		files = append(files, file{name, name, 0o644})
 	}
 	archive, err = pack(files)

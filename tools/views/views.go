@@ -79,7 +79,8 @@ func (f *file) view(name string, t *keys.Type) string {
 		}
 		line("func (v *%s) %s() %s { return %s }", name, method, goType, get)
 		if !f.readOnly {
-			line("func (v *%s) With%s(n %s) *%[1]s { return v.Of(v.Node().With(%[4]q, %[5]s)) }", name, method, goType, key.Name, set)
+			line("func (v *%s) With%s(n %s) *%[1]s { return v.Of(v.Node().With(%[4]q, %[5]s)) }", name,
+				method, goType, key.Name, set)
 		}
 	}
 	f.text.Write(text.Bytes())

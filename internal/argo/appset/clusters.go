@@ -60,7 +60,8 @@ func (e *expander) matchingClusters(g *clusterGenerator) ([]row, error) {
 			continue
 		}
 		if named[cluster.Name] {
-			return nil, fmt.Errorf("two cluster Secrets have the name %q, and the controller takes either", cluster.Name)
+			return nil, fmt.Errorf("two cluster Secrets have the name %q, and the controller takes either",
+				cluster.Name)
 		}
 		origin.Cluster = &cluster
 		named[cluster.Name], rows = true, append(rows, row{e.clusterParams(cluster), origin})

@@ -76,7 +76,8 @@ func (e *expander) secondEntry(written *jsondoc.Node, first params) (*jsondoc.No
 	}
 	return fillStrings(written, nil, fill, func(path []string) bool {
 		last := len(path) - 1
-		ofGenerator := last > 0 && (path[last-1] == "clusters" || path[last-1] == "git") && !slices.Contains(path, "list")
+		ofGenerator := last > 0 && (path[last-1] == "clusters" || path[last-1] == "git") &&
+			!slices.Contains(path, "list")
 		return last == 0 && path[0] == "selector" || ofGenerator && path[last] == "values"
 	})
 }

@@ -17,7 +17,8 @@ func functions() template.FuncMap {
 	all := sprig.HermeticTxtFuncMap()
 	for _, name := range []string{
 		"ago", "randInt", "shuffle", "bcrypt", "htpasswd", "encryptAES", "genPrivateKey", "genCA", "genCAWithKey",
-		"genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert", "genSignedCertWithKey", "toDate", "mustToDate",
+		"genSelfSignedCert", "genSelfSignedCertWithKey", "genSignedCert",
+		"genSignedCertWithKey", "toDate", "mustToDate",
 	} {
 		delete(all, name)
 	}

@@ -154,7 +154,8 @@ func (e *expander) addValues(p params, values map[string]string) error {
 			return err
 		}
 		if filled[key] = text; e.first != nil && e.differsWithFirst(values[key], p, text) {
-			e.doubt(fmt.Sprintf("before 3.4, the value %q also saw the parameters of its matrix's first generator", key))
+			e.doubt(fmt.Sprintf("before 3.4, the value %q also saw the parameters of its matrix's first generator",
+				key))
 		}
 	}
 	if !e.goTemplate {

@@ -93,8 +93,10 @@ func (e *expander) folderRows(g *gitGenerator, repo *listing) ([]row, error) {
 		}
 		asked.Globs = append(asked.Globs, p.Path)
 		for above := path.Dir(p.Path); above != "." && above != "/"; above = path.Dir(above) {
-			if i := slices.IndexFunc(repo.absent, func(module string) bool { return matchesFolder(above, module) }); i >= 0 {
-				return nil, &RepoError{fmt.Errorf("%s reaches into the submodule %s, which is not checked out", p.Path, repo.absent[i])}
+			i := slices.IndexFunc(repo.absent, func(module string) bool { return matchesFolder(above, module) })
+			if i >= 0 {
+				return nil, &RepoError{fmt.Errorf("%s reaches into the submodule %s, which is not checked out",
+					p.Path, repo.absent[i])}
 			}
 		}
 	}

@@ -102,7 +102,8 @@ func (r *renderer) substitute(text string, row params) (string, error) {
 		value, found := row[name].(string)
 		if !found || name == "" {
 			value = "{{" + tag + "}}"
-			if strings.HasPrefix(name, "metadata.") || strings.HasPrefix(name, "values.") || strings.HasPrefix(name, "path") {
+			if strings.HasPrefix(name, "metadata.") || strings.HasPrefix(name, "values.") ||
+				strings.HasPrefix(name, "path") {
 				r.unset["{{"+name+"}}"] = true
 			}
 		}

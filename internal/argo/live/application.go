@@ -122,7 +122,8 @@ func ParseApplication(data []byte) (*Application, error) {
 }
 
 func (r resource) explainsNothing() bool {
-	return r.Status == "Synced" && r.Kind != Applications && !r.isWorkload() && (r.Health == nil || r.Health.Status == "Healthy")
+	return r.Status == "Synced" && r.Kind != Applications && !r.isWorkload() &&
+		(r.Health == nil || r.Health.Status == "Healthy")
 }
 
 func (r resource) isWorkload() bool {

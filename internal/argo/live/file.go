@@ -26,7 +26,8 @@ func (f savedFile) each(ctx context.Context, kind Kind, _ string, yield func([]b
 		var head struct {
 			Kind Kind `json:"kind"`
 		}
-		if err := cmp.Or(ctx.Err(), json.Unmarshal(object, &head)); err != nil || cmp.Or(head.Kind, Applications) != kind {
+		if err := cmp.Or(ctx.Err(), json.Unmarshal(object, &head)); err != nil ||
+			cmp.Or(head.Kind, Applications) != kind {
 			return err
 		}
 		return yield(object)

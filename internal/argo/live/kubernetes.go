@@ -40,7 +40,8 @@ func openKubeconfig(file, contextName, namespace string) (*Source, error) {
 		refusedHint:     "the kubeconfig's user needs get and list in the namespace " + namespace,
 		certificateHint: "set certificate-authority in the kubeconfig",
 	}}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, contextName, &clientcmd.ConfigOverrides{}, rules).ClientConfig()
+	config, err := clientcmd.NewNonInteractiveClientConfig(*loaded, contextName,
+		&clientcmd.ConfigOverrides{}, rules).ClientConfig()
 	if err == nil {
 		api.base, _, err = rest.DefaultServerUrlFor(config)
 	}
@@ -82,7 +83,8 @@ func (k *kubeAPI) refresh(ctx context.Context, kind Kind, object Metadata) error
 	r := request{path: k.path(kind, object.Name)}
 	if kind == ApplicationSets {
 		// After a failure the annotation stays, and only a new value wakes the controller.
-		r.patch = fmt.Sprintf(annotate, "argocd.argoproj.io/application-set-refresh", time.Now().UTC().Format(time.RFC3339))
+		r.patch = fmt.Sprintf(annotate, "argocd.argoproj.io/application-set-refresh",
+			time.Now().UTC().Format(time.RFC3339))
 		return k.call(ctx, r, func(io.Reader) error { return nil })
 	}
 	r.patch = fmt.Sprintf(annotate, "argocd.argoproj.io/refresh", cmp.Or(object.Annotations.Refresh, "normal"))

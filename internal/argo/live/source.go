@@ -80,8 +80,9 @@ func (s *Source) Sets(ctx context.Context) (sets []*Set, _ error) {
 	return sets, err
 }
 
-// Clusters lists the clusters that Argo CD knows, without their credentials. Only its API lists its own cluster when that
-// has no Secret, and only the Secrets have the label appset.SecretTypeLabel.
+// Clusters lists the clusters that Argo CD knows, without their credentials.
+// Only its API lists its own cluster when that has no Secret, and only the Secrets have the label
+// appset.SecretTypeLabel.
 func (s *Source) Clusters(ctx context.Context) ([]appset.Cluster, error) {
 	return s.backend.clusters(ctx)
 }

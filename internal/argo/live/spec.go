@@ -79,7 +79,8 @@ func differ(wanted, actual *jsondoc.Node, exact bool) *difference {
 	if !exact && isZero(wanted) && isZero(actual) {
 		return nil
 	}
-	if wanted == nil || actual == nil || wanted.Kind != actual.Kind || wanted.Is(jsondoc.Array) && wanted.Len() != actual.Len() {
+	if wanted == nil || actual == nil || wanted.Kind != actual.Kind ||
+		wanted.Is(jsondoc.Array) && wanted.Len() != actual.Len() {
 		return &difference{wanted: wanted, actual: actual}
 	}
 	switch wanted.Kind {

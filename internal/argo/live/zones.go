@@ -60,7 +60,8 @@ func (o Options) Open(zone, namespace string) (*Source, error) {
 	case server != "":
 		return openArgoCD(server, cmp.Or(o.ArgoCDCA[zone], o.ArgoCDCA[""]), tokenFor(key))
 	}
-	return openKubeconfig(cmp.Or(o.Kubeconfig[key], o.Kubeconfig[""]), o.Context[key], cmp.Or(namespace, names.ArgoNamespace))
+	return openKubeconfig(cmp.Or(o.Kubeconfig[key], o.Kubeconfig[""]), o.Context[key],
+		cmp.Or(namespace, names.ArgoNamespace))
 }
 
 // tokenFor prefers a variable of the zone's own, such as ARGOCD_AUTH_TOKEN_EU_WEST for eu-west.

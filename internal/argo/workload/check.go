@@ -42,7 +42,8 @@ func (j *job) check(resources []manifest.Resource) ([][]byte, error) {
 				"%s %s: %s", kind, name, reason)
 		}
 		for _, fault := range builtin.FieldFaults(apiVersion, kind, object) {
-			j.warn(diag.InvalidField, "the cluster would refuse the object or drop the field; check spelling, indent and quotes",
+			j.warn(diag.InvalidField,
+				"the cluster would refuse the object or drop the field; check spelling, indent and quotes",
 				"%s %s: %s", kind, name, fault)
 		}
 	}
@@ -54,7 +55,8 @@ func (j *job) withoutRepeats(resources []manifest.Resource) (kept []manifest.Res
 	type identity struct{ group, kind, namespace, name string }
 	seen := make(map[identity]int, len(resources))
 	for _, resource := range resources {
-		id := identity{resource.Group(), resource.Kind(), cmp.Or(resource.Namespace(), j.app.namespace()), resource.Name()}
+		id := identity{resource.Group(), resource.Kind(),
+			cmp.Or(resource.Namespace(), j.app.namespace()), resource.Name()}
 		if i, repeated := seen[id]; repeated && id.name != "" {
 			kept[i] = resource
 			j.warn(diag.RepeatedResource, "remove or rename one of them",

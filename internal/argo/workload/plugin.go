@@ -17,7 +17,8 @@ import (
 var ErrMoving = errors.New("is not a tag or a commit, so Argo CD would not notice when it moves")
 
 func unsupportedPlugin(plugin *argo.Plugin) error {
-	return &manifest.Unsupported{What: "the output of the plugin " + cmp.Or(plugin.Name().Str(), "that Argo CD discovers")}
+	return &manifest.Unsupported{What: "the output of the plugin " +
+		cmp.Or(plugin.Name().Str(), "that Argo CD discovers")}
 }
 
 // parameter finds one that a source gives to our plugin, or nil.
@@ -60,7 +61,8 @@ func (j *job) chartJob(outer *argo.Source) (*job, error) {
 	}
 	for _, source := range sources {
 		if url := source.RepoURL().Str(); !source.IsGit() || !repourl.Same(url, outer.RepoURL().Str()) {
-			return nil, fmt.Errorf("the plugin parameter sources may name only the Application's own git repo, not %s", url)
+			return nil, fmt.Errorf("the plugin parameter sources may name only the Application's own git repo, not %s",
+				url)
 		}
 	}
 	open := func(source *argo.Source) (*fetch.Tree, error) {
@@ -71,7 +73,8 @@ func (j *job) chartJob(outer *argo.Source) (*job, error) {
 		return tree, err
 	}
 	app := j.app // the sidecar knows the version only from this parameter
-	if app.ArgoCD.Version, err = argo.ParseVersion(outer.OwnParameter(names.VersionParameter).String().Str()); err != nil {
+	app.ArgoCD.Version, err = argo.ParseVersion(outer.OwnParameter(names.VersionParameter).String().Str())
+	if err != nil {
 		return nil, fmt.Errorf("the plugin parameter %s: %w", names.VersionParameter, err)
 	}
 	return &job{Renderer: j.Renderer, app: app, sources: sources, open: open, inPlugin: true}, nil

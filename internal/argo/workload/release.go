@@ -54,7 +54,8 @@ func (j *job) helmReleases() (releases []HelmRelease, err error) {
 
 func (j *job) helmRelease(s openSource) (HelmRelease, error) {
 	release := HelmRelease{
-		Chart:  fmt.Sprintf("%s %s %s %s", repourl.Key(s.RepoURL().Str()), s.Chart().Str(), s.dir, revisionOf(s.Source)),
+		Chart: fmt.Sprintf("%s %s %s %s", repourl.Key(s.RepoURL().Str()), s.Chart().Str(),
+			s.dir, revisionOf(s.Source)),
 		Values: jsondoc.NewObject(),
 	}
 	var texts [][]byte

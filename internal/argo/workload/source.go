@@ -187,7 +187,8 @@ func (j *job) directoryOptions(s openSource) *argo.Directory {
 		return variable.WithValue(jsondoc.NewString(j.expand(s, variable.Value().Str())))
 	}
 	options := s.Directory().Jsonnet()
-	return s.Directory().WithJsonnet(options.WithTlas(options.Tlas().Map(expand)).WithExtVars(options.ExtVars().Map(expand)))
+	return s.Directory().WithJsonnet(options.WithTlas(options.Tlas().Map(expand)).
+		WithExtVars(options.ExtVars().Map(expand)))
 }
 
 func (j *job) renderKustomize(s openSource) ([]manifest.Resource, error) {
@@ -202,7 +203,8 @@ func (j *job) renderKustomize(s openSource) ([]manifest.Resource, error) {
 func (j *job) allowHelm() error {
 	switch settings := j.app.ArgoCD; {
 	case !settings.StatesKustomizeBuildOptions:
-		j.warn(diag.BuildOption, `if it has that, put "argocd": {"kustomizeBuildOptions": "--enable-helm"} in the fleet file`,
+		j.warn(diag.BuildOption,
+			`if it has that, put "argocd": {"kustomizeBuildOptions": "--enable-helm"} in the fleet file`,
 			"Argo CD renders a kustomization's helmCharts only with --enable-helm")
 	case !kustomize.BuildOptions(settings.KustomizeBuildOptions).EnableHelm():
 		return errors.New("helmCharts needs --enable-helm, which the fleet's argocd.kustomizeBuildOptions lacks")

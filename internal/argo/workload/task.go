@@ -37,7 +37,8 @@ type outcome struct {
 func (r *Renderer) renderInWorker(ctx context.Context, app App) (Result, error) {
 	config, pool := r.config, r.session.workers
 	config.Files, config.Local.Ignored, config.Local.CRLF = nil, nil, nil
-	work := task{Application: app.Node().AppendJSON(nil), Cluster: app.Cluster, Config: config, Files: pool.Share(r.tree.FS)}
+	work := task{Application: app.Node().AppendJSON(nil), Cluster: app.Cluster, Config: config,
+		Files: pool.Share(r.tree.FS)}
 	sent, err := worker.Run[outcome](ctx, pool, work)
 	if err != nil {
 		return Result{}, err
@@ -47,7 +48,9 @@ func (r *Renderer) renderInWorker(ctx context.Context, app App) (Result, error) 
 	result := Result{NotRendered: sent.NotRendered, Warnings: sent.Warnings}
 	result.Resources = make([]manifest.Resource, len(sent.Objects))
 	for i, warning := range result.Warnings { // a code is known by its address
-		result.Warnings[i].Code = diag.Codes[slices.IndexFunc(diag.Codes, func(c *diag.Code) bool { return *c == *warning.Code })]
+		result.Warnings[i].Code = diag.Codes[slices.IndexFunc(diag.Codes, func(c *diag.Code) bool {
+			return *c == *warning.Code
+		})]
 	}
 	for i, object := range sent.Objects {
 		if result.Resources[i], err = manifest.FromJSON(object); err != nil {
@@ -68,7 +71,8 @@ func prepareWorker(parent *worker.Parent) func(task) (outcome, bool) {
 		tree := &fetch.Tree{FS: parent.Files(t.Files), Revision: t.Config.Commit}
 		application, err := argo.Parse(t.Application)
 		if err == nil {
-			result, err = (&Renderer{session: session, config: t.Config, tree: tree}).render(App{application, t.Cluster})
+			result, err = (&Renderer{session: session, config: t.Config, tree: tree}).
+				render(App{application, t.Cluster})
 		}
 		if err != nil {
 			result = outcome{Err: worker.Pack(err)}

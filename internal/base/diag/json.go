@@ -33,7 +33,8 @@ func place(at Pos, message string) Place {
 func (l List) Records() []Record {
 	records := make([]Record, len(l))
 	for i, f := range l {
-		records[i] = Record{Place: place(f.At, f.Message), Severity: f.Code.Severity.String(), Code: f.Code.ID, Hint: f.Hint}
+		records[i] = Record{Place: place(f.At, f.Message), Severity: f.Code.Severity.String(),
+			Code: f.Code.ID, Hint: f.Hint}
 		for _, related := range f.Related {
 			records[i].Related = append(records[i].Related, place(related.At, related.Message))
 		}

@@ -74,7 +74,8 @@ func (l List) WriteSARIF(w io.Writer, version string) error {
 			Locations: []sarifLocation{locate(f.At.Or(AtPath(".")), "")},
 		}
 		for _, related := range f.Related {
-			result.RelatedLocations = append(result.RelatedLocations, locate(related.At, plain.Replace(related.Message)))
+			result.RelatedLocations = append(result.RelatedLocations,
+				locate(related.At, plain.Replace(related.Message)))
 		}
 		run.Results = append(run.Results, result)
 	}

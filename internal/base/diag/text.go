@@ -55,14 +55,16 @@ func (f *Finding) text(colour bool) string {
 		if line, indent := at.excerpt(); line != "" {
 			number, _ := at.LineColumn()
 			gutter := fmt.Sprintf("%5d", number)
-			fmt.Fprintf(&b, "%s | %s\n%s | %s%s\n", gutter, line, strings.Repeat(" ", len(gutter)), indent, paint(tone, "^"))
+			fmt.Fprintf(&b, "%s | %s\n%s | %s%s\n", gutter, line, strings.Repeat(" ", len(gutter)),
+				indent, paint(tone, "^"))
 		}
 	}
 	place := "argocd-fanout"
 	if f.At.File != nil {
 		place = text.Printable(f.At.String())
 	}
-	fmt.Fprintf(&b, "%s: %s: %s [%s]\n", paint("1", place), paint(tone, f.Code.Severity.String()), text.Printable(f.Message), f.Code.ID)
+	fmt.Fprintf(&b, "%s: %s: %s [%s]\n", paint("1", place), paint(tone, f.Code.Severity.String()),
+		text.Printable(f.Message), f.Code.ID)
 	show(f.At)
 	for _, related := range f.Related {
 		fmt.Fprintf(&b, "  %s: %s\n", text.Printable(related.At.String()), text.Printable(related.Message))

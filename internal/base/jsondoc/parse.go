@@ -33,11 +33,13 @@ func Decode(data []byte) ([]byte, error) {
 func Parse(file *diag.File, findings *diag.List) *Node {
 	start := diag.Pos{File: file}
 	if len(bytes.TrimSpace(file.Text)) == 0 {
-		findings.Add(diag.Syntax, start, "the file is empty").WithHint("restore its content, or delete the file if that is what you mean")
+		findings.Add(diag.Syntax, start, "the file is empty").
+			WithHint("restore its content, or delete the file if that is what you mean")
 		return nil
 	}
 	if offset := tooDeepAt(file.Text); offset >= 0 {
-		findings.Add(diag.Limit, diag.Pos{File: file, Offset: offset}, "values are nested more than %d levels deep", MaxDepth).
+		findings.Add(diag.Limit, diag.Pos{File: file, Offset: offset},
+			"values are nested more than %d levels deep", MaxDepth).
 			WithHint("move deep Helm values to a values file")
 		return nil
 	}
@@ -71,7 +73,8 @@ func reportSyntax(file *diag.File, err error, findings *diag.List) {
 		message, hint = "the file is not UTF-8 text", "save it as UTF-8"
 	case strings.HasPrefix(message, "invalid literal"):
 		// The parser quotes the literal, which may be a secret.
-		message, hint = "this is not a JSON value", `put text in straight double quotes on one line, and write a backslash as \\`
+		message, hint = "this is not a JSON value",
+			`put text in straight double quotes on one line, and write a backslash as \\`
 	}
 	findings.Add(diag.Syntax, at, "%s", message).WithHint("%s", hint)
 }

@@ -36,7 +36,8 @@ func replaceCredentials(text string, with func(secret, after string) string) str
 	return text
 }
 
-// isAccountName knows the URLs in which a bare user is no token: SSH, and the clone URLs that Azure DevOps and Bitbucket hand out.
+// isAccountName knows the URLs in which a bare user is no token: SSH, and the clone URLs that Azure DevOps and
+// Bitbucket hand out.
 func isAccountName(text, match, scheme, user string) bool {
 	return strings.Contains(strings.ToLower(scheme), "ssh") ||
 		strings.Contains(text, match+"dev.azure.com/"+user+"/") || strings.Contains(text, match+"bitbucket.org/")
@@ -52,5 +53,7 @@ func HasCredentials(raw string) bool { return WithoutCredentials(raw) != raw }
 
 // Redact masks the credentials of every URL in text and keeps its length, so that columns still hold.
 func Redact(text string) string {
-	return replaceCredentials(text, func(secret, after string) string { return strings.Repeat("*", len([]rune(secret))) + after })
+	return replaceCredentials(text, func(secret, after string) string {
+		return strings.Repeat("*", len([]rune(secret))) + after
+	})
 }

@@ -7,7 +7,8 @@ import (
 )
 
 // AppendSafeJSON appends JSON, with those control characters escaped that JSON itself would let stand.
-// They can steer a terminal, and Argo CD reads our JSON with a YAML parser, which refuses them or takes them for line ends.
+// They can steer a terminal, and Argo CD reads our JSON with a YAML parser, which refuses them or takes them for line
+// ends.
 func AppendSafeJSON(dst, encoded []byte) []byte {
 	for _, r := range string(encoded) {
 		if 0x7f <= r && r <= 0x9f || r == 0x2028 || r == 0x2029 || r == 0xfeff || r == 0xfffe || r == 0xffff {

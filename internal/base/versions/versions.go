@@ -60,7 +60,8 @@ func Highest(versionRange string, versions []string) (string, bool) {
 	}
 	var best *semver.Version
 	for _, text := range versions {
-		if v, err := semver.NewVersion(text); err == nil && constraint.Check(v) && (best == nil || v.GreaterThan(best)) {
+		if v, err := semver.NewVersion(text); err == nil && constraint.Check(v) &&
+			(best == nil || v.GreaterThan(best)) {
 			best = v
 		}
 	}

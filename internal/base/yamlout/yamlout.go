@@ -103,7 +103,8 @@ func setString(to *yaml.Node, text string) {
 // to misread, and the block scalars that it writes wrongly.
 func needsQuotes(text string) bool {
 	switch text {
-	case "", "y", "Y", "yes", "Yes", "YES", "n", "N", "no", "No", "NO", "on", "On", "ON", "off", "Off", "OFF", "<<", "=":
+	case "", "y", "Y", "yes", "Yes", "YES", "n", "N", "no", "No", "NO", "on", "On", "ON", "off",
+		"Off", "OFF", "<<", "=":
 		return true
 	}
 	sexagesimal := text[0] <= '9' && strings.Contains(text, ":") && strings.Trim(text, "+-0123456789_:.") == ""

@@ -45,14 +45,16 @@ func (h *Head) Expand(ctx context.Context, state *State, opts expand.Options) (*
 	case earlier != nil:
 		base.Close()
 		earlier.Notices = slices.Insert(earlier.Notices, 0,
-			fmt.Sprintf("%s, so this compares with %.7s, the last commit that Argo CD could use", broken, earlier.Commit))
+			fmt.Sprintf("%s, so this compares with %.7s, the last commit that Argo CD could use",
+				broken, earlier.Commit))
 		return earlier, nil
 	case whole:
 		base.Notices = append(base.Notices, broken+", as is every commit before it, so everything counts as added")
 	default:
 		base.Unknown = true
-		base.Notices = append(base.Notices, fmt.Sprintf("%s, and none of the %d commits before it both works and is in this clone; "+
-			"everything counts as added, and REMOVALS CANNOT BE SEEN", broken, searchDepth))
+		base.Notices = append(base.Notices,
+			fmt.Sprintf("%s, and none of the %d commits before it both works and is in this clone; "+
+				"everything counts as added, and REMOVALS CANNOT BE SEEN", broken, searchDepth))
 	}
 	return base, nil
 }
@@ -75,10 +77,12 @@ func (h *Head) lastWorking(ctx context.Context, commit string, opts expand.Optio
 
 func (s *State) unseenNotices() (notices []string) {
 	if s.Unseen > 0 {
-		notices = append(notices, fmt.Sprintf("not compared: %s outside this sparse checkout", diag.Plural(s.Unseen, "changed file")))
+		notices = append(notices,
+			fmt.Sprintf("not compared: %s outside this sparse checkout", diag.Plural(s.Unseen, "changed file")))
 	}
 	for _, dir := range s.UnseenSubmodules {
-		notices = append(notices, fmt.Sprintf("not compared: the submodule %s, since this checkout lacks one of its commits", dir))
+		notices = append(notices,
+			fmt.Sprintf("not compared: the submodule %s, since this checkout lacks one of its commits", dir))
 	}
 	return notices
 }
@@ -86,7 +90,8 @@ func (s *State) unseenNotices() (notices []string) {
 func (s *State) expand(ctx context.Context, opts expand.Options) (*Base, error) {
 	base := &Base{State: s, Result: &expand.Result{}, Notices: s.unseenNotices()}
 	if s.lacks(opts.Dir) {
-		base.Notices = append(base.Notices, fmt.Sprintf("the base has no folder %s, so everything counts as added", opts.Dir))
+		base.Notices = append(base.Notices,
+			fmt.Sprintf("the base has no folder %s, so everything counts as added", opts.Dir))
 		return base, nil
 	}
 	if s.lacks(opts.Fleet) {

@@ -1,4 +1,5 @@
-// Package baseline finds the commit that a working tree or another commit is compared with, and reads it without a checkout.
+// Package baseline finds the commit that a working tree or another commit is compared with, and reads it without a
+// checkout.
 package baseline
 
 import (
@@ -58,7 +59,8 @@ func unknownRevision(ctx context.Context, repo *gitrepo.Repo, revision string) e
 	switch branch, isRemote := strings.CutPrefix(revision, "origin/"); {
 	case isRemote && !strings.ContainsAny(branch, "~^"):
 		// A single-branch clone makes no remote-tracking branch unless it is told to.
-		return fmt.Errorf("there is no revision %q in this clone\nrun \"%s origin %s:refs/remotes/%s\"", revision, fetch, branch, revision)
+		return fmt.Errorf("there is no revision %q in this clone\nrun \"%s origin %s:refs/remotes/%s\"", revision,
+			fetch, branch, revision)
 	case shallow:
 		return fmt.Errorf("there is no revision %q in this shallow clone\n%s", revision, deepen)
 	}
@@ -66,8 +68,11 @@ func unknownRevision(ctx context.Context, repo *gitrepo.Repo, revision string) e
 }
 
 // firstParents lists a commit's first parents, nearest first, and reports whether that is its whole history.
-func firstParents(ctx context.Context, repo *gitrepo.Repo, commit string, limit int) (commits []string, whole bool, err error) {
-	listing, err := repo.Run(ctx, "rev-list", "--first-parent", "--skip=1", "--max-count="+strconv.Itoa(limit), commit, "--")
+func firstParents(
+	ctx context.Context, repo *gitrepo.Repo, commit string, limit int,
+) (commits []string, whole bool, err error) {
+	listing, err := repo.Run(ctx, "rev-list", "--first-parent", "--skip=1",
+		"--max-count="+strconv.Itoa(limit), commit, "--")
 	if err != nil {
 		return nil, false, err
 	}

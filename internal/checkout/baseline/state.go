@@ -39,7 +39,8 @@ func WorkingTree(ctx context.Context, repo *gitrepo.Repo, fsys fs.FS) (*Head, er
 	if err != nil {
 		return nil, err
 	}
-	h := &Head{Files: fsys, Commit: "HEAD", repo: repo, files: list(repofs.New(fsys), "."), uncommitted: map[string]bool{}}
+	h := &Head{Files: fsys, Commit: "HEAD", repo: repo, files: list(repofs.New(fsys), "."),
+		uncommitted: map[string]bool{}}
 	for _, record := range gitrepo.Records(status) {
 		name := path.Clean(record[len("XY "):])
 		h.uncommitted[name] = h.uncommitted[name] || !strings.HasPrefix(record, "D ")
@@ -69,7 +70,9 @@ type trees struct {
 }
 
 // read lists a commit of the repo or the submodule at dir, with the wanted submodules, each from its own repo.
-func (t *trees) read(ctx context.Context, top *gitrepo.Repo, dir, commit string, wanted func(dir string) bool) ([]treefs.File, error) {
+func (t *trees) read(
+	ctx context.Context, top *gitrepo.Repo, dir, commit string, wanted func(dir string) bool,
+) ([]treefs.File, error) {
 	tree, err := (&gitrepo.Repo{Git: top.Git, Dir: filepath.Join(top.Dir, dir)}).Tree(ctx, commit)
 	if err != nil {
 		return nil, err

@@ -53,7 +53,8 @@ func Roots(r Request) ([]expand.Object, error) {
 	for _, root := range roots {
 		root.name = names.Object(root.name)
 		taken := func(o expand.Object) bool { return o.Kind == "Application" && o.Name == root.name }
-		if root.name == "" || len(root.name) > names.MaxLabelLength || slices.ContainsFunc(r.Result.Objects, taken) || slices.ContainsFunc(objects, taken) {
+		if root.name == "" || len(root.name) > names.MaxLabelLength || slices.ContainsFunc(r.Result.Objects, taken) ||
+			slices.ContainsFunc(objects, taken) {
 			return nil, fmt.Errorf("a root cannot be named %q: it must be unique and have 1 to 63 characters; pass another --name", root.name)
 		}
 		object, err := r.application(root)
@@ -114,9 +115,11 @@ func (r *Request) application(root root) (*jsondoc.Node, error) {
 		object("metadata", text("name", root.name), jsondoc.M("namespace", namespace)),
 		object("spec", text("project", r.Project),
 			object("destination", text("server", names.InClusterServer), jsondoc.M("namespace", namespace)),
-			object("source", text("repoURL", root.opts.RepoURL), text("targetRevision", root.opts.Revision), text("path", root.path), jsondoc.M("plugin", plugin)),
+			object("source", text("repoURL", root.opts.RepoURL), text("targetRevision", root.opts.Revision),
+				text("path", root.path), jsondoc.M("plugin", plugin)),
 			jsondoc.M("ignoreDifferences", r.operatorDefaults(root)),
-			object("syncPolicy", object("automated", jsondoc.M("prune", yes), jsondoc.M("selfHeal", yes)), jsondoc.M("syncOptions", jsondoc.NewStrings(options...))),
+			object("syncPolicy", object("automated", jsondoc.M("prune", yes), jsondoc.M("selfHeal", yes)),
+				jsondoc.M("syncOptions", jsondoc.NewStrings(options...))),
 		)), nil
 }
 
@@ -128,7 +131,8 @@ func (r *Request) operatorDefaults(root root) *jsondoc.Node {
 	if !printsClusters || !slices.ContainsFunc(r.Result.Objects, inZone) {
 		return nil
 	}
-	return jsondoc.NewArray(jsondoc.NewObject(jsondoc.T("group", "external-secrets.io"), jsondoc.T("kind", "ExternalSecret"),
+	return jsondoc.NewArray(jsondoc.NewObject(jsondoc.T("group", "external-secrets.io"),
+		jsondoc.T("kind", "ExternalSecret"),
 		jsondoc.M("jqPathExpressions", jsondoc.NewStrings(
 			`.spec.dataFrom[]? | .[keys[] | select(. != "extract")]`,
 			`.spec.dataFrom[]?.extract | objects | .[keys[] | select(. != "key")]`))))

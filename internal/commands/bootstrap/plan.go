@@ -11,7 +11,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
-// plan gives each way of splitting its own root names. Were a name reused with a narrower filter, that root would prune the rest.
+// plan gives each way of splitting its own root names.
+// Were a name reused with a narrower filter, that root would prune the rest.
 func (r *Request) plan() ([]root, error) {
 	fleet := r.Result.Fleet
 	dir, err := r.safePath(fleet.Team(r.Options.Team))
@@ -64,7 +65,9 @@ func (r *Request) perCluster(whole root) []root {
 	slices.Sort(clusters)
 	var roots []root
 	for _, cluster := range slices.Compact(clusters) {
-		own := root{names.ClusterRoot(r.Name, cluster), whole.path, whole.opts, func(p *expand.Placement) bool { return p.Cluster == cluster }}
+		own := root{names.ClusterRoot(r.Name, cluster), whole.path, whole.opts, func(p *expand.Placement) bool {
+			return p.Cluster == cluster
+		}}
 		own.opts.Clusters, own.opts.Selector = []string{glob.QuoteMeta(cluster)}, ""
 		roots = append(roots, own)
 	}
@@ -73,7 +76,9 @@ func (r *Request) perCluster(whole root) []root {
 
 func (r *Request) forTeam(whole root, team *config.Team) (root, error) {
 	dir, err := r.safePath(team)
-	own := root{names.TeamRoot(r.Name, team.Name), dir, whole.opts, func(p *expand.Placement) bool { return p.Team == team.Name }}
+	own := root{names.TeamRoot(r.Name, team.Name), dir, whole.opts, func(p *expand.Placement) bool {
+		return p.Team == team.Name
+	}}
 	// "dir" stays wide, so that the root follows the team's paths as the fleet file changes them.
 	own.opts.Team = team.Name
 	own.opts.AllowEmpty = own.opts.AllowEmpty || !slices.ContainsFunc(r.Result.Placements, own.owns)

@@ -13,7 +13,8 @@ import (
 // Run checks a checkout's files, and makes the roots for them unless that fails. It fills in r.Options and r.Result.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) ([]expand.Object, diag.List, error) {
 	if repo.Options.Platform != nil {
-		return nil, nil, fmt.Errorf("a listed repo needs no root: that of %s makes its ApplicationSet", repo.Options.FleetRepo)
+		return nil, nil, fmt.Errorf("a listed repo needs no root: that of %s makes its ApplicationSet",
+			repo.Options.FleetRepo)
 	}
 	result, err := repo.Expand(ctx, expand.Scope{})
 	if err != nil {
@@ -40,7 +41,8 @@ func warnOfMissingRevision(ctx context.Context, repo *checkout.Checkout, finding
 	}
 	refs, _ := repo.Git.Refs(ctx) // without git there is nothing to go by
 	if len(refs) > 0 && !refs.HasBranch(revision) {
-		findings.Add(diag.DefaultRevision, diag.Pos{}, "the root follows %q, and this checkout has no such branch", revision).
+		findings.Add(diag.DefaultRevision, diag.Pos{}, "the root follows %q, and this checkout has no such branch",
+			revision).
 			WithHint("pass --revision %s", cmp.Or(repo.Git.DefaultBranch(ctx), "BRANCH"))
 	}
 }

@@ -113,7 +113,8 @@ func pairObjects(before, after []*expand.Object) []Pair[expand.Object] {
 
 func newChange(before, after *expand.Object) *Change {
 	latest := cmp.Or(after, before)
-	c := &Change{Kind: latest.Kind, Name: latest.Name, Zone: latest.Zone, File: latest.At.Path(), Before: before, After: after}
+	c := &Change{Kind: latest.Kind, Name: latest.Name, Zone: latest.Zone, File: latest.At.Path(),
+		Before: before, After: after}
 	if p := latest.Placement; p != nil {
 		c.App, c.Item, c.Cluster, c.File = p.App, p.Item, p.Cluster, p.File
 	}

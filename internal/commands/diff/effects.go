@@ -143,7 +143,8 @@ func unseenValuesMoved(before, after *object) []Effect {
 func syncChanged(before, after *object) []Effect {
 	switch was, is := before.Placement.Paused, after.Placement.Paused; {
 	case is && was && after.Placement.Frozen != "":
-		return []Effect{warning("paused", "it is frozen, so nothing is applied until `unfreeze` lets it through or it is synced by hand")}
+		return []Effect{warning("paused",
+			"it is frozen, so nothing is applied until `unfreeze` lets it through or it is synced by hand")}
 	case is && was:
 		return []Effect{warning("paused", "it is paused, so nothing is applied until it is resumed or synced by hand")}
 	case is:
@@ -151,7 +152,8 @@ func syncChanged(before, after *object) []Effect {
 	case was && after.doc.Spec().SyncPolicy().Automated() != nil:
 		return []Effect{warning("resumed", "Argo CD applies all that has changed since the pause")}
 	case after.prunes() && !before.prunes():
-		return []Effect{warning("prune-enabled", "from now on Argo CD deletes objects of this Application that are not in git")}
+		return []Effect{warning("prune-enabled",
+			"from now on Argo CD deletes objects of this Application that are not in git")}
 	}
 	return nil
 }

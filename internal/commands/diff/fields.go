@@ -72,8 +72,9 @@ func (o *object) settings(other *object) *jsondoc.Node {
 		annotations = annotations.With(names.SyncOptionsAnnotation, nil)
 	}
 	for key, value := range map[string]string{
-		"applicationName": o.Name, "zone": o.Zone, "file": p.File, "onRemove": p.OnRemove, "valuesRevision": p.ValuesRevision,
-		"frozen": p.Frozen,
+		"applicationName": o.Name, "zone": o.Zone, "file": p.File, "onRemove": p.OnRemove,
+		"valuesRevision": p.ValuesRevision,
+		"frozen":         p.Frozen,
 	} {
 		if value != "" {
 			settings = settings.With(key, jsondoc.NewString(value))
@@ -81,7 +82,8 @@ func (o *object) settings(other *object) *jsondoc.Node {
 	}
 	labels := o.doc.Metadata().Labels().With(names.AppLabel, nil).With(names.ClusterLabel, nil)
 	// Each side has these objects, so that an empty one is no difference.
-	for key, value := range map[string]*jsondoc.Node{"syncPolicy": syncPolicy.Node(), "labels": labels, "annotations": annotations} {
+	for key, value := range map[string]*jsondoc.Node{"syncPolicy": syncPolicy.Node(), "labels": labels,
+		"annotations": annotations} {
 		settings = settings.With(key, value.Or(jsondoc.NewObject()))
 	}
 	return o.withSources(settings, other)
@@ -90,7 +92,8 @@ func (o *object) settings(other *object) *jsondoc.Node {
 func (o *object) withSources(settings *jsondoc.Node, other *object) *jsondoc.Node {
 	for i, source := range o.sources {
 		if source == o.main {
-			settings = settings.With("source", o.readable(o.withoutTags(o.withoutDerivedValues(other), other).WithTargetRevision(nil)))
+			settings = settings.With("source",
+				o.readable(o.withoutTags(o.withoutDerivedValues(other), other).WithTargetRevision(nil)))
 		} else {
 			settings = settings.With(fmt.Sprintf("sources[%d]", i), o.readable(source))
 		}
@@ -120,7 +123,8 @@ func (o *object) withoutDerivedValues(other *object) *argo.Source {
 
 // readable parses the documents that a source holds as text, so that a difference has a key.
 func (o *object) readable(source *argo.Source) *jsondoc.Node {
-	if values, err := o.Placement.ArgoCD.Version.ParseValues([]byte(source.Helm().Values().Str())); err == nil && values.Len() > 0 {
+	if values, err := o.Placement.ArgoCD.Version.ParseValues([]byte(source.Helm().Values().Str())); err == nil &&
+		values.Len() > 0 {
 		source = source.WithHelm(source.Helm().WithValues(values))
 	}
 	parsed := source.Node()
@@ -146,7 +150,8 @@ func compareNodes(name string, before, after *jsondoc.Node) []Field {
 		return nil
 	}
 	if isStringList(before) && isStringList(after) {
-		field := Field{Name: name, Adds: without(after.Strings(), before.Strings()), Drops: without(before.Strings(), after.Strings())}
+		field := Field{Name: name, Adds: without(after.Strings(), before.Strings()),
+			Drops: without(before.Strings(), after.Strings())}
 		if len(field.Adds)+len(field.Drops) > 0 {
 			return []Field{field}
 		}

@@ -34,7 +34,8 @@ func (r *Report) fold() []*group {
 }
 
 func (c *Change) urgency() int {
-	return slices.Index([]bool{c.Failed(), c.Deletes(), c.Action == Removed, c.Action == Renamed, c.Action == Changed, true}, true)
+	return slices.Index([]bool{c.Failed(), c.Deletes(), c.Action == Removed, c.Action == Renamed,
+		c.Action == Changed, true}, true)
 }
 
 // digest matches the checksum annotations by which charts restart pods. They differ wherever names do.

@@ -22,7 +22,8 @@ func (r *Report) Markdown() string {
 		fmt.Fprintf(&out, "At %.7s, from %s. ", r.Head.Commit, text.EscapeMarkdown(brief(r.Head.Revision)))
 	}
 	if r.Base != nil {
-		fmt.Fprintf(&out, "Compared with %.7s, from %s.\n\n", r.Base.Commit, text.EscapeMarkdown(brief(r.Base.Revision)))
+		fmt.Fprintf(&out, "Compared with %.7s, from %s.\n\n", r.Base.Commit,
+			text.EscapeMarkdown(brief(r.Base.Revision)))
 	}
 	for _, notice := range r.Notices {
 		fmt.Fprintf(&out, "> **Note:** %s\n\n", text.EscapeMarkdown(notice))
@@ -37,7 +38,8 @@ func (r *Report) Markdown() string {
 	for i, g := range groups {
 		row := g.markdownRow()
 		if out.Len()+len(row) > maxMarkdownBytes-roomForNotes {
-			fmt.Fprintf(&out, "\n**Cut short: %s and every diff did not fit.** %s\n", diag.Plural(len(groups)-i, "more row"), seeAll)
+			fmt.Fprintf(&out, "\n**Cut short: %s and every diff did not fit.** %s\n",
+				diag.Plural(len(groups)-i, "more row"), seeAll)
 			return out.String()
 		}
 		out.WriteString(row)
@@ -61,7 +63,8 @@ func markdownImages(moves []*imageMove) string {
 			fmt.Fprintf(&out, "| and %d more | |\n", len(moves)-i)
 			break
 		}
-		fmt.Fprintf(&out, "| %s | %s |\n", text.EscapeMarkdown(text.Cut(m.Move, 400)), text.EscapeMarkdown(text.Cut(m.Where(), 400)))
+		fmt.Fprintf(&out, "| %s | %s |\n", text.EscapeMarkdown(text.Cut(m.Move, 400)),
+			text.EscapeMarkdown(text.Cut(m.Where(), 400)))
 	}
 	return out.String() + "\n"
 }
@@ -110,7 +113,8 @@ func markdownDiffs(groups []*group, room int) (diffs string, whole bool) {
 
 func (g *group) markdownBlock(maxLines, room int) (block string, complete bool) {
 	// The code element keeps a name from being read as a mention or an issue.
-	opening := fmt.Sprintf("\n<details><summary><code>%s</code></summary>\n\n", html.EscapeString(text.Printable(g.caption())))
+	opening := fmt.Sprintf("\n<details><summary><code>%s</code></summary>\n\n",
+		html.EscapeString(text.Printable(g.caption())))
 	var body strings.Builder
 	fence, complete := "```", true
 	for _, r := range g.Workloads.Resources {
@@ -119,7 +123,8 @@ func (g *group) markdownBlock(maxLines, room int) (block string, complete bool) 
 		for strings.Contains(section, needed) {
 			needed += "`"
 		}
-		if complete = len(opening)+body.Len()+len(section)+2*len(needed)+len("diff\n\n\n</details>\n") <= room; !complete {
+		complete = len(opening)+body.Len()+len(section)+2*len(needed)+len("diff\n\n\n</details>\n") <= room
+		if !complete {
 			break
 		}
 		fence = needed

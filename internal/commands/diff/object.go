@@ -113,7 +113,8 @@ func (c *Change) Cascades() bool {
 // Prunes reports whether the Application, as it will be, deletes by itself what it no longer renders.
 func (c *Change) Prunes() bool { return c.After != nil && view(c.After).prunes() }
 
-// LeavesCluster reports whether the Application will deploy to another cluster. A name and a server may mean the same one.
+// LeavesCluster reports whether the Application will deploy to another cluster.
+// A name and a server may mean the same one.
 func (c *Change) LeavesCluster() bool {
 	return c.Before != nil && c.After != nil && leavesCluster(view(c.Before), view(c.After))
 }

@@ -26,7 +26,8 @@ func doomedNamespaces(changes []*Change) map[place]bool {
 	return doomed
 }
 
-// DeleteWithNamespaces corrects the fate of each removed object whose namespace is deleted, since nothing spares it then.
+// DeleteWithNamespaces corrects the fate of each removed object whose namespace is deleted, since nothing spares it
+// then.
 func (r *Report) DeleteWithNamespaces() {
 	doomed := doomedNamespaces(r.Changes())
 	removed := map[place][]*Resource{}
@@ -63,7 +64,8 @@ func (r *Report) nameNeighbours(owner *Change, namespace place) {
 	}
 	if len(users) > 0 {
 		owner.Effects = append(owner.Effects, deletion(NamespaceDeleted,
-			"the namespace %s is DELETED with all in it; still deploying there: %s", namespace.namespace, text.Some(users, maxNamed)))
+			"the namespace %s is DELETED with all in it; still deploying there: %s", namespace.namespace,
+			text.Some(users, maxNamed)))
 	}
 }
 
@@ -75,7 +77,8 @@ func (c *comparison) applicationRemoved(before *object) Effect {
 		return c.namespaceDeleted(before)
 	case isEnvironment:
 		return warning("workloads-kept",
-			"the namespace %s, its quota and all in it are left in place (the fleet's onRemove: keep)", before.place().namespace)
+			"the namespace %s, its quota and all in it are left in place (the fleet's onRemove: keep)",
+			before.place().namespace)
 	case doomed:
 		return deletion("workloads-deleted",
 			"its workloads are DELETED with the namespace %s, whose environment goes", before.place().namespace)
@@ -90,13 +93,16 @@ func (c *comparison) applicationRemoved(before *object) Effect {
 			"its workloads are DELETED once somebody confirms it in Argo CD; "+
 				"the root's sync waits until then (onRemove: confirm)")
 	}
-	return deletion("workloads-deleted", "its workloads are DELETED (onRemove: delete)%s", before.sparedBy("Delete=false"))
+	return deletion("workloads-deleted", "its workloads are DELETED (onRemove: delete)%s",
+		before.sparedBy("Delete=false"))
 }
 
 func (c *comparison) namespaceDeleted(environment *object) Effect {
 	effect := deletion(NamespaceDeleted,
 		"the namespace %s is DELETED with all in it (the fleet's onRemove: delete)", environment.place().namespace)
-	deploysThere := func(o *object) bool { return !o.Placement.IsEnvironment && o.zonedPlace() == environment.zonedPlace() }
+	deploysThere := func(o *object) bool {
+		return !o.Placement.IsEnvironment && o.zonedPlace() == environment.zonedPlace()
+	}
 	if users := c.applicationsWhere(deploysThere); len(users) > 0 {
 		effect.Message += "; still deploying there: " + text.Some(users, maxNamed)
 	}

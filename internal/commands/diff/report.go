@@ -139,7 +139,9 @@ const (
 // Deletes reports whether Argo CD will delete something because of the change.
 func (c *Change) Deletes() bool {
 	return slices.ContainsFunc(c.Effects, func(e Effect) bool { return e.Deletes }) ||
-		c.Workloads != nil && slices.ContainsFunc(c.Workloads.Resources, func(r Resource) bool { return r.Fate == Deleted })
+		c.Workloads != nil && slices.ContainsFunc(c.Workloads.Resources, func(r Resource) bool {
+			return r.Fate == Deleted
+		})
 }
 
 // Failed reports whether the Application no longer renders.
@@ -170,7 +172,8 @@ type Summary struct {
 // Summary counts the objects.
 func (r *Report) Summary() Summary {
 	s := Summary{Unchanged: len(r.unchanged)}
-	counts := map[Action]*int{Added: &s.Added, Changed: &s.Changed, Renamed: &s.Renamed, Removed: &s.Removed, Unchanged: &s.Unchanged}
+	counts := map[Action]*int{Added: &s.Added, Changed: &s.Changed, Renamed: &s.Renamed, Removed: &s.Removed,
+		Unchanged: &s.Unchanged}
 	for _, c := range r.listed {
 		*counts[c.Action]++
 		if c.Deletes() {

@@ -14,7 +14,8 @@ func (r *Report) withoutFailedRepos(base *expand.Result, removed []*expand.Objec
 	failed := map[string]bool{}
 	for _, repo := range r.head.Repos {
 		if failed[repo.ID()] = repo.Failed; repo.Failed {
-			r.notef("not compared: %s is out of reach or has errors; while it does, its Applications stay as they are", repo)
+			r.notef("not compared: %s is out of reach or has errors; while it does, its Applications stay as they are",
+				repo)
 		}
 	}
 	for _, repo := range base.Repos {
@@ -48,8 +49,9 @@ func applicationSetRemoved(set *object) Effect {
 		return deletion("applicationset-deleted",
 			"it is DELETED with its Applications, whose own onRemove decides on their workloads (the fleet's onRemove: delete)")
 	}
-	return warning("applicationset-kept", "it stays, and serve refuses it from now on, so its Applications and their workloads "+
-		"stay as they are (the fleet's onRemove: keep); to let go of them: %s", releaseCommand(set.Name))
+	return warning("applicationset-kept",
+		"it stays, and serve refuses it from now on, so its Applications and their workloads "+
+			"stay as they are (the fleet's onRemove: keep); to let go of them: %s", releaseCommand(set.Name))
 }
 
 func releaseCommand(set string) string {
@@ -69,5 +71,6 @@ func (c *comparison) movedBetweenRepos(before, after *object) []Effect {
 		return []Effect{deletion("workloads-deleted",
 			`its old owner may remove it first, and then its workloads are DELETED; merge "onRemove": "keep" before the move`)}
 	}
-	return []Effect{warning("owner-changed", "its old owner lets go of it, and the new one takes over the running workloads")}
+	return []Effect{warning("owner-changed",
+		"its old owner lets go of it, and the new one takes over the running workloads")}
 }

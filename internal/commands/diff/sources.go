@@ -8,7 +8,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 )
 
-// releaseChanged reports whether a Helm release gets another name. A folder that either side shows to be a chart is one on both.
+// releaseChanged reports whether a Helm release gets another name.
+// A folder that either side shows to be a chart is one on both.
 func releaseChanged(before, after *object) bool {
 	charts := slices.Concat(before.chartPaths(), after.chartPaths())
 	return settingChanged(before, after, func(o *object, source *argo.Source) string {
@@ -34,7 +35,8 @@ func namespaceChanged(before, after *object) bool {
 		return true
 	}
 	return settingChanged(before, after, func(o *object, source *argo.Source) string {
-		return "in " + cmp.Or(source.Kustomize().Namespace().Str(), source.Helm().Namespace().Str(), o.place().namespace)
+		return "in " + cmp.Or(source.Kustomize().Namespace().Str(),
+			source.Helm().Namespace().Str(), o.place().namespace)
 	})
 }
 

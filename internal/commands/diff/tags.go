@@ -39,7 +39,10 @@ func (o *object) withoutTags(source *argo.Source, other *object) *argo.Source {
 		}
 		return nil
 	})
-	entries := source.Kustomize().Images().Map(func(_ string, entry *jsondoc.Node) *jsondoc.Node { return untag(entry) })
+	entries := source.Kustomize().Images().Map(func(_ string,
+		entry *jsondoc.Node) *jsondoc.Node {
+		return untag(entry)
+	})
 	// Each side has these lists, so that an empty one is no difference.
 	source = source.WithKustomize(source.Kustomize().WithImages(entries.Or(jsondoc.NewArray())))
 	return source.WithHelm(source.Helm().WithParameters(jsondoc.NewList(parameters.Items()...)))

@@ -110,7 +110,8 @@ func (w *Workloads) Problems() []string {
 	for _, part := range w.NotRendered {
 		lines = append(lines, "not rendered, so not compared: "+part)
 	}
-	if len(w.NotRendered) > 0 && slices.ContainsFunc(w.Resources, func(r Resource) bool { return r.Action != Changed }) {
+	if len(w.NotRendered) > 0 &&
+		slices.ContainsFunc(w.Resources, func(r Resource) bool { return r.Action != Changed }) {
 		lines = append(lines, "what is not rendered may also make an object that is shown as added or removed")
 	}
 	return lines
@@ -126,7 +127,8 @@ func (w *Workloads) Tally() string {
 		counts[r.Verdict()]++
 	}
 	var parts []string
-	for _, verdict := range []string{string(Added), string(Changed), string(Deleted), string(Unpruned), string(LeftRunning), string(NoLongerRun)} {
+	for _, verdict := range []string{string(Added), string(Changed), string(Deleted), string(Unpruned),
+		string(LeftRunning), string(NoLongerRun)} {
 		if counts[verdict] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
 		}

@@ -139,7 +139,8 @@ func (s *session) eachRunning(t Target, change func(scope) error) error {
 			found = true
 			return change(running)
 		case g.byGlob:
-			missed = refuse("no app that matches %q runs there", t.App).hint("`argocd-fanout list` shows where each runs")
+			missed = refuse("no app that matches %q runs there", t.App).
+				hint("`argocd-fanout list` shows where each runs")
 			return nil
 		}
 		return g.notRunning()

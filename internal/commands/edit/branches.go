@@ -58,7 +58,8 @@ func promotedImages(from, to *expand.Placement) map[string]string {
 // sidesToMove joins the two where one key sets both.
 func (r *promotion) sidesToMove(from, to *expand.Placement) [][]history.Side {
 	movesChart, movesValues := r.request.moves(OnlyChart), r.request.moves(OnlyValues)
-	if followsValues(from) && followsValues(to) && (movesChart && movesValues || movesValues && to.ValuesRevision == "") {
+	if followsValues(from) && followsValues(to) &&
+		(movesChart && movesValues || movesValues && to.ValuesRevision == "") {
 		return [][]history.Side{history.Sides[:]}
 	}
 	var sides [][]history.Side

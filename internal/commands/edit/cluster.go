@@ -191,7 +191,8 @@ func (e RemoveCluster) checkUnused(before *expand.Result, cluster *config.Cluste
 	}
 	if len(uses) > 0 {
 		return stillUsed("the cluster "+cluster.Name, uses).
-			hint("pass --disable-apps, or take each off it first: `argocd-fanout disable %s %s`", uses[0].App, cluster.Name)
+			hint("pass --disable-apps, or take each off it first: `argocd-fanout disable %s %s`",
+				uses[0].App, cluster.Name)
 	}
 	return nil
 }

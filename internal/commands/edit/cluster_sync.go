@@ -44,7 +44,8 @@ func (e SyncClusters) apply(s *session) error {
 	}
 	var gone []string
 	for _, zone := range slices.Sorted(maps.Keys(e.Known)) {
-		listed := slices.DeleteFunc(slices.Clone(fleet.Clusters), func(c *config.Cluster) bool { return c.Zone != zone })
+		listed := slices.DeleteFunc(slices.Clone(fleet.Clusters),
+			func(c *config.Cluster) bool { return c.Zone != zone })
 		gone = append(gone, (&clusterSync{s, document, zone, taken}).run(listed, e.Known[zone])...)
 	}
 	if len(gone) > 0 && !e.Prune {
@@ -87,11 +88,14 @@ func (z *clusterSync) run(listed []*config.Cluster, known []appset.Cluster) (gon
 	}
 	for i, k := range known {
 		if !used[i] {
-			sharesName := slices.ContainsFunc(known, func(o appset.Cluster) bool { return o.Name == k.Name && o.Server != k.Server })
+			sharesName := slices.ContainsFunc(known, func(o appset.Cluster) bool {
+				return o.Name == k.Name && o.Server != k.Server
+			})
 			z.add(k, k.Name == "" || sharesName)
 		}
 	}
-	if len(gone) > 0 && !slices.ContainsFunc(known, func(k appset.Cluster) bool { return k.Server != names.InClusterServer }) {
+	if len(gone) > 0 &&
+		!slices.ContainsFunc(known, func(k appset.Cluster) bool { return k.Server != names.InClusterServer }) {
 		z.note("Argo CD lists no cluster but its own, which may be a lack of rights, so none counts as gone")
 		return nil
 	}
@@ -148,7 +152,8 @@ func (z *clusterSync) add(known appset.Cluster, byServer bool) {
 		destination = object("destination", text("name", known.Name))
 	}
 	z.taken[name] = true
-	z.document.Set(entryOf(name), jsonedit.Object(text("zone", z.zone), jsonedit.Field("labels", textMap(labels)), destination))
+	z.document.Set(entryOf(name),
+		jsonedit.Object(text("zone", z.zone), jsonedit.Field("labels", textMap(labels)), destination))
 	z.note("added %s", name)
 }
 
@@ -157,7 +162,8 @@ func labelsOf(known appset.Cluster) map[string]string {
 	labels := maps.Clone(known.Labels)
 	maps.DeleteFunc(labels, func(key, _ string) bool {
 		owner, _, _ := strings.Cut(key, "/")
-		return key == config.NameLabel || key == "app.kubernetes.io/instance" || key == "app.kubernetes.io/managed-by" ||
+		return key == config.NameLabel || key == "app.kubernetes.io/instance" ||
+			key == "app.kubernetes.io/managed-by" ||
 			slices.Contains([]string{names.Plugin, "reconcile.external-secrets.io", "secrets.hashicorp.com"}, owner) ||
 			key == appset.SecretTypeLabel || key == "argocd.argoproj.io/instance"
 	})

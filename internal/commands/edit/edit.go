@@ -271,7 +271,8 @@ func (s *session) changedFiles() []File {
 // checkAsRoot runs once more if the root has a policy or a filter of its own, which the view leaves out.
 func (s *session) checkAsRoot(files []File) error {
 	o := s.repo.Options
-	lists := slices.Concat(o.Apps, o.Clusters, o.Kinds, o.AllowProjects, o.AllowClusters, o.AllowNamespaces, o.AllowRepos, o.AllowNames)
+	lists := slices.Concat(o.Apps, o.Clusters, o.Kinds, o.AllowProjects, o.AllowClusters, o.AllowNamespaces,
+		o.AllowRepos, o.AllowNames)
 	if len(lists) == 0 && o.AllowProjects == nil && o.Selector == "" && o.Zone == "" && !o.Strict {
 		return nil
 	}

@@ -60,7 +60,9 @@ func (e Environment) checkNoneCovers(fleet *config.Fleet) error {
 		return refuse("%q is not a label selector: %v", *e.Match, err)
 	}
 	for _, other := range fleet.Environments {
-		i := slices.IndexFunc(fleet.Clusters, func(c *config.Cluster) bool { return c.Matches(asked) && other.Match.Has(c) })
+		i := slices.IndexFunc(fleet.Clusters, func(c *config.Cluster) bool {
+			return c.Matches(asked) && other.Match.Has(c)
+		})
 		if i >= 0 && e.sharesTeamAndNamespace(other) {
 			return refuse("team %s has its environment on %s through the match %q, at %s",
 				e.Team, fleet.Clusters[i].Name, other.Match.Text.Text, other.Spec.At).
@@ -113,7 +115,8 @@ func (e AddEnvironment) apply(s *session) error {
 		if e.Match == nil {
 			return refuse("a new environment needs its clusters").hint("pass --match LABELS, or --cluster NAME")
 		}
-		identity := []jsonedit.Entry{text("team", e.Team), jsonedit.Field("match", jsonedit.Text(*e.Match)), text("namespace", e.Namespace)}
+		identity := []jsonedit.Entry{text("team", e.Team), jsonedit.Field("match", jsonedit.Text(*e.Match)),
+			text("namespace", e.Namespace)}
 		document.Append(environments, jsonedit.Object(append(identity, e.settings()...)...))
 		index = len(fleet.Environments)
 	}

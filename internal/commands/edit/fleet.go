@@ -18,13 +18,15 @@ import (
 // editFleet opens the fleet file, and widens the view to every app that it is known to govern.
 func (s *session) editFleet() (*config.Fleet, *jsonedit.Document, error) {
 	if s.view.Platform != nil {
-		return nil, nil, refuse("the fleet file lies in %s", s.repo.Options.FleetRepo).hint("make this edit in a checkout of that repo")
+		return nil, nil, refuse("the fleet file lies in %s", s.repo.Options.FleetRepo).
+			hint("make this edit in a checkout of that repo")
 	}
 	probe := s.view
 	probe.Team, probe.Kinds = "", []string{expand.KindClusters} // which reads no app file
 	if fleet := expand.Run(s.repo.FS, probe, expand.Scope{AllZones: true}).Fleet; fleet.File != "" {
 		s.view = widened(s.view, fleet)
-		s.view.Kinds = []string{expand.KindApplications, expand.KindProjects, expand.KindEnvironments, expand.KindClusters, expand.KindRepos}
+		s.view.Kinds = []string{expand.KindApplications, expand.KindProjects, expand.KindEnvironments,
+			expand.KindClusters, expand.KindRepos}
 	}
 	s.load()
 	fleet := s.before.Fleet
@@ -65,7 +67,9 @@ func governed(fleet *config.Fleet, dir string) string {
 
 // upsert merges settings into the object at a path. Each of unset is a dotted key, such as "labels.env",
 // under which only what the settings give stays.
-func upsert(document *jsonedit.Document, at jsonedit.Path, t *keys.Type, settings jsonedit.Value, unset []string) error {
+func upsert(
+	document *jsonedit.Document, at jsonedit.Path, t *keys.Type, settings jsonedit.Value, unset []string,
+) error {
 	document.Set(at, settings)
 	for _, dotted := range unset {
 		below, err := pathIn(t, dotted)

@@ -42,7 +42,8 @@ func (e FreezeScope) open(s *session) (f *freezeEdit, err error) {
 	}
 	for _, group := range f.groups {
 		if known := pick.WhereNames(s.before); group.Literal && !slices.Contains(known, group.Typed) {
-			return nil, refuse("no app file names the cluster %q", group.Typed).hint("%s", diag.Suggest(group.Typed, known))
+			return nil, refuse("no app file names the cluster %q", group.Typed).
+				hint("%s", diag.Suggest(group.Typed, known))
 		}
 	}
 	for _, team := range e.Teams {
@@ -107,7 +108,8 @@ func (e Freeze) apply(s *session) error {
 	for _, group := range f.groups {
 		match := f.matchFor(group, e.Selector)
 		i := slices.IndexFunc(f.fleet.Freezes, func(z config.Freeze) bool {
-			return sameSelector(match, z.Match.Text.Text) && slices.Equal(z.Teams, e.Teams) && slices.Equal(z.Apps, f.apps)
+			return sameSelector(match, z.Match.Text.Text) && slices.Equal(z.Teams, e.Teams) &&
+				slices.Equal(z.Apps, f.apps)
 		})
 		if i >= 0 {
 			f.document.Set(freezes.Item(i).Key("reason"), jsonedit.Text(e.Reason))
@@ -115,7 +117,8 @@ func (e Freeze) apply(s *session) error {
 		} else if !slices.Contains(added, match) {
 			added = append(added, match)
 			f.document.Append(freezes, jsonedit.Object(jsonedit.Field("match", jsonedit.Text(match)),
-				flag("optional", group.Optional), texts("teams", e.Teams), texts("apps", f.apps), text("reason", e.Reason)))
+				flag("optional", group.Optional), texts("teams", e.Teams), texts("apps", f.apps),
+				text("reason", e.Reason)))
 		}
 	}
 	return nil
@@ -179,7 +182,9 @@ func (f *freezeEdit) lift(freeze config.Freeze, at jsonedit.Path, selector strin
 	if len(apps) == 0 {
 		apps = []string{""}
 	}
-	kept := slices.DeleteFunc(slices.Clone(freeze.Apps), func(app string) bool { return config.NameGlobs(f.apps).Take(app) })
+	kept := slices.DeleteFunc(slices.Clone(freeze.Apps), func(app string) bool {
+		return config.NameGlobs(f.apps).Take(app)
+	})
 	switch {
 	case outside:
 	case len(f.apps) == 0 || len(freeze.Apps) > 0 && len(kept) == 0:
@@ -209,7 +214,8 @@ func (f *freezeEdit) covers(freeze config.Freeze, typed string) bool {
 		}
 		seen = true
 		team := f.fleet.Stack(app, new(diag.List)).Team
-		if freeze.Apps.Take(app.Name) && (len(freeze.Teams) == 0 || team != nil && slices.Contains(freeze.Teams, team.Name)) {
+		if freeze.Apps.Take(app.Name) &&
+			(len(freeze.Teams) == 0 || team != nil && slices.Contains(freeze.Teams, team.Name)) {
 			return true
 		}
 	}

@@ -181,7 +181,9 @@ func clustersOf(clusters []string, each jsonedit.Value) jsonedit.Entry {
 }
 
 // create adds a file, and the schema that it points to. It overwrites neither.
-func (s *session) create(name string, schemaURL *string, schemaFile string, schema func() *keys.Schema, fields ...jsonedit.Entry) error {
+func (s *session) create(
+	name string, schemaURL *string, schemaFile string, schema func() *keys.Schema, fields ...jsonedit.Entry,
+) error {
 	link := strings.Repeat("../", strings.Count(name, "/")) + schemaFile
 	if !strings.Contains(name, "/") {
 		link = "./" + link

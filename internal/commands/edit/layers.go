@@ -30,7 +30,8 @@ func (g scope) isOwn(selector config.Selector) bool {
 	return slices.ContainsFunc(g.group.Matches, func(match string) bool { return sameSelector(match, written) })
 }
 
-// selectorFor is the index of the group's selector. It adds one if there is none, or a later one would hide the setting.
+// selectorFor is the index of the group's selector.
+// It adds one if there is none, or a later one would hide the setting.
 func (g scope) selectorFor(s setting) int {
 	for i, selector := range slices.Backward(g.app.Selectors) {
 		if g.isOwn(selector) {

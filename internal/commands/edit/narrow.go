@@ -74,7 +74,8 @@ func (s *session) wholeEffect(files []File, after *expand.Result) (*diff.Report,
 	// Only a whole run before the edit could tell whether it brings a finding about the fleet.
 	mayBeNew := func(f *diag.Finding) bool { return f.At.Path() == "" || f.At.Path() == whole.Fleet.File }
 	isFleet := func(f File) bool { return f.isFleet }
-	if whole.Failed() || slices.ContainsFunc(files, isFleet) || slices.ContainsFunc(newFindings(after, whole), mayBeNew) {
+	if whole.Failed() || slices.ContainsFunc(files, isFleet) ||
+		slices.ContainsFunc(newFindings(after, whole), mayBeNew) {
 		return nil, errNeedsAllFiles
 	}
 	before, unique := whole.Replacing(s.narrowed, s.before)

@@ -19,7 +19,8 @@ func refuseShared(apps []*config.App, others []string) *Refusal {
 	if len(apps) > 1 {
 		who = "one of these apps"
 	}
-	return refuse("%s shares its file through a symlink, so this would also change %s", who, strings.Join(others, ", ")).
+	return refuse("%s shares its file through a symlink, so this would also change %s", who,
+		strings.Join(others, ", ")).
 		hint("pass --force to change them all, or give the app a file of its own")
 }
 

@@ -40,7 +40,9 @@ func (p place) defeated(by *jsondoc.Node, format string, args ...any) *Refusal {
 
 // applications are the app's enabled placements on the cluster: one for each item of "each".
 func (p place) applications(result *expand.Result) []*expand.Placement {
-	return only(p.allApplications(result), func(other *expand.Placement) bool { return other.Cluster == p.cluster.Name })
+	return only(p.allApplications(result), func(other *expand.Placement) bool {
+		return other.Cluster == p.cluster.Name
+	})
 }
 
 // allApplications are the app's enabled placements on every cluster.

@@ -228,7 +228,8 @@ func (r *promotion) checkNotLower(from place, m move) error {
 			r.note("%s reads %s and %s reads %s, so check that both have this revision",
 				from.cluster.Name, theirs, m.cluster.Name, ours)
 		}
-		if wanted := m.wanted[i].ChartRevision; m.needs(chart) && !current.Detail.Source.IsGit() && versions.IsRange(wanted) {
+		if wanted := m.wanted[i].ChartRevision; m.needs(chart) && !current.Detail.Source.IsGit() &&
+			versions.IsRange(wanted) {
 			r.note("%s is a range, so %s will take new versions of %s by itself", wanted, m.cluster.Name, r.app.Name)
 		}
 		if r.request.From != "" && len(r.request.To) > 0 {

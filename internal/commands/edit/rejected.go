@@ -30,7 +30,8 @@ func (r *promotion) checkNotRejected(m move) error {
 		if rejection := git.Relapse(r.app.Rejected, now, next); rejection != nil {
 			return refuse("%s would get back files on %s that were rolled back, in a release that is rejected at %s",
 				r.app.Name, m.cluster.Name, whereRejected(rejection)).
-				hint("mend or revert them and push, leave them out with --only images, or pass --force").because(Rejected)
+				hint("mend or revert them and push, leave them out with --only images, or pass --force").
+				because(Rejected)
 		}
 		candidates := []*history.Entry{next}
 		if len(r.request.Only) == 0 {
@@ -60,8 +61,10 @@ func (g scope) warnOfRejected() {
 					continue
 				}
 				now, next := g.entryOf(before, before.Release()), g.entryOf(after, after.Release())
-				if rejection := cmp.Or(git.Rejection(rejected, next), git.Relapse(rejected, now, next)); rejection != nil {
-					g.note("WARNING: this gives %s what was rolled back, and is rejected at %s", g.app.Name, whereRejected(rejection))
+				rejection := cmp.Or(git.Rejection(rejected, next), git.Relapse(rejected, now, next))
+				if rejection != nil {
+					g.note("WARNING: this gives %s what was rolled back, and is rejected at %s", g.app.Name,
+						whereRejected(rejection))
 				}
 			}
 			return nil

@@ -119,7 +119,8 @@ func (m move) checkArrived(after *expand.Placement) error {
 			held = cmp.Or(held, m.checkNotHeld(values, after, s.of(wanted)))
 		}
 		return cmp.Or[error](held,
-			refuse("the items of %s differ in their %s, and one pin on %s cannot say that", m.app.Name, s.noun, m.cluster.Name).
+			refuse("the items of %s differ in their %s, and one pin on %s cannot say that", m.app.Name,
+				s.noun, m.cluster.Name).
 				hint("change the vars that it is made of"))
 	}
 	return nil

@@ -24,7 +24,8 @@ func (o *Outcome) checkListedRepos(ctx context.Context, c *checkout.Checkout) er
 		return err
 	}
 	if len(before.Repos) == 0 {
-		o.Notes = append(o.Notes, "the listed repos were not read; `argocd-fanout diff --base HEAD` shows the effect on their apps")
+		o.Notes = append(o.Notes,
+			"the listed repos were not read; `argocd-fanout diff --base HEAD` shows the effect on their apps")
 		return nil
 	}
 	edited := treefs.Overlay(c.Files, map[string][]byte{o.Files[i].Path: o.Files[i].New})
@@ -34,13 +35,16 @@ func (o *Outcome) checkListedRepos(ctx context.Context, c *checkout.Checkout) er
 	}
 	const otherwise = "--local goes on without the listed repos"
 	if len(before.RepoFaults) > 0 {
-		return &Refusal{Message: "it cannot be told what the listed repos use", Hint: otherwise, Findings: before.RepoFaults}
+		return &Refusal{Message: "it cannot be told what the listed repos use", Hint: otherwise,
+			Findings: before.RepoFaults}
 	}
 	if uses := append(usesLost(before, after), usesOfRemovedProjects(after, o.Effect)...); len(uses) > 0 {
-		return stillUsed("what this would remove", uses).hint("have each taken off it in its own repo first; " + otherwise)
+		return stillUsed("what this would remove", uses).
+			hint("have each taken off it in its own repo first; " + otherwise)
 	}
 	if len(after.RepoFaults) > 0 {
-		return &Refusal{Message: "a listed repo would not be valid with this edit", Hint: otherwise, Findings: after.RepoFaults}
+		return &Refusal{Message: "a listed repo would not be valid with this edit", Hint: otherwise,
+			Findings: after.RepoFaults}
 	}
 	return nil
 }

@@ -90,7 +90,8 @@ func (r *rollback) running(p *expand.Placement) *history.Entry {
 	if past := r.log.On(p.Cluster, p.Item); len(past) > 0 && past[0].Equal(now.Release) {
 		now = *past[0]
 	}
-	now.Cluster, now.Item, now.Placement, now.App = p.Cluster, p.Item, p, history.ValuesFilesOf(r.allApplications(r.before))
+	now.Cluster, now.Item, now.Placement, now.App = p.Cluster, p.Item, p,
+		history.ValuesFilesOf(r.allApplications(r.before))
 	return &now
 }
 
@@ -170,7 +171,8 @@ func (r *rollback) goBack() error {
 		return !slices.ContainsFunc(leaving, func(e *history.Entry) bool { return e.Cluster == p.cluster.Name })
 	})
 	if len(staying.places) > 0 && len(r.left) > 0 {
-		r.note("the release that %s leaves has not reached %s, so nothing changes there", r.app.Name, namesOf(staying.places))
+		r.note("the release that %s leaves has not reached %s, so nothing changes there", r.app.Name,
+			namesOf(staying.places))
 	}
 	return nil
 }
@@ -188,11 +190,13 @@ func (r *rollback) plan(p place, leaving []*history.Entry) (move, error) {
 			}
 			if wanted, err = r.git.Restore(back, now); err != nil {
 				return m, refuse("%s cannot go back on %s: %v", r.app.Name, p.cluster.Name, err).
-					hint("revert the commit instead, which `argocd-fanout history %s %s` lists", r.app.Name, p.cluster.Name)
+					hint("revert the commit instead, which `argocd-fanout history %s %s` lists",
+						r.app.Name, p.cluster.Name)
 			}
 			if origin = back.Placement; !wanted.Equal(now.Release) {
 				blamed := r.git.Blame(now, back)
-				r.left = append(r.left, config.Rejection{Release: blamed, GoodRevision: history.GoodRevision(now, back, blamed, wanted)})
+				r.left = append(r.left,
+					config.Rejection{Release: blamed, GoodRevision: history.GoodRevision(now, back, blamed, wanted)})
 			}
 			if wanted.ChartRevision != back.ChartRevision || back.ValuesRevision != "" && wanted.ValuesRevision != "" &&
 				wanted.ValuesRevision != back.ValuesRevision {
@@ -205,11 +209,14 @@ func (r *rollback) plan(p place, leaving []*history.Entry) (move, error) {
 	return m, nil
 }
 
-// sharePins gives every item the commit that one of them needs, if it reads the same there. A cluster has one pin for all.
+// sharePins gives every item the commit that one of them needs, if it reads the same there.
+// A cluster has one pin for all.
 func (r *rollback) sharePins(m move) {
 	app := history.ValuesFilesOf(r.allApplications(r.before))
 	for _, side := range history.Sides {
-		i := slices.IndexFunc(m.wanted, func(release config.Release) bool { return versions.IsCommitID(side.Of(release)) })
+		i := slices.IndexFunc(m.wanted, func(release config.Release) bool {
+			return versions.IsCommitID(side.Of(release))
+		})
 		for j, p := range m.current {
 			if i < 0 || side.Of(m.wanted[j]) == side.Of(m.wanted[i]) {
 				continue
@@ -236,7 +243,8 @@ func (r *rollback) restoreSelectors(moves []move, written []setting) {
 					other := r.on(p.Cluster)
 					return selector.Match.Has(other.cluster) && !s.isIn(r.document, other.entry())
 				}
-				if !selector.Match.Has(m.cluster) || s.in(selector.Layer) == nil || s.in(selector.Layer).Str() != s.of(left) ||
+				if !selector.Match.Has(m.cluster) || s.in(selector.Layer) == nil ||
+					s.in(selector.Layer).Str() != s.of(left) ||
 					slices.ContainsFunc(r.allApplications(r.before), follows) {
 					continue
 				}
@@ -254,7 +262,8 @@ func (r *rollback) restoreSelectors(moves []move, written []setting) {
 // stopInlining is for the places whose values go to another revision than the root's, which cannot be inlined.
 func (r *rollback) stopInlining(moves []move) {
 	inlining := only(moves, func(m move) bool {
-		return m.current[0].Detail.Layer.Values().Inline().IsTrue() && m.needs(values) && m.wanted[0].ValuesRevision != r.view.Revision
+		return m.current[0].Detail.Layer.Values().Inline().IsTrue() && m.needs(values) &&
+			m.wanted[0].ValuesRevision != r.view.Revision
 	})
 	for _, m := range inlining {
 		m.alone().write(inline, jsonedit.Bool(false))
@@ -275,7 +284,8 @@ func (r *rollback) destination(now *history.Entry, leaving []*history.Entry) (*h
 			return &history.Entry{Release: release, Placement: back.Placement, App: back.App}, nil
 		}
 	}
-	refusal := refuse("%s has had no earlier release on %s that is not rejected", r.app.Name, now.Cluster).because(noRoute)
+	refusal := refuse("%s has had no earlier release on %s that is not rejected", r.app.Name, now.Cluster).
+		because(noRoute)
 	switch {
 	case r.chosen != nil:
 		refusal.Message = fmt.Sprintf("%s did not run on %s at %s", r.app.Name, now.Cluster, r.request.To)

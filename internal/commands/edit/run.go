@@ -16,8 +16,11 @@ func Run(ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool) (*Outco
 	return RunIf(ctx, c, e, dryRun, func(*Outcome) error { return nil })
 }
 
-// RunIf is Run with a gate that may refuse the plan. Other edits of the checkout wait from the first read to the last write.
-func RunIf(ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool, gate func(*Outcome) error) (*Outcome, error) {
+// RunIf is Run with a gate that may refuse the plan.
+// Other edits of the checkout wait from the first read to the last write.
+func RunIf(
+	ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool, gate func(*Outcome) error,
+) (*Outcome, error) {
 	w := &Writer{}
 	if !dryRun {
 		var err error

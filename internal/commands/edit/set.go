@@ -50,7 +50,8 @@ func checkOnlyTag(typed string) error {
 		return nil
 	}
 	return refuse("%q is a whole image, and --image takes its tag", typed).
-		hint(`pass only %s; the rest goes in the image's "repository" in the app file, or in the values`, typed[colon+1:])
+		hint(`pass only %s; the rest goes in the image's "repository" in the app file, or in the values`,
+			typed[colon+1:])
 }
 
 // applyTo writes nothing if it fails.
@@ -103,7 +104,8 @@ func (g scope) imageNamed(typed string) (string, error) {
 		return typed, nil
 	case len(known) == 0:
 		return "", refuse(`%s has no "images"`, g.app.Name).
-			hint("name the app and its first image, as in `argocd-fanout set %[1]s %[2]s --image %[1]s=TAG`", g.app.Name, g.argument())
+			hint("name the app and its first image, as in `argocd-fanout set %[1]s %[2]s --image %[1]s=TAG`",
+				g.app.Name, g.argument())
 	case typed == "":
 		return "", refuse("%s has %d images", g.app.Name, len(known)).hint("name one; %s", diag.Suggest("", known))
 	}

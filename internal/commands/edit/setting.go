@@ -103,7 +103,9 @@ func (s setting) isIn(document *jsonedit.Document, layer jsonedit.Path) bool {
 // put writes the setting where a layer has it, or else in its shortest spelling.
 func (s setting) put(document *jsonedit.Document, layer jsonedit.Path, value jsonedit.Value) {
 	spellings := s.spellings(document, layer)
-	at := spellings[max(0, slices.IndexFunc(spellings, func(at jsonedit.Path) bool { return document.Has(layer.Join(at)) }))]
+	at := spellings[max(0, slices.IndexFunc(spellings, func(at jsonedit.Path) bool {
+		return document.Has(layer.Join(at))
+	}))]
 	if s.image != "" && value.IsNull() { // a null for the image would take its other keys away too
 		at = jsonedit.Key(s.key).Name(s.image).Key("tag")
 	}

@@ -34,7 +34,8 @@ func (e Disable) apply(s *session) error {
 		if g.group.Literal && !slices.Contains(pick.ClusterNames(s.before), g.group.Typed) {
 			return g.notRunning()
 		}
-		if running := g.those(place.isEnabled); len(running.places) > 0 && !slices.Contains(stopped, running.argument()) {
+		running := g.those(place.isEnabled)
+		if len(running.places) > 0 && !slices.Contains(stopped, running.argument()) {
 			stopped = append(stopped, running.argument())
 		}
 		undecided := func(p place) bool { return p.layers().Enabled() == nil && p.layers().Entry != nil }
@@ -67,7 +68,8 @@ func (e Pause) apply(s *session) error {
 		g.those(func(p place) bool { return !p.isPaused() }).write(paused, jsonedit.Bool(true))
 		for _, p := range g.places {
 			if hold := p.layers().Overriding().Paused(); hold.IsTrue() {
-				s.note("the fleet's override at %s pauses %s too; this pause will outlast it", hold.KeyPos(), p.cluster.Name)
+				s.note("the fleet's override at %s pauses %s too; this pause will outlast it",
+					hold.KeyPos(), p.cluster.Name)
 			}
 			p.expect(p.checkPaused)
 		}
@@ -130,7 +132,8 @@ func (p place) checkResumed(after *expand.Placement) error {
 	case after.Detail.Application.Spec().SyncPolicy().Automated() != nil:
 		return nil
 	}
-	if manual := fleet.SyncPolicy().Node().Raw("automated").Or(fleet.Node().Raw("syncPolicy")); manual.Is(jsondoc.Null) {
+	manual := fleet.SyncPolicy().Node().Raw("automated").Or(fleet.Node().Raw("syncPolicy"))
+	if manual.Is(jsondoc.Null) {
 		p.note("%s is still synced by hand on %s: the fleet's override at %s turns automated sync off",
 			p.app.Name, p.cluster.Name, manual.KeyPos())
 	} else {

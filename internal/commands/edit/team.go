@@ -161,7 +161,8 @@ func (e RemoveRepo) apply(s *session) error {
 	case 1:
 		document.Delete(entryAt(listed[0]))
 	default:
-		return refuse("the fleet lists %d folders of %s", len(listed), e.URL).hint("pick one, as with --dir %s", listed[0].Dir)
+		return refuse("the fleet lists %d folders of %s", len(listed), e.URL).
+			hint("pick one, as with --dir %s", listed[0].Dir)
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ func (a *appEdit) tidy(alone bool) error {
 			continue
 		}
 		problem := refuse("the clusters differ in their %s: %s has %s, and %s has %s", s.noun,
-			first.cluster.Name, cmp.Or(first.written(s), "none"), running[i].cluster.Name, cmp.Or(running[i].written(s), "none"))
+			first.cluster.Name, cmp.Or(first.written(s), "none"), running[i].cluster.Name,
+			cmp.Or(running[i].written(s), "none"))
 		if alone && s == chart {
 			return problem.hint("promote until they agree; --tidy alone moves no cluster")
 		}
@@ -51,7 +52,8 @@ func (a *appEdit) tidy(alone bool) error {
 		}
 		for _, object := range after.Objects {
 			if p := object.Placement; p != nil && p.File == a.app.File && !old[string(object.JSON)] {
-				return refuse("folding the pins would change %s", object.Name).hint("leave --tidy out, and move them by hand")
+				return refuse("folding the pins would change %s", object.Name).
+					hint("leave --tidy out, and move them by hand")
 			}
 		}
 		return nil

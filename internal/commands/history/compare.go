@@ -10,7 +10,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
-// The entries that these functions take need only Release, Placement and App. Without Followed, a branch is as it is now.
+// The entries that these functions take need only Release, Placement and App.
+// Without Followed, a branch is as it is now.
 
 // sum sums up the entry's files on a side, or "" if they cannot be seen.
 func (r *Repo) sum(e *Entry, side Side) string {
@@ -126,7 +127,8 @@ func (r *Repo) Restore(earlier, now *Entry) (config.Release, error) {
 			continue
 		}
 		if r.sumAt(now, side, then.Until) != then.Sum {
-			return release, fmt.Errorf("the files that it reads of %s lay elsewhere at %s", name, versions.Short(then.Until))
+			return release, fmt.Errorf("the files that it reads of %s lay elsewhere at %s", name,
+				versions.Short(then.Until))
 		}
 		for _, other := range Sides { // chart and values from one branch stay at one commit
 			if other.Of(release) == name && earlier.Followed[other].Until == then.Until {

@@ -70,7 +70,8 @@ func (s Side) valuesFiles(p *expand.Placement) []string {
 		}
 	}
 	for _, file := range p.Detail.ValuesAskedFor {
-		isChartsOwn := file == path.Join(source.Path().Str(), "values.yaml") && repourl.Same(Chart.repoURL(p), p.Detail.ValuesRepo)
+		isChartsOwn := file == path.Join(source.Path().Str(), "values.yaml") &&
+			repourl.Same(Chart.repoURL(p), p.Detail.ValuesRepo)
 		if s == Values && !isChartsOwn {
 			files = append(files, file)
 		}

@@ -65,7 +65,9 @@ type Log struct {
 
 // On lists one Application's releases.
 func (l *Log) On(cluster, item string) []*Entry {
-	return slices.DeleteFunc(slices.Clone(l.Releases), func(e *Entry) bool { return e.Cluster != cluster || e.Item != item })
+	return slices.DeleteFunc(slices.Clone(l.Releases), func(e *Entry) bool {
+		return e.Cluster != cluster || e.Item != item
+	})
 }
 
 // Query says which releases to read.

@@ -139,7 +139,8 @@ func (r *Repo) lookUp(name string) (Revision, error) {
 		commit, err = r.commits.Do(commit, func() (string, error) { return r.git.Resolve(r.ctx, commit) })
 	}
 	if err != nil {
-		return Revision{}, fmt.Errorf("this checkout lacks it; run `git fetch origin %s:refs/remotes/origin/%[1]s`", branch)
+		return Revision{},
+			fmt.Errorf("this checkout lacks it; run `git fetch origin %s:refs/remotes/origin/%[1]s`", branch)
 	}
 	return Revision{Name: name, Moves: versions.IsRange(name), Commit: commit, Files: r.objects.Files(commit)}, nil
 }

@@ -67,7 +67,8 @@ func Run(ctx context.Context, c *checkout.Checkout, request Request) (*Log, erro
 	}
 	for _, name := range unknown {
 		if !slices.ContainsFunc(log.Releases, func(e *Entry) bool { return e.Cluster == name }) {
-			return nil, fmt.Errorf("%s has never run on %q; %s", apps[0].Name, name, diag.Suggest(name, pick.WhereNames(now)))
+			return nil, fmt.Errorf("%s has never run on %q; %s", apps[0].Name, name,
+				diag.Suggest(name, pick.WhereNames(now)))
 		}
 	}
 	for _, entry := range log.Releases {
@@ -135,7 +136,8 @@ func (l *Log) markFileChanges() {
 		key := application{e.Cluster, e.Item}
 		for _, side := range Sides {
 			old := before[key]
-			if old != nil && side.Of(old.Release) == side.Of(e.Release) && old.Followed[side].Sum != e.Followed[side].Sum {
+			if old != nil && side.Of(old.Release) == side.Of(e.Release) &&
+				old.Followed[side].Sum != e.Followed[side].Sum {
 				e.change = fmt.Sprintf(" (%s changed on %s)", [...]string{"files", "values"}[side], side.Of(e.Release))
 			}
 		}

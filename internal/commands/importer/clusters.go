@@ -54,7 +54,8 @@ func (c *cluster) destination(own *argo.Destination) (destination *argo.Destinat
 // distinctSecrets sorts the Secrets by name. Of one that was read twice, the last counts.
 func distinctSecrets(secrets []*secret) []*secret {
 	order := func(a, b *secret) int {
-		return slices.Compare([]string{a.zone, a.Name, a.Server, a.Namespace}, []string{b.zone, b.Name, b.Server, b.Namespace})
+		return slices.Compare([]string{a.zone, a.Name, a.Server, a.Namespace},
+			[]string{b.zone, b.Name, b.Server, b.Namespace})
 	}
 	slices.Reverse(secrets)
 	slices.SortStableFunc(secrets, order)
@@ -150,7 +151,8 @@ func (im *importer) assignClusters(applications, present []*application) ([]*app
 		switch a.cluster = d.byAddress[at]; {
 		case a.cluster != nil:
 		case at.value == "":
-			im.refuse(a, "it has no destination", "if it is a fragment, such as a Kustomize patch, import what the fragments render")
+			im.refuse(a, "it has no destination",
+				"if it is a fragment, such as a Kustomize patch, import what the fragments render")
 		case repourl.HasCredentials(at.value):
 			im.refuse(a, "its server's URL holds credentials", "move them to the cluster's Secret")
 		case im.fleet.HasInventory && !im.Merge, !im.fleet.HasInventory && im.fleet.File != "" && a.zone != "":

@@ -32,7 +32,8 @@ func (im *importer) collect(in *Input) []*application {
 	repos := &appset.Repos{Open: im.OpenRepo}
 	for _, set := range in.sets {
 		if set.Spec.IgnoreApplicationDifferences != nil {
-			im.caveat(set.place, "ignoreApplicationDifferences of the ApplicationSet %q is not carried over", set.name()).
+			im.caveat(set.place, "ignoreApplicationDifferences of the ApplicationSet %q is not carried over",
+				set.name()).
 				WithHint("give the root Application ignoreDifferences for the same fields")
 		}
 		expansion, err := appset.Expand(set.Set, appset.World{Clusters: im.generatorClusters(set), Repos: repos})
@@ -72,7 +73,8 @@ func (im *importer) warnOfExpansion(set *applicationSet, expansion *appset.Expan
 			WithHint("if it has live ones, the input lacks a cluster or a label, or the repo lacks a file")
 	}
 	if unset := strings.Join(expansion.Unset, ", "); unset != "" {
-		im.caveat(set.place, "the ApplicationSet %q leaves %s in an Application, for lack of a value", set.name(), unset).
+		im.caveat(set.place, "the ApplicationSet %q leaves %s in an Application, for lack of a value", set.name(),
+			unset).
 			WithHint("Argo CD does the same; if the live Application has a value there, import that")
 	}
 	if policy := set.Spec.SyncPolicy.ApplicationsSync; policy != "" && policy != "sync" {
@@ -81,16 +83,19 @@ func (im *importer) warnOfExpansion(set *applicationSet, expansion *appset.Expan
 			WithHint("to be sure, %s", liveHint)
 	}
 	if stray := im.strayDestination(set, expansion); stray != "" {
-		im.caveat(set.place, "the ApplicationSet %q names the cluster %s, for which the input has no Secret", set.name(), stray).
+		im.caveat(set.place, "the ApplicationSet %q names the cluster %s, for which the input has no Secret",
+			set.name(), stray).
 			WithHint("if Argo CD has none either, the controller makes no Application for it; disable it in the new file")
 	}
 	for _, doubt := range expansion.Doubts {
-		im.caveat(set.place, "the ApplicationSet %q is read as by Argo CD 3.4 with its default settings; %s", set.name(), doubt).
+		im.caveat(set.place, "the ApplicationSet %q is read as by Argo CD 3.4 with its default settings; %s",
+			set.name(), doubt).
 			WithHint("if yours differs, %s", liveHint)
 	}
 }
 
-// strayDestination names a cluster that the set deploys to and that is not among its Argo CD's Secrets, if any are given.
+// strayDestination names a cluster that the set deploys to and that is not among its Argo CD's Secrets, if any are
+// given.
 func (im *importer) strayDestination(set *applicationSet, expansion *appset.Expansion) string {
 	known := map[string]bool{}
 	for _, c := range im.secretsOf(set.zone) {

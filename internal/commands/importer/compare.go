@@ -94,7 +94,8 @@ func describe(path string, wanted, got *jsondoc.Node) string {
 // isQuotable lists the fields that hold no secret. Helm values, plugin variables and annotations may.
 func isQuotable(path string) bool {
 	for _, prefix := range []string{
-		"metadata.name", "metadata.finalizers", "metadata.labels", "spec.project", "spec.destination", "spec.syncPolicy",
+		"metadata.name", "metadata.finalizers", "metadata.labels", "spec.project",
+		"spec.destination", "spec.syncPolicy",
 	} {
 		if strings.HasPrefix(path, prefix) {
 			return true

@@ -124,7 +124,8 @@ func (im *importer) draftEqualCopies(p *app) *draft {
 			im.refuse(a, cmp.Or(reason, "it cannot share a file with its copies on other clusters"),
 				"import it in a run of its own, into another folder")
 		} else if off {
-			im.Findings.Add(diag.NotEqual, a.place.At(), "the Application %q does not come back equal: %s", a.name, reason).
+			im.Findings.Add(diag.NotEqual, a.place.At(),
+				"the Application %q does not come back equal: %s", a.name, reason).
 				WithHint(`it has "enabled": false in %s; enable it if you accept the difference`, d.Path)
 		}
 	}

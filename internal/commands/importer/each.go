@@ -116,7 +116,8 @@ func (im *importer) draftEach(set string, apps []*app, taken nameClaims) *draft 
 		items[i] = stem[len(prefix) : len(stem)-len(suffix)]
 	}
 	name := maps.Clone(taken).claim(names.Object(set))
-	d := im.bestDraft(recipe{name: name, dir: path.Join(im.Root.Dir, name), apps: apps, each: appfile.Each{Items: items}})
+	d := im.bestDraft(recipe{name: name, dir: path.Join(im.Root.Dir, name), apps: apps,
+		each: appfile.Each{Items: items}})
 	if d != nil {
 		taken[name] = true
 	}

@@ -66,7 +66,8 @@ func (im *importer) setFleet(p fleetPlan) (err error) {
 
 // planInventory decides whether a fleet file is written, and with which clusters.
 func (im *importer) planInventory(clusters []*cluster, applications []*application) bool {
-	// An inventory would forbid the clusters that apps already in the folder name, and defaults would change those apps.
+	// An inventory would forbid the clusters that apps already in the folder name, and defaults would change those
+	// apps.
 	occupied := im.holdsApps(im.Root.Dir)
 	zoned := slices.ContainsFunc(applications, func(a *application) bool { return a.zone != "" })
 	var p fleetPlan
@@ -142,14 +143,16 @@ func (im *importer) inventory(clusters []*cluster, applications []*application) 
 			labels = labels.With(zoneLabel, zone)
 		}
 		all = all.With(c.name, jsondoc.NewObject(
-			jsondoc.M("labels", labels), jsondoc.M("vars", c.vars), jsondoc.M("destination", destination), jsondoc.M("zone", zone)))
+			jsondoc.M("labels", labels), jsondoc.M("vars", c.vars), jsondoc.M("destination", destination),
+			jsondoc.M("zone", zone)))
 	}
 	return all
 }
 
 func freeZoneLabel(clusters []*cluster) string {
 	for _, label := range zoneLabels {
-		if !slices.ContainsFunc(clusters, func(c *cluster) bool { return c.labels[label] != "" && c.labels[label] != c.zone }) {
+		if !slices.ContainsFunc(clusters,
+			func(c *cluster) bool { return c.labels[label] != "" && c.labels[label] != c.zone }) {
 			return label
 		}
 	}

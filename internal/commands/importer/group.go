@@ -32,7 +32,8 @@ func (a *application) guesses() []guess {
 	traits := "chart " + a.chart()
 	var guesses []guess
 	cut := func(word string) {
-		if before, after, found := text.CutWord(a.name, names.Object(word)); found && text.JoinWords(before, after) != "" {
+		before, after, found := text.CutWord(a.name, names.Object(word))
+		if found && text.JoinWords(before, after) != "" {
 			guesses = append(guesses, guess{before, after, traits})
 		}
 	}

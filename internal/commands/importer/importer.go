@@ -116,14 +116,16 @@ func (im *importer) accept(drafts []*draft, sets []*applicationSet) {
 		im.Files, im.Equal = append(im.Files, d.File), im.Equal+d.Applications
 		im.warnOfPatches(d)
 		if at := slices.IndexFunc(d.listed, func(a *application) bool { return a.origin.ByLabels }); at >= 0 {
-			im.caveat(d.listed[at].place, "%s lists its clusters, so one that joins later does not get the app", d.Path).
+			im.caveat(d.listed[at].place, "%s lists its clusters, so one that joins later does not get the app",
+				d.Path).
 				WithHint("a selector needs a fleet file in which the labels pick just the clusters that the generator does")
 		}
 		for _, a := range d.enabled {
 			if hasWildcard(a.origin.Folders) && !d.Merged && d.recipe.each.Directories == "" && !listsFolders[a.set] {
 				listsFolders[a.set] = true
 				im.caveat(a.place, "a new folder will not become an app, as it does under the ApplicationSet %q: %s",
-					a.setName, im.whyListed(a.origin.Folders)).WithHint("today's folders are written out; add a new one in the same way")
+					a.setName, im.whyListed(a.origin.Folders)).
+					WithHint("today's folders are written out; add a new one in the same way")
 			}
 		}
 	}
@@ -148,7 +150,8 @@ func (im *importer) chooseNamespace(applications []*application) {
 	im.Root.Namespace = slices.MaxFunc(slices.Sorted(maps.Keys(counts)), byCount)
 	if namespace := im.Root.Namespace; namespace != names.ArgoNamespace {
 		im.caveat(example[namespace].place, "the Applications lie in the namespace %q", namespace).
-			WithHint("pass --namespace %s to bootstrap and render, or they will make copies in %q", namespace, names.ArgoNamespace)
+			WithHint("pass --namespace %s to bootstrap and render, or they will make copies in %q",
+				namespace, names.ArgoNamespace)
 	}
 }
 
@@ -167,7 +170,8 @@ func (im *importer) warnOfPatches(d *draft) {
 		if _, readdress := a.cluster.destination(a.authored.Spec().Destination()); readdress != nil {
 			im.caveat(a.place, `the Application %q names its cluster in another way than the inventory; `+
 				`that is kept under "patch"`, a.name).
-				WithHint("after the handover, remove it from %s: a file with a patch can have no team and no override", d.Path)
+				WithHint("after the handover, remove it from %s: a file with a patch can have no team and no override",
+					d.Path)
 		}
 		if field := unknownField(keys.Spec, a.authored.Spec().Node()); field != "" {
 			im.caveat(a.place, `the Application %q has spec.%s, which this program does not know; `+

@@ -96,7 +96,8 @@ func (in *Input) addJSONList(document []byte, place Place) bool {
 		Kind  string `json:"kind"`
 		Items []span `json:"items"`
 	}
-	if jsonv2.Unmarshal(document, &list, jsonv2.WithUnmarshalers(note)) != nil || !strings.HasSuffix(list.Kind, "List") {
+	if jsonv2.Unmarshal(document, &list, jsonv2.WithUnmarshalers(note)) != nil ||
+		!strings.HasSuffix(list.Kind, "List") {
 		return false
 	}
 	var counted int64

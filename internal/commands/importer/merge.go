@@ -50,14 +50,17 @@ func (im *importer) withoutPresent(applications []*application) []*application {
 			im.Equal++
 		} else {
 			im.refuse(a, "a file gives it already, and there "+strings.Join(differing, "; "),
-				"--merge changes no Application; edit that file, or leave this one out").Citing(object.At, "the one that is there")
+				"--merge changes no Application; edit that file, or leave this one out").
+				Citing(object.At, "the one that is there")
 		}
 		return true
 	})
 }
 
 // merge adds to the app files that are there the Applications that are copies of theirs, and returns the others.
-func (im *importer) merge(applications, present []*application, clusters []*cluster) (drafts []*draft, rest []*application) {
+func (im *importer) merge(
+	applications, present []*application, clusters []*cluster,
+) (drafts []*draft, rest []*application) {
 	copies := map[*config.App]map[*cluster][]*application{}
 	for _, p := range group(slices.Concat(present, applications)) {
 		target := im.presentAppOf(p)
@@ -166,7 +169,8 @@ func (im *importer) keepsPresent(drafts []*draft) bool {
 	im.Findings = append(im.Findings, errorsOf(result)...)
 	for id, before := range im.present {
 		if !result.Failed() && !bytes.Equal(before.JSON, after[id].JSON) {
-			im.Findings.Add(diag.NotImported, before.At, "nothing is written, since the Application %q would change", id.name).
+			im.Findings.Add(diag.NotImported, before.At, "nothing is written, since the Application %q would change",
+				id.name).
 				WithHint("import into another folder")
 			kept = false
 		}
@@ -183,7 +187,8 @@ func (im *importer) keepsPresent(drafts []*draft) bool {
 				WithHint("narrow this match if it should not")
 			continue
 		}
-		im.Findings.Add(diag.NotImported, object.At, "nothing is written, since this would also make the Application %q",
+		im.Findings.Add(diag.NotImported, object.At,
+			"nothing is written, since this would also make the Application %q",
 			id.name).WithHint("import into another folder")
 		kept = false
 	}

@@ -66,7 +66,8 @@ func (m entryMaker) best() (text []byte, v verdict) {
 		return text, v
 	}
 	a, target := m.wanted[0], m.stack.App
-	fixed := map[string]string{"app": target.Name, "dir": target.Dir, "cluster": a.cluster.name, "revision": m.Root.Revision}
+	fixed := map[string]string{"app": target.Name, "dir": target.Dir, "cluster": a.cluster.name,
+		"revision": m.Root.Revision}
 	for key, value := range m.stack.Cluster.Labels {
 		fixed["labels."+key] = value
 	}
@@ -101,7 +102,8 @@ func (m entryMaker) try(entry *jsondoc.Node) ([]byte, verdict) {
 		return nil, v
 	}
 	options := m.Root
-	options.Dir, options.Apps, options.Clusters = m.stack.App.Dir, []string{m.stack.App.Name}, []string{m.stack.Cluster.Name}
+	options.Dir, options.Apps, options.Clusters = m.stack.App.Dir, []string{m.stack.App.Name},
+		[]string{m.stack.Cluster.Name}
 	return text, m.checkWith(options, &draft{File: File{Path: m.stack.App.File, Text: text}, enabled: m.wanted})
 }
 

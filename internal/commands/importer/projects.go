@@ -30,7 +30,8 @@ func parseProject(data []byte, from provenance) (*project, error) {
 	}
 	p := &project{provenance: from, name: object.Metadata().Name().Str(), spec: cleanProject(object)}
 	// A root sets the order and the protection of its projects by itself.
-	steersParent := []string{names.SyncWaveAnnotation, names.SyncOptionsAnnotation, "argocd.argoproj.io/compare-options"}
+	steersParent := []string{names.SyncWaveAnnotation, names.SyncOptionsAnnotation,
+		"argocd.argoproj.io/compare-options"}
 	for key := range jsondoc.Overlay(object.Metadata().Labels(), object.Metadata().Annotations()).All() {
 		if !isBookkeeping(key, "") && !slices.Contains(steersParent, key) {
 			p.lost = key
@@ -118,7 +119,8 @@ func (im *importer) faultsOfProjects(byName map[string][]*project, result *expan
 func (im *importer) projectAt(at diag.Pos) (name string) {
 	nearest := 0
 	for _, p := range im.fleet.Projects {
-		if start := p.Spec.Node().KeyPos(); start.Path() == at.Path() && nearest < start.Offset && start.Offset <= at.Offset {
+		start := p.Spec.Node().KeyPos()
+		if start.Path() == at.Path() && nearest < start.Offset && start.Offset <= at.Offset {
 			name, nearest = p.Name, start.Offset
 		}
 	}

@@ -58,7 +58,8 @@ func (im *importer) enabling(copies []*application) (selectors []*appfile.Select
 		if a.origin.ByLabels && a.runsWherePicked() && !tried[key] {
 			tried[key] = true
 			s := im.enablingLike(a, copies)
-			if s != nil && !slices.ContainsFunc(selectors, func(other *appfile.Selector) bool { return other.Match == s.Match }) {
+			if s != nil && !slices.ContainsFunc(selectors,
+				func(other *appfile.Selector) bool { return other.Match == s.Match }) {
 				s.Enables, selectors = true, append(selectors, s)
 			}
 		}

@@ -26,7 +26,8 @@ func (im *importer) planStages(sets []*applicationSet, applications []*applicati
 		own := slices.DeleteFunc(slices.Clone(applications), func(a *application) bool {
 			return a.setName != set.name() || a.zone != set.zone
 		})
-		if matches[set] = im.matchesOfSteps(set.Spec.Strategy.RollingSync.Steps, own); len(matches[set]) > len(matches[longest]) {
+		matches[set] = im.matchesOfSteps(set.Spec.Strategy.RollingSync.Steps, own)
+		if len(matches[set]) > len(matches[longest]) {
 			longest = set
 		}
 	}
@@ -42,7 +43,8 @@ func (im *importer) planStages(sets []*applicationSet, applications []*applicati
 				WithHint("%s; move a release through them with promote or rollout", difference)
 		} else {
 			im.caveat(set.place, "strategy.rollingSync of the ApplicationSet %q is not carried over", set.name()).
-				WithHint(`%s; its steps become "stages" only in a new fleet file, and if they follow clusters' labels`, difference)
+				WithHint(`%s; its steps become "stages" only in a new fleet file, and if they follow clusters' labels`,
+					difference)
 		}
 	}
 }
@@ -79,7 +81,8 @@ func (im *importer) translated(step appset.Step, applications []*application) (m
 	for _, e := range step.MatchExpressions {
 		candidates := []string{e.Key}
 		if len(applications) > 0 {
-			candidates = slices.AppendSeq(candidates, slices.Values(slices.Sorted(maps.Keys(im.labelsOf(applications[0].cluster)))))
+			candidates = slices.AppendSeq(candidates,
+				slices.Values(slices.Sorted(maps.Keys(im.labelsOf(applications[0].cluster)))))
 		}
 		at := slices.IndexFunc(candidates, func(label string) bool {
 			return !slices.ContainsFunc(applications, func(a *application) bool {

@@ -121,7 +121,8 @@ func (e entries) ownSecrets(in *Input) *signOfZones {
 			clash := s.Name == other.Name && s.Server != other.Server
 			if apart && (clash || withSets[entryOf[i]] || withSets[entryOf[j]]) {
 				text := fmt.Sprintf("%s and %s have cluster Secrets of their own", entryOf[j], entryOf[i])
-				return &signOfZones{s.place, other.place, text, "put its Secrets together, or pass all on standard input"}
+				return &signOfZones{s.place, other.place, text,
+					"put its Secrets together, or pass all on standard input"}
 			}
 		}
 	}
@@ -141,7 +142,8 @@ func (im *importer) distinct(applications []*application) []*application {
 			first[a.identity()] = a
 			return false
 		case differences(other.authored, a.authored) != nil:
-			im.refuse(a, "another one has its name", "import each Argo CD, and each of its namespaces, in a run of its own").
+			im.refuse(a, "another one has its name",
+				"import each Argo CD, and each of its namespaces, in a run of its own").
 				Citing(other.place.At(), "the other one")
 		default:
 			im.Applications--

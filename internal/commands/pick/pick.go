@@ -44,7 +44,8 @@ func Apps(result *expand.Result, dir, typed string) ([]*config.App, error) {
 		for _, app := range named {
 			dirs = append(dirs, app.Dir)
 		}
-		return nil, &Error{fmt.Sprintf("%d apps are named %q", len(named), typed), "name its folder: " + strings.Join(dirs, ", ")}
+		return nil, &Error{fmt.Sprintf("%d apps are named %q", len(named), typed),
+			"name its folder: " + strings.Join(dirs, ", ")}
 	}
 	found := those(func(app *config.App) bool {
 		return config.NameGlobs{typed}.Take(app.Name) || strings.Contains(typed, "/") && folders.Take(app.Dir)

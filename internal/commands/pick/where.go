@@ -117,7 +117,9 @@ func find(result *expand.Result, typed string) (Group, error) {
 	case !isCluster && stage >= 0:
 		group = Stage(result, stage)
 	case !isCluster && IsGlob(typed):
-		group.Clusters = clustersWith(result, func(c *config.Cluster) bool { return config.NameGlobs{typed}.Take(c.Name) })
+		group.Clusters = clustersWith(result, func(c *config.Cluster) bool {
+			return config.NameGlobs{typed}.Take(c.Name)
+		})
 	case !isCluster && CheckNewCluster(typed) != nil:
 		return group, CheckNewCluster(typed)
 	case !isCluster && fleet.HasInventory:
@@ -138,7 +140,8 @@ func CheckNewCluster(typed string) error {
 		return nil
 	}
 	apart := strings.Fields(strings.ReplaceAll(typed, ",", " "))
-	return &Error{fmt.Sprintf("there is no cluster %q", typed), "write the names with no commas: " + strings.Join(apart, " ")}
+	return &Error{fmt.Sprintf("there is no cluster %q", typed),
+		"write the names with no commas: " + strings.Join(apart, " ")}
 }
 
 // Stage is the group of one of the fleet's stages.

@@ -105,7 +105,8 @@ func (g *Grid) freezeNotes() (notes []string) {
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(clusters)) {
-		notes = append(notes, "frozen on "+text.Some(slices.Compact(clusters[reason]), maxNamed)+": "+text.Printable(reason))
+		notes = append(notes,
+			"frozen on "+text.Some(slices.Compact(clusters[reason]), maxNamed)+": "+text.Printable(reason))
 	}
 	return notes
 }

@@ -38,7 +38,9 @@ func Explain(ctx context.Context, repo *checkout.Checkout, r ExplainRequest) (*E
 	return e, findings, nil
 }
 
-func explainUnderRoot(ctx context.Context, repo *checkout.Checkout, app, cluster string) (*Explanation, diag.List, error) {
+func explainUnderRoot(
+	ctx context.Context, repo *checkout.Checkout, app, cluster string,
+) (*Explanation, diag.List, error) {
 	// The root's filters are set aside at first, so that they can be named as the reason.
 	o := repo.Options
 	hasFilters := len(o.Apps)+len(o.Clusters)+len(o.Kinds)+len(o.Selector+o.Zone) > 0
@@ -52,7 +54,8 @@ func explainUnderRoot(ctx context.Context, repo *checkout.Checkout, app, cluster
 	}
 	if fleet := result.Fleet; fleet.HasInventory && fleet.Cluster(cluster) == nil {
 		suggestion := diag.Suggest(cluster, fleet.ClusterNames())
-		return nil, result.Findings, fmt.Errorf("the inventory in %s has no cluster %q; %s", fleet.File, cluster, suggestion)
+		return nil, result.Findings,
+			fmt.Errorf("the inventory in %s has no cluster %q; %s", fleet.File, cluster, suggestion)
 	}
 	e := explain(result, app, cluster)
 	if len(e.Applications) == 0 && len(e.Reasons) == 0 {

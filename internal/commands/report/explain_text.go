@@ -63,5 +63,6 @@ func (o Origin) row(label, noFile string) []string {
 	if o.File != "" {
 		from = fmt.Sprintf("%s:%d", o.File, o.Line)
 	}
-	return []string{text.Printable(label), text.Printable(text.CutMiddle(o.Value.JSON(), longest)), text.Printable(from)}
+	return []string{text.Printable(label),
+		text.Printable(text.CutMiddle(o.Value.JSON(), longest)), text.Printable(from)}
 }

@@ -85,7 +85,8 @@ func (t *tracer) addLeaf(path string, value *jsondoc.Node, layers []*jsondoc.Nod
 }
 
 func isSameLeaf(a, b *jsondoc.Node) bool {
-	return jsondoc.SameNumber(a, b) || a.Kind == b.Kind && (a.Kind == jsondoc.Null || a.Text == b.Text) && a.Len() == b.Len()
+	return jsondoc.SameNumber(a, b) ||
+		a.Kind == b.Kind && (a.Kind == jsondoc.Null || a.Text == b.Text) && a.Len() == b.Len()
 }
 
 func inEach(layers []*jsondoc.Node, pick func(*jsondoc.Node) *jsondoc.Node) (picked []*jsondoc.Node) {

@@ -43,7 +43,8 @@ func openBranch(ctx context.Context, repo *checkout.Checkout, named []string) (*
 	configured, _ := b.git.Run(ctx, "config", "--get-all", "remote.origin.fetch")
 	signs, _ := b.git.Run(ctx, "config", "--type=bool", "commit.gpgSign")
 	if current != "" && current != b.name {
-		return nil, fmt.Errorf("this checkout is on %s, and the root follows %s; switch to that, or pass --revision", current, b.name)
+		return nil, fmt.Errorf("this checkout is on %s, and the root follows %s; switch to that, or pass --revision",
+			current, b.name)
 	}
 	b.refspecs, b.signs = append(strings.Fields(configured), "+refs/heads/"+b.name+":"+b.remoteRef()), signs == "true"
 	return b, nil
@@ -64,7 +65,8 @@ func (b *branch) update(ctx context.Context) (moved bool, _ error) {
 	if err := b.checkClean(ctx); err != nil {
 		return false, err
 	}
-	fetch := append([]string{"fetch", "--quiet", "--no-auto-gc", "--no-recurse-submodules", "--", "origin"}, b.refspecs...)
+	fetch := append([]string{"fetch", "--quiet", "--no-auto-gc", "--no-recurse-submodules", "--", "origin"},
+		b.refspecs...)
 	if _, err := b.git.Run(ctx, fetch...); err != nil {
 		return false, unreachable{err}
 	}
@@ -109,7 +111,8 @@ func (b *branch) commit(ctx context.Context, files []edit.File, message string) 
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	own := &gitrepo.Repo{Dir: b.git.Dir, Git: gitrepo.Git{Env: []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}}}
+	own := &gitrepo.Repo{Dir: b.git.Dir,
+		Git: gitrepo.Git{Env: []string{"GIT_INDEX_FILE=" + filepath.Join(scratch, "index")}}}
 	git := func(args ...string) (out string) {
 		if err == nil {
 			out, err = own.Run(ctx, args...)

@@ -40,7 +40,9 @@ func (r *run) onFailure(ctx context.Context, t *turn, ruling ruling) (*move, err
 	}
 	fleet := r.result.Fleet
 	clusters := slices.DeleteFunc(slices.Clone(t.gate.clusters), func(name string) bool {
-		return !slices.ContainsFunc(blamed, func(c *status.Cell) bool { return fleet.StageOf(c.Cluster) == fleet.StageOf(name) })
+		return !slices.ContainsFunc(blamed, func(c *status.Cell) bool {
+			return fleet.StageOf(c.Cluster) == fleet.StageOf(name)
+		})
 	})
 	slices.Sort(clusters)
 	clusters = slices.Compact(clusters)
@@ -55,7 +57,8 @@ func (r *run) onFailure(ctx context.Context, t *turn, ruling ruling) (*move, err
 		return stop(strings.Join(outcome.Notes, "; "))
 	}
 	// Argo CD's own words stay out of git, where they could never be taken back.
-	message := fmt.Sprintf("%s%s %s on %s\n\n%s, so the release is rejected.\n\nClusters: %s", rollbackVerb, t.App, r.name(release),
+	message := fmt.Sprintf("%s%s %s on %s\n\n%s, so the release is rejected.\n\nClusters: %s",
+		rollbackVerb, t.App, r.name(release),
 		text.Some(clusters, namesInSubject), cause, strings.Join(clusters, ", "))
 	reasons := append([]string{fmt.Sprintf("%s, so %s is rejected", cause, r.name(release))}, outcome.Notes...)
 	return &move{Step: Step{Clusters: clusters, Release: release, RolledBack: true}, app: t.app, files: outcome.Files,
@@ -69,7 +72,8 @@ func (r *run) excuse(t *turn, c *status.Cell) string {
 	isOver := t.step == nil && t.refusal == nil
 	switch {
 	case v.ClusterDown:
-		return fmt.Sprintf("Argo CD cannot read %s, which says nothing of the release; --skip %[1]s goes on without it", c.Cluster)
+		return fmt.Sprintf("Argo CD cannot read %s, which says nothing of the release; --skip %[1]s goes on without it",
+			c.Cluster)
 	case isOver && !v.SyncedAt.IsZero() && v.Since.Sub(v.SyncedAt) > trial:
 		return fmt.Sprintf("the rollout was over, and %s had run the release for more than %s", c.Name, trial)
 	}

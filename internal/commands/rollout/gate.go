@@ -34,7 +34,8 @@ type gate struct {
 }
 
 func (w Waivers) gateOf(step edit.Step) gate {
-	return gate{file: step.File, clusters: slices.Concat(step.Earlier, step.Reached), entering: step.Stage, noSoak: w.NoSoak}
+	return gate{file: step.File, clusters: slices.Concat(step.Earlier, step.Reached),
+		entering: step.Stage, noSoak: w.NoSoak}
 }
 
 func (g gate) takes(p *expand.Placement) bool {

@@ -60,9 +60,12 @@ func (m *move) subject() string {
 func (r *run) staged(a *app) []*expand.Placement {
 	fleet := r.result.Fleet
 	placements := slices.DeleteFunc(slices.Clone(r.result.Placements), func(p *expand.Placement) bool {
-		return p.File != a.File || !p.Enabled || fleet.StageOf(p.Cluster) == len(fleet.Stages) || slices.Contains(r.Skip, p.Cluster)
+		return p.File != a.File || !p.Enabled || fleet.StageOf(p.Cluster) == len(fleet.Stages) ||
+			slices.Contains(r.Skip, p.Cluster)
 	})
-	slices.SortStableFunc(placements, func(a, b *expand.Placement) int { return fleet.StageOf(a.Cluster) - fleet.StageOf(b.Cluster) })
+	slices.SortStableFunc(placements, func(a, b *expand.Placement) int {
+		return fleet.StageOf(a.Cluster) - fleet.StageOf(b.Cluster)
+	})
 	return placements
 }
 
@@ -180,5 +183,6 @@ func (r *run) promotion(t *turn) *move {
 	if r.NoSoak {
 		lines = append(lines, "Soak: waived")
 	}
-	return &move{Step: Step{Clusters: step.To, Release: step.Release}, app: t.app, files: t.files, message: strings.Join(lines, "\n")}
+	return &move{Step: Step{Clusters: step.To, Release: step.Release}, app: t.app, files: t.files,
+		message: strings.Join(lines, "\n")}
 }

@@ -46,7 +46,9 @@ type fetchFunc func(ctx context.Context, dir string) (*gitrepo.Repo, error)
 
 // open gives a commit until done is called, with the outcome of reading it. The first caller fetches it,
 // and the others wait for that one.
-func (s *commitStore) open(ctx context.Context, key string, fetch fetchFunc) (_ *gitrepo.Repo, done func(error), err error) {
+func (s *commitStore) open(
+	ctx context.Context, key string, fetch fetchFunc,
+) (_ *gitrepo.Repo, done func(error), err error) {
 	c, first := s.hold(key)
 	if first {
 		s.fill(ctx, c, fetch)
@@ -134,12 +136,14 @@ func (s *commitStore) resize(c *storedCommit, bytes int64) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if bytes > s.limit {
-		return tooLarge{refuse(http.StatusInsufficientStorage, "the commit is larger than CACHE_DISK_MIB (%d)", s.limit>>20)}
+		return tooLarge{refuse(http.StatusInsufficientStorage,
+			"the commit is larger than CACHE_DISK_MIB (%d)", s.limit>>20)}
 	}
 	s.bytes, c.bytes = s.bytes+bytes-c.bytes, bytes
 	s.trim()
 	if s.bytes > s.limit {
-		return refuse(http.StatusInsufficientStorage, "the commit does not fit in CACHE_DISK_MIB (%d) beside those in use", s.limit>>20)
+		return refuse(http.StatusInsufficientStorage,
+			"the commit does not fit in CACHE_DISK_MIB (%d) beside those in use", s.limit>>20)
 	}
 	return nil
 }

@@ -43,7 +43,9 @@ type generator struct {
 }
 
 // share runs work once for all who ask for a key while it runs.
-func share[T any](ctx context.Context, g *generator, key string, work func(context.Context) (T, error)) (result T, err error) {
+func share[T any](
+	ctx context.Context, g *generator, key string, work func(context.Context) (T, error),
+) (result T, err error) {
 	select {
 	case done := <-g.running.DoChan(key, func() (any, error) {
 		g.working.RLock()
@@ -96,7 +98,9 @@ func (g *generator) resolve(ctx context.Context, r *remote, revision string) (st
 
 // read calls use with a commit's files, in a slot for expansions. Submodules in or around dir are fetched too,
 // if admit takes their repos.
-func (g *generator) read(ctx context.Context, at version, dir string, admit admission, use func(fs.FS) error) (err error) {
+func (g *generator) read(
+	ctx context.Context, at version, dir string, admit admission, use func(fs.FS) error,
+) (err error) {
 	var held []func(error)
 	defer func() {
 		for _, done := range held {

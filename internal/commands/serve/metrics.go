@@ -20,7 +20,8 @@ func newMetrics(replies *cache[reply], commits *commitStore) *metrics {
 	const prefix = "argocd_fanout_"
 	seconds := func(name, help string, labels ...string) *prometheus.HistogramVec {
 		buckets := []float64{.01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 25}
-		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + name, Help: help, Buckets: buckets}, labels)
+		return prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + name, Help: help, Buckets: buckets},
+			labels)
 	}
 	held := func(where string, size func() int64) prometheus.GaugeFunc {
 		opts := prometheus.GaugeOpts{Name: prefix + "cache_bytes", Help: "Size of the caches."}

@@ -64,7 +64,8 @@ func (s *Settings) git(scheme string, config [][2]string) gitrepo.Git {
 	}
 	for i, entry := range config {
 		n := s.inheritedConfig + i
-		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, entry[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, entry[1]))
+		env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", n, entry[0]),
+			fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", n, entry[1]))
 	}
 	// A file just over the limit of an app file still gets the finding that says so.
 	return gitrepo.Git{Env: env, Timeout: s.timeout, MaxFileBytes: 4 * jsondoc.MaxBytes}
@@ -90,11 +91,14 @@ func httpsHost(host string) string { return strings.TrimSuffix(strings.ToLower(h
 // parseRepo takes only URLs that git, a server and a glob all read the same way.
 func parseRepo(raw string) (*url.URL, error) {
 	if repourl.HasCredentials(raw) {
-		return nil, refuse(http.StatusBadRequest, "the repo's URL holds credentials; remove them, and set PAT_TOKEN on the generator")
+		return nil, refuse(http.StatusBadRequest,
+			"the repo's URL holds credentials; remove them, and set PAT_TOKEN on the generator")
 	}
 	address, err := url.Parse(withScheme(raw))
-	if err != nil || gitrepo.CheckURL(raw) != nil || strings.ContainsFunc(raw, unicode.IsSpace) || !isPlain(raw, address) {
-		return nil, refuse(http.StatusBadRequest, "%q is not the URL of a git repo; write it as https://HOST/PATH or USER@HOST:PATH", raw)
+	if err != nil || gitrepo.CheckURL(raw) != nil || strings.ContainsFunc(raw, unicode.IsSpace) ||
+		!isPlain(raw, address) {
+		return nil, refuse(http.StatusBadRequest,
+			"%q is not the URL of a git repo; write it as https://HOST/PATH or USER@HOST:PATH", raw)
 	}
 	return address, nil
 }
@@ -145,7 +149,8 @@ func parseAllowList(setting string) (allowList, error) {
 		list = append(list, allowed{text, compiled})
 	}
 	if list == nil && strings.TrimSpace(setting) != "" {
-		return nil, fmt.Errorf("ALLOWED_REPOS is %q, which lists nothing; unset it to allow any HTTPS or SSH repo", setting)
+		return nil, fmt.Errorf("ALLOWED_REPOS is %q, which lists nothing; unset it to allow any HTTPS or SSH repo",
+			setting)
 	}
 	return list, nil
 }
@@ -159,7 +164,9 @@ func (l allowList) check(raw, scheme string) error {
 	case l == nil && secure, slices.ContainsFunc(l, covers):
 		return nil
 	case secure:
-		return refuse(http.StatusForbidden, "ALLOWED_REPOS does not list %s; in a glob, * stops at a slash and ** does not", raw)
+		return refuse(http.StatusForbidden,
+			"ALLOWED_REPOS does not list %s; in a glob, * stops at a slash and ** does not", raw)
 	}
-	return refuse(http.StatusForbidden, "%s is neither HTTPS nor SSH, so it needs an entry in ALLOWED_REPOS that starts with %s://", raw, scheme)
+	return refuse(http.StatusForbidden,
+		"%s is neither HTTPS nor SSH, so it needs an entry in ALLOWED_REPOS that starts with %s://", raw, scheme)
 }

@@ -74,7 +74,8 @@ func (g *generator) expand(ctx context.Context, files fs.FS, commit string, opts
 		return &reply{refusal: failed}, nil
 	}
 	if len(result.Findings) > 0 {
-		g.log.Warn("findings", "repo", opts.RepoURL, "commit", commit, "text", result.Findings.TextWithin(maxLoggedBytes))
+		g.log.Warn("findings", "repo", opts.RepoURL, "commit", commit, "text",
+			result.Findings.TextWithin(maxLoggedBytes))
 	}
 	return &reply{body: encodeElements(result), elements: len(result.Objects)}, nil
 }

@@ -80,7 +80,9 @@ func (e *environment) hosts(name, fallback string) []string {
 	hosts := params.SplitList(cmp.Or(e.getenv(name), fallback))
 	for i, host := range hosts {
 		if strings.ContainsAny(host, "/*@ ") {
-			e.faults = append(e.faults, fmt.Errorf("%s: entry %d is no host; write HOST or HOST:PORT, with commas between and no globs", name, i+1))
+			e.faults = append(e.faults,
+				fmt.Errorf("%s: entry %d is no host; write HOST or HOST:PORT, with commas between and no globs", name,
+					i+1))
 		}
 		hosts[i] = httpsHost(host)
 	}

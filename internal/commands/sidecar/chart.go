@@ -36,11 +36,13 @@ func (c *Call) writeChart(ctx context.Context, out io.Writer) error {
 	clone := map[string]*gitrepo.Repo{c.RepoURL: {Dir: c.Dir}}
 	session := checkout.NewSession(ctx, workload.Options{Options: fetch.Options{Checkouts: clone}})
 	defer session.Close()
-	config := workload.ConfigRepo{Files: root, URL: c.RepoURL, Revision: c.Revision, Commit: os.Getenv("ARGOCD_APP_REVISION")}
+	config := workload.ConfigRepo{Files: root, URL: c.RepoURL, Revision: c.Revision,
+		Commit: os.Getenv("ARGOCD_APP_REVISION")}
 	result := session.Renderer(config).Render(ctx, c.chartApp())
 	switch {
 	case errors.Is(result.Err, gitrepo.ErrUnknownRevision):
-		return fmt.Errorf("%w in Argo CD's clone; push the tag and then a commit, and do not set a depth for this repo", result.Err)
+		return fmt.Errorf("%w in Argo CD's clone; push the tag and then a commit, and do not set a depth for this repo",
+			result.Err)
 	case result.Err != nil:
 		return errors.New(diag.OneLine(result.Err))
 	case len(result.NotRendered) > 0: // Argo CD would prune what is left out
@@ -66,7 +68,8 @@ func (c *Call) chartApp() workload.App {
 			jsondoc.T("project", os.Getenv("ARGOCD_APP_PROJECT_NAME")),
 			jsondoc.O("destination", jsondoc.T("namespace", c.Namespace)),
 			jsondoc.O("source", jsondoc.T("repoURL", c.RepoURL), jsondoc.T("targetRevision", c.Revision),
-				jsondoc.T("path", "."), jsondoc.O("plugin", jsondoc.T("name", names.Plugin), jsondoc.M("parameters", listed))),
+				jsondoc.T("path", "."),
+				jsondoc.O("plugin", jsondoc.T("name", names.Plugin), jsondoc.M("parameters", listed))),
 		),
 	)
 	return workload.App{

@@ -43,7 +43,9 @@ func generate(ctx context.Context, out io.Writer, findings *diag.List) error {
 	if manifests := call.Parameter(names.ManifestsParameter); manifests != nil && len(call.Parameters) == 1 {
 		return writeManifests(out, manifests.Array)
 	}
-	isForRoot := func(p params.Value) bool { return p.Name != names.SourcesParameter && p.Name != names.VersionParameter }
+	isForRoot := func(p params.Value) bool {
+		return p.Name != names.SourcesParameter && p.Name != names.VersionParameter
+	}
 	if call.Parameter(names.SourcesParameter) != nil && !slices.ContainsFunc(call.Parameters, isForRoot) {
 		return call.writeChart(ctx, out)
 	}
@@ -78,7 +80,8 @@ func writeManifests(out io.Writer, manifests []string) error {
 	for i, manifest := range manifests {
 		object, err := argo.Parse([]byte(manifest)) // every kind has the key "kind"
 		if err != nil || object.KindName() == nil {
-			return fmt.Errorf("item %d of the parameter %q is not a Kubernetes object in JSON", i+1, names.ManifestsParameter)
+			return fmt.Errorf("item %d of the parameter %q is not a Kubernetes object in JSON", i+1,
+				names.ManifestsParameter)
 		}
 		all.WriteString(object.Node().JSON() + "\n")
 	}

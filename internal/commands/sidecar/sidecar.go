@@ -15,7 +15,8 @@ import (
 const (
 	// MaxOutputBytes is the most that Argo CD takes from a plugin.
 	MaxOutputBytes = 100 << 20
-	// MaxStderrBytes leaves room under 16 KiB. Argo CD copies stderr into the Application's status, and shows nothing if that fails.
+	// MaxStderrBytes leaves room under 16 KiB.
+	// Argo CD copies stderr into the Application's status, and shows nothing if that fails.
 	MaxStderrBytes = 15 << 10
 )
 
@@ -29,7 +30,8 @@ type Call struct {
 // Read sets a call up from Argo CD's environment.
 func Read(getenv func(string) string, workDir string) (*Call, error) {
 	c := &Call{Root: checkout.Root{
-		Name: getenv("ARGOCD_APP_NAME"), Namespace: getenv("ARGOCD_APP_NAMESPACE"), RepoURL: getenv("ARGOCD_APP_SOURCE_REPO_URL"),
+		Name: getenv("ARGOCD_APP_NAME"), Namespace: getenv("ARGOCD_APP_NAMESPACE"),
+		RepoURL:  getenv("ARGOCD_APP_SOURCE_REPO_URL"),
 		Revision: getenv("ARGOCD_APP_SOURCE_TARGET_REVISION"), Path: path.Clean(getenv("ARGOCD_APP_SOURCE_PATH")),
 	}}
 	if c.RepoURL == "" {

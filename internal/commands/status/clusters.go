@@ -12,7 +12,9 @@ import (
 
 // KnownClusters asks each zone's Argo CD for its clusters. A source that is given for no zone stands for the zone
 // unnamed. If one cannot be read, there is no answer at all.
-func KnownClusters(ctx context.Context, o live.Options, unnamed, namespace string) (map[string][]appset.Cluster, error) {
+func KnownClusters(
+	ctx context.Context, o live.Options, unnamed, namespace string,
+) (map[string][]appset.Cluster, error) {
 	zones := o.Zones()
 	if len(zones) == 0 || unnamed != "" && !slices.Contains(zones, unnamed) {
 		zones = append(zones, "")

@@ -45,7 +45,9 @@ type files struct {
 
 type pairKey struct{ url, revision, tagPrefix, commit string }
 
-func newFiles(ctx context.Context, repo *checkout.Checkout, fetching checkout.Fetching, result *expand.Result) (*files, error) {
+func newFiles(
+	ctx context.Context, repo *checkout.Checkout, fetching checkout.Fetching, result *expand.Result,
+) (*files, error) {
 	options, err := repo.FetchOptions(fetching)
 	if err != nil {
 		return nil, err
@@ -76,7 +78,8 @@ func (f *files) wanted(object expand.Object) live.Wanted {
 		key := pairKey{source.RepoURL().Str(), source.TargetRevision().Str(), source.TagPrefix().Str(), commit}
 		pair, err := f.pairs.Do(key, func() (*pair, error) { return f.open(key) })
 		if err != nil {
-			return "", fmt.Errorf("the commit %.7s, which Argo CD is at, cannot be compared: %s", commit, diag.OneLine(err))
+			return "", fmt.Errorf("the commit %.7s, which Argo CD is at, cannot be compared: %s",
+				commit, diag.OneLine(err))
 		} else if pair == nil {
 			return "", nil
 		}
@@ -88,7 +91,8 @@ func (f *files) wanted(object expand.Object) live.Wanted {
 func (f *files) open(key pairKey) (*pair, error) {
 	isConfigRepo := repourl.Same(key.url, f.repo.Options.RepoURL)
 	isDefault := key.revision == "" || key.revision == "HEAD"
-	if isConfigRepo && (key.revision == f.repo.Options.Revision || isDefault && f.defaultBranch() == f.repo.Options.Revision) {
+	if isConfigRepo &&
+		(key.revision == f.repo.Options.Revision || isDefault && f.defaultBranch() == f.repo.Options.Revision) {
 		if f.repo.Git == nil {
 			return nil, gitrepo.ErrNotCheckout
 		}
@@ -152,7 +156,8 @@ func (f *files) openWorkingTree(key pairKey, git *gitrepo.Repo, disk fs.FS) (*pa
 	if err != nil {
 		return nil, fmt.Errorf("this clone lacks it: %w", err)
 	}
-	tracked, diffErr := git.Run(f.ctx, "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules=dirty", commit, "--")
+	tracked, diffErr := git.Run(f.ctx, "diff", "--name-only", "-z", "--no-renames",
+		"--ignore-submodules=dirty", commit, "--")
 	untracked, err := git.Run(f.ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	changed := gitrepo.Records(tracked + untracked)
 	if err = cmp.Or(diffErr, err); err != nil || len(changed) == 0 {
@@ -185,7 +190,8 @@ func (f *files) unpublished() []string {
 		notes = append(notes, "this checkout has changes that are not committed")
 	}
 	branch := "origin/" + f.repo.Options.Revision
-	counts, _ := git.Run(f.ctx, "rev-list", "--count", "--left-right", "--end-of-options", "HEAD...refs/remotes/"+branch)
+	counts, _ := git.Run(f.ctx, "rev-list", "--count", "--left-right", "--end-of-options",
+		"HEAD...refs/remotes/"+branch)
 	sides := strings.Fields(counts)
 	if len(sides) == 2 && sides[0] != "0" && !f.overtaken.Load() {
 		notes = append(notes, "this checkout has commits that are not pushed to "+branch)

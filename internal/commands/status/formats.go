@@ -187,9 +187,11 @@ func (r *Report) WriteHTML(w io.Writer) error {
 			if !has {
 				continue
 			}
-			cell := page.Cell{Row: grid.Label(i), Cluster: column.Name, Zone: column.Zone, Text: listed.Text(), Quiet: true}
+			cell := page.Cell{Row: grid.Label(i), Cluster: column.Name, Zone: column.Zone,
+				Text: listed.Text(), Quiet: true}
 			if c := byPlace[[2]string{column.Name, listed.Application}]; c != nil {
-				cell.Title, cell.Class, cell.Section, cell.Quiet = c.Name, classOf(c.State), sections[c], c.State == live.Healthy
+				cell.Title, cell.Class, cell.Section, cell.Quiet = c.Name, classOf(c.State),
+					sections[c], c.State == live.Healthy
 			}
 			cells = append(cells, cell)
 		}

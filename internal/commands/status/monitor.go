@@ -77,7 +77,8 @@ func (m *Monitor) Look(ctx context.Context, result *expand.Result, pick Pick) (*
 		report.add(v)
 	}
 	report.sort()
-	if slices.ContainsFunc(report.Cells, func(c *Cell) bool { return c.State == live.Pending || c.State == live.Missing }) {
+	if slices.ContainsFunc(report.Cells,
+		func(c *Cell) bool { return c.State == live.Pending || c.State == live.Missing }) {
 		report.Notes = files.unpublished()
 	}
 	return report, nil
@@ -88,7 +89,8 @@ func CheckZones(o live.Options, zones []string) error {
 	for _, zone := range slices.AppendSeq(o.Zones(), maps.Keys(o.ArgoCDCA)) {
 		if zone != "" && !slices.Contains(zones, zone) {
 			return diag.Usagef("a source of live state is given for the zone %q, which the fleet does not have; %s",
-				zone, diag.Suggest(zone, slices.DeleteFunc(slices.Clone(zones), func(z string) bool { return z == "" })))
+				zone, diag.Suggest(zone,
+					slices.DeleteFunc(slices.Clone(zones), func(z string) bool { return z == "" })))
 		}
 	}
 	return nil
@@ -168,7 +170,8 @@ func (v *view) judge(ctx context.Context) error {
 		return err
 	}
 	if len(listed) == 0 && v.whole && v.Filters() {
-		return &live.OutOfReach{Reason: v.Name + " lists no Application at all, so the token may lack the right to get them"}
+		return &live.OutOfReach{Reason: v.Name +
+			" lists no Application at all, so the token may lack the right to get them"}
 	}
 	v.apps = make(map[string]*live.Application, len(listed))
 	namespace := cmp.Or(v.options.Namespace, names.ArgoNamespace)

@@ -64,7 +64,8 @@ func (v *view) explained(c *Cell) live.Verdict {
 			verdict.Reason += fmt.Sprintf("; the root %s has yet to sync it", p.metadata.Name)
 		case prints && c.live == nil && v.Filters():
 			verdict.State = live.Unknown
-			verdict.Reason = fmt.Sprintf("the root %s has applied it, and the token may lack the right to get it", p.metadata.Name)
+			verdict.Reason = fmt.Sprintf("the root %s has applied it, and the token may lack the right to get it",
+				p.metadata.Name)
 		default:
 			continue
 		}
@@ -130,7 +131,8 @@ func (f *family) setsWhere(fits func(*live.Set) bool) (found []*parent) {
 
 func (f *family) root(name string) *parent {
 	if app := f.apps[name]; f.roots[name] == nil {
-		f.roots[name] = &parent{kind: live.Applications, metadata: app.Metadata, fault: app.Fault(), children: app.Children()}
+		f.roots[name] = &parent{kind: live.Applications, metadata: app.Metadata, fault: app.Fault(),
+			children: app.Children()}
 	}
 	return f.roots[name]
 }
@@ -187,8 +189,9 @@ func (v *view) findOrphans() {
 		case (len(o.Clusters) > 0 || o.Selector != "") && !clusters[cluster]:
 		case listed != nil && !v.speaksFor(listed.Zone):
 		default:
-			v.orphans = append(v.orphans, &Cell{Name: name, App: label, Cluster: cluster, Zone: v.zone, Link: v.Link(app),
-				State: live.Orphan, Reason: "Argo CD has it, and the files do not"})
+			v.orphans = append(v.orphans,
+				&Cell{Name: name, App: label, Cluster: cluster, Zone: v.zone, Link: v.Link(app),
+					State: live.Orphan, Reason: "Argo CD has it, and the files do not"})
 		}
 	}
 }

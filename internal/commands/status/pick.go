@@ -31,11 +31,14 @@ func PickOf(result *expand.Result, dir, app string, where []string) (Pick, error
 		return nil, fmt.Errorf("%s runs on no cluster that is asked for", app)
 	}
 	for _, group := range groups {
-		if !slices.ContainsFunc(result.Placements, func(p *expand.Placement) bool { return runs(p) && group.Has(p.Cluster) }) {
+		if !slices.ContainsFunc(result.Placements,
+			func(p *expand.Placement) bool { return runs(p) && group.Has(p.Cluster) }) {
 			return nil, fmt.Errorf("%s does not run on %s", app, group.Typed)
 		}
 	}
 	return func(p *expand.Placement) bool {
-		return runs(p) && (len(groups) == 0 || slices.ContainsFunc(groups, func(g pick.Group) bool { return g.Has(p.Cluster) }))
+		return runs(p) && (len(groups) == 0 || slices.ContainsFunc(groups, func(g pick.Group) bool {
+			return g.Has(p.Cluster)
+		}))
 	}, nil
 }

@@ -110,7 +110,8 @@ func (m *Monitor) refresh(ctx context.Context, wanted map[target]live.Metadata) 
 				return nil
 			}
 			err := t.argo.Refresh(ctx, t.kind, metadata)
-			if fault, is := errors.AsType[*live.OutOfReach](err); is && fault.Lasting || errors.Is(err, live.ErrCannotRefresh) {
+			fault, is := errors.AsType[*live.OutOfReach](err)
+			if is && fault.Lasting || errors.Is(err, live.ErrCannotRefresh) {
 				m.refusals.Store(target{argo: t.argo, kind: t.kind}, err)
 			}
 			mutex.Lock()
@@ -126,8 +127,10 @@ func (m *Monitor) refresh(ctx context.Context, wanted map[target]live.Metadata) 
 // doubtOldFailure waits for Argo CD's own poll where a refresh is forbidden, since the files may mend the failure.
 func (m *Monitor) doubtOldFailure(c *Cell) {
 	fault, refused := errors.AsType[*live.OutOfReach](m.refusal(c.target()))
-	if c.verdict.MayBeOld && refused && fault.Forbidden && c.live.Status.ReconciledAt.Before(m.since.Truncate(time.Second)) {
-		c.set(live.Verdict{State: live.Pending, Reason: "Argo CD has yet to look again after this failure: " + c.Reason})
+	if c.verdict.MayBeOld && refused && fault.Forbidden &&
+		c.live.Status.ReconciledAt.Before(m.since.Truncate(time.Second)) {
+		c.set(live.Verdict{State: live.Pending,
+			Reason: "Argo CD has yet to look again after this failure: " + c.Reason})
 	}
 }
 

@@ -22,7 +22,9 @@ type Show func(now, before *Report)
 
 // Wait looks until the picked Applications are all healthy, or one is degraded or failed, or the time is up.
 // A timeout of zero allows one look. It returns the last, which is nil if there was none.
-func (m *Monitor) Wait(ctx context.Context, result *expand.Result, pick Pick, timeout time.Duration, show Show) (*Report, error) {
+func (m *Monitor) Wait(
+	ctx context.Context, result *expand.Result, pick Pick, timeout time.Duration, show Show,
+) (*Report, error) {
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, timeout)
@@ -68,7 +70,8 @@ func (m *Monitor) Watch(ctx context.Context, result *expand.Result, show Show) e
 			return err
 		}
 		if broken {
-			report.Notes = append(report.Notes, "the files have errors now, so this compares with what they gave before")
+			report.Notes = append(report.Notes,
+				"the files have errors now, so this compares with what they gave before")
 		}
 		show(report, last)
 		if last = report; report.Blind() != nil && report.Hopeless() != nil {

@@ -91,7 +91,8 @@ func replaceNode(encoded []byte, old, replacement *jsondoc.Node) []byte {
 		twice := jsondoc.NewString(n.JSON()).JSON()
 		return twice[1 : len(twice)-1]
 	}
-	return []byte(strings.NewReplacer(old.JSON(), replacement.JSON(), quoted(old), quoted(replacement)).Replace(string(encoded)))
+	return []byte(strings.NewReplacer(old.JSON(), replacement.JSON(), quoted(old), quoted(replacement)).
+		Replace(string(encoded)))
 }
 
 func (t placedTag) finding(image *view.Image) *diag.Finding {

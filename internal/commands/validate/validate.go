@@ -22,7 +22,9 @@ type Request struct {
 
 // Run expands every zone, and adds the findings that only git or a rendering can give.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Result, error) {
-	result, err := repo.Expand(ctx, expand.Scope{AllZones: true, OnlyEnabled: true, Advice: true, ForApplicationSet: r.Generator, Details: r.Workloads})
+	result, err := repo.Expand(ctx,
+		expand.Scope{AllZones: true, OnlyEnabled: true, Advice: true,
+			ForApplicationSet: r.Generator, Details: r.Workloads})
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +39,9 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Resul
 	return result, errors.Join(err, ctx.Err())
 }
 
-func (r Request) renderFindings(ctx context.Context, repo *checkout.Checkout, objects []expand.Object) (diag.List, error) {
+func (r Request) renderFindings(
+	ctx context.Context, repo *checkout.Checkout, objects []expand.Object,
+) (diag.List, error) {
 	applications, apps := checkout.Applications(objects)
 	session, err := repo.Session(ctx, *r.Fetching)
 	if err != nil {

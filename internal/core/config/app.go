@@ -58,7 +58,8 @@ func ReadApp(tree *repotree.Tree, file, repoURL string, fleet *Fleet, findings *
 	if clusters := n.Clusters(); clusters != nil {
 		for _, m := range clusters.Members { // a null entry too
 			if entry := (*view.ClusterEntry)(m.Value.Get()); checkClusterName(m, findings) {
-				app.Entries = append(app.Entries, Entry{m.Key, m.Value.KeyPos(), entry.Enabled(), layerOf(entry.Node(), findings)})
+				app.Entries = append(app.Entries,
+					Entry{m.Key, m.Value.KeyPos(), entry.Enabled(), layerOf(entry.Node(), findings)})
 			}
 		}
 	}
@@ -92,7 +93,8 @@ func defaultName(app *App, repoURL string) string {
 }
 
 func checkClusterName(m jsondoc.Member, findings *diag.List) bool {
-	if m.Key == "" || m.Key != strings.TrimSpace(m.Key) || m.Key != text.Printable(m.Key) || strings.Contains(m.Key, "{{") {
+	if m.Key == "" || m.Key != strings.TrimSpace(m.Key) || m.Key != text.Printable(m.Key) ||
+		strings.Contains(m.Key, "{{") {
 		findings.Add(diag.BadValue, m.Value.KeyPos(), "%q cannot be a cluster's name", m.Key).
 			WithHint("write it as Argo CD knows it, with no spaces round it and no placeholder")
 		return false
@@ -102,7 +104,9 @@ func checkClusterName(m jsondoc.Member, findings *diag.List) bool {
 
 // Entry returns the app's entry for a cluster, or nil.
 func (a *App) Entry(cluster string) *Entry {
-	i, found := slices.BinarySearchFunc(a.Entries, cluster, func(e Entry, name string) int { return strings.Compare(e.Cluster, name) })
+	i, found := slices.BinarySearchFunc(a.Entries, cluster, func(e Entry, name string) int {
+		return strings.Compare(e.Cluster, name)
+	})
 	if !found {
 		return nil
 	}

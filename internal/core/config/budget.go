@@ -14,7 +14,8 @@ func affords(selectors, clusters int, at diag.Pos, findings *diag.List) bool {
 	if selectors*clusters <= MaxMatches/10 {
 		return true
 	}
-	findings.Add(diag.Limit, at, "%d selectors on %d clusters are more than %d pairs", selectors, clusters, MaxMatches/10).
+	findings.Add(diag.Limit, at, "%d selectors on %d clusters are more than %d pairs", selectors,
+		clusters, MaxMatches/10).
 		WithHint(`give one cluster's settings in its own entry, or in its "vars"`)
 	return false
 }

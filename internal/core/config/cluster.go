@@ -62,7 +62,8 @@ func readCluster(name string, n *view.Cluster, findings *diag.List) *Cluster {
 	c.Zone, c.KubeVersion, c.APIVersions = n.Zone().Str(), n.KubeVersion().Str(), n.APIVersions().Strings()
 	for label, value := range n.Labels().All() {
 		if label == NameLabel && value.Text != name {
-			findings.Add(diag.Conflict, value.At, `the label "name" is always the cluster's name`).WithHint("use another label")
+			findings.Add(diag.Conflict, value.At, `the label "name" is always the cluster's name`).
+				WithHint("use another label")
 		} else if label != NameLabel && CheckLabel(label, value, findings) {
 			c.Labels[label] = value.Text
 		}
@@ -76,10 +77,12 @@ func readCluster(name string, n *view.Cluster, findings *diag.List) *Cluster {
 	if c.Credentials != nil {
 		exclusive(c.Credentials.Node(), "vault", "externalSecret", findings)
 		if c.Credentials.Vault() == nil && c.Credentials.ExternalSecret() == nil {
-			findings.Add(diag.MissingKey, c.Credentials.At, `"credentials" needs "vault" or "externalSecret"`).WithHint("add one, or remove the key")
+			findings.Add(diag.MissingKey, c.Credentials.At, `"credentials" needs "vault" or "externalSecret"`).
+				WithHint("add one, or remove the key")
 		}
 		if c.IsOwn() {
-			findings.Add(diag.Ignored, c.Credentials.Node().KeyPos(), "the zone's own cluster needs no credentials, so none are printed").WithHint("remove them")
+			findings.Add(diag.Ignored, c.Credentials.Node().KeyPos(),
+				"the zone's own cluster needs no credentials, so none are printed").WithHint("remove them")
 			c.Credentials = nil
 		}
 	}

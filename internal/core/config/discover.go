@@ -46,7 +46,8 @@ func checkFleetFiles(dir string, entries []repotree.Entry, fleet string, finding
 	switch name := path.Join(dir, names.FleetFile); fleet {
 	case name:
 	case "":
-		findings.Add(diag.ExtraFleet, diag.AtPath(name), "this fleet file lies under the scanned folder, so it would not apply").
+		findings.Add(diag.ExtraFleet, diag.AtPath(name),
+			"this fleet file lies under the scanned folder, so it would not apply").
 			WithHint("scan %s (-C for an edit), or name the file with the parameter or flag `fleet`", dir)
 	default:
 		findings.Add(diag.ExtraFleet, diag.AtPath(name), "a second fleet file; the one in force is %s", fleet).
@@ -73,7 +74,8 @@ func FindApps(tree *repotree.Tree, dir, fleet string, covered func(dir string) b
 		case !holds(listing.Entries, names.AppFile):
 			reportNearMisses(listing.Dir, listing.Entries, names.AppFile, findings)
 		case !utf8.ValidString(name):
-			findings.Add(diag.Unreadable, diag.AtPath(name), "this file's path is not UTF-8").WithHint("rename its folder")
+			findings.Add(diag.Unreadable, diag.AtPath(name), "this file's path is not UTF-8").
+				WithHint("rename its folder")
 		default:
 			files = append(files, name)
 		}
@@ -96,7 +98,8 @@ func reportNearMisses(dir string, entries []repotree.Entry, wanted string, findi
 		} else if !strings.HasPrefix(ending, "js") && ending != "josn" {
 			continue
 		}
-		findings.Add(diag.NearMiss, diag.AtPath(path.Join(dir, entry.Name)), "%q is not read: only %q is", entry.Name, wanted).
+		findings.Add(diag.NearMiss, diag.AtPath(path.Join(dir, entry.Name)),
+			"%q is not read: only %q is", entry.Name, wanted).
 			WithHint(hint, wanted)
 	}
 }
@@ -112,7 +115,8 @@ func reportLinkedApps(tree *repotree.Tree, listing repotree.Listing, scanned str
 			continue
 		}
 		if target, err := tree.Target(link); err == nil && !repotree.Within(target, scanned) {
-			findings.Add(diag.LinkedFolder, diag.AtPath(link), "the app in %s is not read: symlinks to folders are not followed", target).
+			findings.Add(diag.LinkedFolder, diag.AtPath(link),
+				"the app in %s is not read: symlinks to folders are not followed", target).
 				WithHint("make this a real folder, and link the %s inside it", names.AppFile)
 		}
 	}

@@ -119,7 +119,8 @@ func (f *Fleet) readArgoCD(n *view.FleetArgocd, findings *diag.List) {
 		findings.Add(diag.BadValue, n.Version().Pos(), "%v", err).WithHint(`write its first two numbers, such as "3.5"`)
 	}
 	options := n.KustomizeBuildOptions()
-	f.ArgoCD = argo.Settings{Version: version, KustomizeBuildOptions: options.Str(), StatesKustomizeBuildOptions: options != nil}
+	f.ArgoCD = argo.Settings{Version: version, KustomizeBuildOptions: options.Str(),
+		StatesKustomizeBuildOptions: options != nil}
 }
 
 func (f *Fleet) readClusters(clusters *jsondoc.List[*view.Cluster], findings *diag.List) {
@@ -179,7 +180,8 @@ func (f *Fleet) readEnvironments(environments *jsondoc.List[*view.Environment], 
 // inventoryMatch is a selector that lists clusters, and so means nothing without an inventory.
 func (f *Fleet) inventoryMatch(holder selecting, findings *diag.List) Match {
 	if !f.HasInventory && !f.Broken {
-		findings.Add(diag.NeedsInventory, holder.Match().Pos(), "there are no clusters to match").WithHint(`list them under "clusters"`)
+		findings.Add(diag.NeedsInventory, holder.Match().Pos(), "there are no clusters to match").
+			WithHint(`list them under "clusters"`)
 		return Match{selector: labels.Nothing()}
 	}
 	return f.match(holder, findings)
@@ -187,7 +189,9 @@ func (f *Fleet) inventoryMatch(holder selecting, findings *diag.List) Match {
 
 // Cluster returns a cluster of the inventory, or nil.
 func (f *Fleet) Cluster(name string) *Cluster {
-	i, found := slices.BinarySearchFunc(f.Clusters, name, func(c *Cluster, name string) int { return strings.Compare(c.Name, name) })
+	i, found := slices.BinarySearchFunc(f.Clusters, name, func(c *Cluster, name string) int {
+		return strings.Compare(c.Name, name)
+	})
 	if !found {
 		return nil
 	}
@@ -239,7 +243,8 @@ func (f *Fleet) Owner(app *App, findings *diag.List) *Team {
 	case len(owners) == 1:
 		return owners[0]
 	case len(owners) > 1:
-		findings.Add(diag.Ownership, app.At, "this file belongs to both team %q and team %q", owners[0].Name, owners[1].Name).
+		findings.Add(diag.Ownership, app.At, "this file belongs to both team %q and team %q",
+			owners[0].Name, owners[1].Name).
 			Citing(owners[0].Paths.At, "the first team's paths").Citing(owners[1].Paths.At, "the second team's paths").
 			WithHint("narrow one team's paths, or move the app")
 	case f.HasTeams:

@@ -43,7 +43,8 @@ func (exceptionMatch) Optional() *jsondoc.Node { return jsondoc.NewBool(true) }
 
 func (f *Fleet) readFreezes(freezes *jsondoc.List[*view.Freeze], findings *diag.List) {
 	for _, n := range freezes.All() {
-		freeze := Freeze{Match: f.match(n, findings), Reason: n.Reason(), Teams: n.Teams().Strings(), Apps: n.Apps().Strings()}
+		freeze := Freeze{Match: f.match(n, findings), Reason: n.Reason(), Teams: n.Teams().Strings(),
+			Apps: n.Apps().Strings()}
 		if reason := n.Reason(); reason != nil && reason.Text == "" {
 			findings.Add(diag.BadValue, reason.At, "the reason is empty").WithHint("say why, and whom to ask")
 		}

@@ -21,7 +21,8 @@ func layerOf(n *jsondoc.Node, findings *diag.List) *view.Layer {
 	if destination := layer.Destination(); destination != nil {
 		layer = layer.WithDestination(destination.Of(exclusive(destination.Node(), "name", "server", findings)))
 	}
-	if revision := layer.Source().TargetRevision().Or(layer.Sources().Node()); revision != nil && n.Raw("chartRevision") == nil {
+	revision := layer.Source().TargetRevision().Or(layer.Sources().Node())
+	if revision != nil && n.Raw("chartRevision") == nil {
 		layer = layer.WithChartRevision(revision.Derive(jsondoc.Null, ""))
 	}
 	if wave := layer.Annotations().Get(names.SyncWaveAnnotation); wave != nil && n.Raw("syncWave") == nil {

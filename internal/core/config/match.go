@@ -45,7 +45,8 @@ func (f *Fleet) match(holder selecting, findings *diag.List) Match {
 			return r.Key() != NameLabel && (r.Key() != StageLabel || len(f.Stages) == 0)
 		}
 		if slices.ContainsFunc(requirements, isUnknown) {
-			findings.Add(diag.NeedsInventory, m.Text.At, `without an inventory, clusters have only the labels "name" and "stage"`).
+			findings.Add(diag.NeedsInventory, m.Text.At,
+				`without an inventory, clusters have only the labels "name" and "stage"`).
 				WithHint(`list the clusters and their labels under "clusters"`)
 		}
 	case !m.Optional && !slices.ContainsFunc(f.Clusters, m.Has):

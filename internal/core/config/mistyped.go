@@ -21,7 +21,8 @@ func (f *Fleet) ReportMistyped(selector labels.Selector, at diag.Pos, findings *
 			return
 		}
 		if i := slices.IndexFunc(known, func(meant string) bool { return looksMistyped(typed, meant) }); i >= 0 {
-			findings.Add(diag.Ignored, at, "no cluster has the %s %q", noun, typed).WithHint("did you mean %q?", known[i])
+			findings.Add(diag.Ignored, at, "no cluster has the %s %q", noun, typed).
+				WithHint("did you mean %q?", known[i])
 		}
 	}
 	requirements, _ := selector.Requirements()

@@ -22,7 +22,8 @@ func readPaths(list *jsondoc.Node, findings *diag.List) Paths {
 	for _, item := range list.All() {
 		glob, inside := repotree.Locate(".", item.Text)
 		if !inside || item.Text == "" || !doublestar.ValidatePattern(glob) {
-			findings.Add(diag.BadValue, item.At, "%q is not a glob of paths in the repo", item.Text).WithHint(`write it like "teams/payments/**"`)
+			findings.Add(diag.BadValue, item.At, "%q is not a glob of paths in the repo", item.Text).
+				WithHint(`write it like "teams/payments/**"`)
 			continue
 		}
 		paths.Globs = append(paths.Globs, glob)

@@ -18,7 +18,8 @@ func ReadText(tree *repotree.Tree, name string, findings *diag.List) *diag.File 
 	}
 	switch {
 	case errors.Is(err, repotree.ErrTooLarge):
-		findings.Add(diag.Limit, diag.AtPath(name), "the file is larger than 1 MiB").WithHint("split it, or move large data into the chart")
+		findings.Add(diag.Limit, diag.AtPath(name), "the file is larger than 1 MiB").
+			WithHint("split it, or move large data into the chart")
 	case err != nil:
 		ReportUnreadable(name, err, findings)
 	default:

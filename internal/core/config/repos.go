@@ -62,7 +62,8 @@ func (f *Fleet) readRepos(team *Team, n *view.Team, findings *diag.List) {
 		overlaps := func(other *Repo) bool { return other.key == repo.key && repotree.Overlap(other.Dir, repo.Dir) }
 		if i := slices.IndexFunc(f.Repos, overlaps); i >= 0 {
 			findings.Add(diag.Ownership, repo.At, "%s is listed already, for team %q", repo, f.Repos[i].Team.Name).
-				Citing(f.Repos[i].At, "the other entry").WithHint(`remove one, or give each a "dir" outside the other's`)
+				Citing(f.Repos[i].At, "the other entry").
+				WithHint(`remove one, or give each a "dir" outside the other's`)
 		}
 		f.Repos, own = append(f.Repos, repo), append(own, url)
 	}
@@ -84,7 +85,8 @@ func readRepo(entry *view.Repo, url *jsondoc.Node, findings *diag.List) *Repo {
 	dir, inside := repotree.Locate(".", entry.Dir().Str())
 	switch {
 	case !url.Is(jsondoc.String): // the key's absence is reported
-	case !strings.Contains(url.Text, ":") || strings.ContainsAny(url.Text, `*?[{\ `) || strings.HasPrefix(url.Text, "-"):
+	case !strings.Contains(url.Text, ":") || strings.ContainsAny(url.Text, `*?[{\ `) ||
+		strings.HasPrefix(url.Text, "-"):
 		findings.Add(diag.BadValue, url.At, "%q is not the URL of one git repo", url.Text).
 			WithHint("write it as https://HOST/PATH or USER@HOST:PATH, with no glob")
 	case !inside:

@@ -27,7 +27,8 @@ func submodules(tree *repotree.Tree) (dirs []string) {
 // reportAbsentSubmodule is for an empty folder. Argo CD checks submodules out, so the sidecar may find apps in it.
 func reportAbsentSubmodule(tree *repotree.Tree, dir string, findings *diag.List) {
 	if slices.Contains(submodules(tree), dir) {
-		findings.Add(diag.AbsentSubmodule, diag.AtPath(dir), "this submodule is not checked out, so any app file in it is not read").
+		findings.Add(diag.AbsentSubmodule, diag.AtPath(dir),
+			"this submodule is not checked out, so any app file in it is not read").
 			WithHint("run git submodule update --init")
 	}
 }

@@ -70,7 +70,9 @@ func (r *run) expandFile(file string) outcome {
 	a.expand()
 	if damaged {
 		// A misspelt key is reported once, and not again as all that it leaves unset.
-		later = slices.DeleteFunc(later, func(f *diag.Finding) bool { return f.Code == diag.MissingKey || f.Code.Severity != diag.Error })
+		later = slices.DeleteFunc(later, func(f *diag.Finding) bool {
+			return f.Code == diag.MissingKey || f.Code.Severity != diag.Error
+		})
 	}
 	o.findings = append(o.findings, later...)
 	return o
@@ -98,7 +100,8 @@ func (a *appRun) expand() {
 			enabled++
 		}
 	}
-	if a.applications.Add(int64(enabled*len(items))) > MaxApplications || a.disabled.Add(int64(len(targets)-enabled)) > maxDisabled ||
+	if a.applications.Add(int64(enabled*len(items))) > MaxApplications ||
+		a.disabled.Add(int64(len(targets)-enabled)) > maxDisabled ||
 		!a.affords(enabled*len(items)*(len(a.stack.Covering())+len(a.app.Selectors)+len(a.fleet.Freezes))) {
 		return
 	}
@@ -139,7 +142,8 @@ func (a *appRun) markOverridesUsed(targets []target) {
 	for _, override := range a.stack.Covering() {
 		a.markGlobsUsed(override.Paths)
 		// With an inventory, its match was checked against that.
-		if a.fleet.HasInventory || slices.ContainsFunc(targets, func(t target) bool { return override.Match.Has(t.Cluster) }) {
+		if a.fleet.HasInventory ||
+			slices.ContainsFunc(targets, func(t target) bool { return override.Match.Has(t.Cluster) }) {
 			a.overridesUsed[override].Store(true)
 		}
 	}
@@ -180,7 +184,8 @@ func (a *appRun) targets() []target {
 		if cluster := a.fleet.Cluster(entry.Cluster); cluster != nil {
 			listed = append(listed, cluster)
 		} else if a.fleet.HasInventory {
-			a.findings.Add(diag.UnknownCluster, entry.At, "the inventory in %s has no cluster %q", a.fleet.File, entry.Cluster).
+			a.findings.Add(diag.UnknownCluster, entry.At, "the inventory in %s has no cluster %q",
+				a.fleet.File, entry.Cluster).
 				WithHint("%s", diag.Suggest(entry.Cluster, a.fleet.ClusterNames()))
 		}
 	}
@@ -202,18 +207,21 @@ func (a *appRun) targets() []target {
 			continue
 		}
 		if targets = append(targets, t); t.Entry != nil && t.enabled == nil {
-			a.findings.Add(diag.NotEnabled, t.At(), "nothing enables the cluster %q, so it gets no Application", cluster.Name).
+			a.findings.Add(diag.NotEnabled, t.At(), "nothing enables the cluster %q, so it gets no Application",
+				cluster.Name).
 				WithHint(`add "enabled": true, or "enabled": false if that is meant`)
 		}
 	}
 	if len(a.app.Selectors) > 0 && len(targets) > 0 && !isSet {
-		a.findings.Add(diag.NotEnabled, targets[0].At(), "no selector enables this app, so it runs nowhere").WithHint(`add "enabled": true beside "match"`)
+		a.findings.Add(diag.NotEnabled, targets[0].At(), "no selector enables this app, so it runs nowhere").
+			WithHint(`add "enabled": true beside "match"`)
 	}
 	return targets
 }
 
 func (a *appRun) place(t target) *Placement {
-	p := &Placement{App: a.app.Name, File: a.app.File, Cluster: t.Cluster.Name, Zone: t.Cluster.Zone, At: t.At(), Enabled: t.enabled.IsTrue()}
+	p := &Placement{App: a.app.Name, File: a.app.File, Cluster: t.Cluster.Name, Zone: t.Cluster.Zone, At: t.At(),
+		Enabled: t.enabled.IsTrue()}
 	if a.team != nil {
 		p.Team = a.team.Name
 	}
@@ -227,13 +235,17 @@ func (a *appRun) place(t target) *Placement {
 // baseRevision is the revision in the app's base layer: the one that a dependency bot bumps.
 func (a *appRun) baseRevision() *jsondoc.Node {
 	base := a.app.Base
-	return base.ChartRevision().Or(base.Source().TargetRevision()).Or(argo.MainSource(base.Sources().Items()).TargetRevision())
+	return base.ChartRevision().Or(base.Source().TargetRevision()).
+		Or(argo.MainSource(base.Sources().Items()).TargetRevision())
 }
 
 func (a *appRun) noteAllPinned() {
 	follows := func(p *Placement) bool { return p.Enabled && !p.pinned }
-	if base := a.baseRevision(); a.scope.Advice && base != nil && len(a.outcome.objects) > 0 && !slices.ContainsFunc(a.outcome.placements, follows) {
-		a.findings.Add(diag.AllPinned, base.At, "every cluster pins its own revision, so a change to this one does nothing").
+	base := a.baseRevision()
+	if a.scope.Advice && base != nil && len(a.outcome.objects) > 0 &&
+		!slices.ContainsFunc(a.outcome.placements, follows) {
+		a.findings.Add(diag.AllPinned, base.At,
+			"every cluster pins its own revision, so a change to this one does nothing").
 			WithHint("once the clusters agree, `argocd-fanout promote %s --tidy` folds the pins into it", a.app.Name)
 	}
 }

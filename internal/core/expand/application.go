@@ -78,7 +78,8 @@ func (b *build) mergeLayers(it item) bool {
 		return true
 	}
 	r := resolver{
-		fixed:   []binding{{"app", b.app.Name}, {"dir", b.app.Dir}, {"cluster", cluster.Name}, {"revision", b.opts.Revision}},
+		fixed: []binding{{"app", b.app.Name}, {"dir", b.app.Dir}, {"cluster", cluster.Name},
+			{"revision", b.opts.Revision}},
 		cluster: cluster, vars: b.layer.Vars(), findings: b.findings,
 	}
 	b.layer = b.layer.Of(keys.Layer.Fill(b.layer.Node(), r.resolve, b.findings))
@@ -123,7 +124,8 @@ func (b *build) destination() *argo.Destination {
 	}
 	if b.fleet.HasInventory {
 		b.findings.Add(diag.Conflict, where.KeyPos(), "with an inventory, only the fleet file says where a cluster is").
-			Citing(cluster.At, "the cluster").WithHint(`remove this key, and set "destination" on the cluster in %s`, b.fleet.File)
+			Citing(cluster.At, "the cluster").
+			WithHint(`remove this key, and set "destination" on the cluster in %s`, b.fleet.File)
 	}
 	return written
 }
@@ -145,7 +147,8 @@ func (b *build) checkPermitted(spec *argo.Spec) {
 	if len(b.policies) == 0 && project == nil {
 		return
 	}
-	subject := &policy.Application{Name: b.name, Spec: spec, Sources: slices.Concat(underBothKeys(spec), b.wrapped), At: b.target.At()}
+	subject := &policy.Application{Name: b.name, Spec: spec,
+		Sources: slices.Concat(underBothKeys(spec), b.wrapped), At: b.target.At()}
 	if b.wrapper != nil && subject.Sources[0].Plugin() == b.wrapper {
 		subject.Sources[0] = subject.Sources[0].WithPlugin(nil) // it is ours, not the app's
 	}

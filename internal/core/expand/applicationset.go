@@ -34,7 +34,8 @@ func (r *run) applicationSet(repo *config.Repo, zone string) *jsondoc.Node {
 	text, object, member := jsondoc.T, jsondoc.O, jsondoc.M
 	generator := r.fleet.Generator
 	plugin := object("plugin",
-		object("configMapRef", member("name", nonEmpty(generator.ConfigMapRef()).Or(jsondoc.NewString(defaultGenerator)))),
+		object("configMapRef",
+			member("name", nonEmpty(generator.ConfigMapRef()).Or(jsondoc.NewString(defaultGenerator)))),
 		member("requeueAfterSeconds", generator.RequeueAfterSeconds().Or(jsondoc.NewInt(defaultRequeueSeconds))),
 		object("input", member("parameters", r.serveParameters(repo, zone))))
 	spec := jsondoc.NewObject(

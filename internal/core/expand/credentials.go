@@ -28,7 +28,9 @@ func (r *run) credentials(cluster *config.Cluster) *jsondoc.Node {
 	}
 
 	if vault := cluster.Credentials.Vault(); vault != nil {
-		templates := fields.Map(func(_ string, value *jsondoc.Node) *jsondoc.Node { return jsondoc.NewObject(jsondoc.M("text", value)) })
+		templates := fields.Map(func(_ string, value *jsondoc.Node) *jsondoc.Node {
+			return jsondoc.NewObject(jsondoc.M("text", value))
+		})
 		destination := jsondoc.NewObject(jsondoc.T("name", name), jsondoc.M("labels", labels))
 		return vaultSecret(metadata, vault, vault.AuthRef(), destination, templates)
 	}
@@ -38,13 +40,16 @@ func (r *run) credentials(cluster *config.Cluster) *jsondoc.Node {
 		store = store.Of(jsondoc.NewObject(jsondoc.M("name", store.Node())))
 	}
 	return manifest("external-secrets.io/v1", "ExternalSecret", metadata, jsondoc.NewObject(
-		jsondoc.O("secretStoreRef", jsondoc.M("name", store.Name()), jsondoc.T("kind", cmp.Or(store.KindName().Str(), "SecretStore"))),
+		jsondoc.O("secretStoreRef", jsondoc.M("name", store.Name()),
+			jsondoc.T("kind", cmp.Or(store.KindName().Str(), "SecretStore"))),
 		jsondoc.O("target", jsondoc.T("name", name), jsondoc.O("template",
-			jsondoc.T("engineVersion", "v2"), jsondoc.T("mergePolicy", "Merge"), jsondoc.O("metadata", jsondoc.M("labels", labels)), jsondoc.M("data", fields))),
+			jsondoc.T("engineVersion", "v2"), jsondoc.T("mergePolicy", "Merge"),
+			jsondoc.O("metadata", jsondoc.M("labels", labels)), jsondoc.M("data", fields))),
 		// A root that applies server-side takes a default inside the list for a difference. One from bootstrap ignores
 		// them all; for any other, these are the three that every release of the operator has.
 		jsondoc.M("dataFrom", jsondoc.NewArray(jsondoc.NewObject(jsondoc.O("extract", jsondoc.M("key", external.Key()),
-			jsondoc.T("conversionStrategy", "Default"), jsondoc.T("decodingStrategy", "None"), jsondoc.T("metadataPolicy", "None"))))),
+			jsondoc.T("conversionStrategy", "Default"), jsondoc.T("decodingStrategy", "None"),
+			jsondoc.T("metadataPolicy", "None"))))),
 	))
 }
 

@@ -87,7 +87,8 @@ func (a *appRun) matchingFolders(glob *jsondoc.Node) (folders []string, valid bo
 	}
 	folders, err := a.tree.Folders(base, pattern)
 	if err != nil {
-		a.findings.Add(diag.Unreadable, glob.At, "cannot list the folders: %v", err).WithHint("keep them readable, and inside the repo")
+		a.findings.Add(diag.Unreadable, glob.At, "cannot list the folders: %v", err).
+			WithHint("keep them readable, and inside the repo")
 		return nil, false
 	}
 	return folders, true

@@ -38,12 +38,14 @@ func (r *run) expandEnvironments() {
 			}
 			e := r.newEnvironment(written, cluster)
 			if first, taken := claimed[place{cluster.Name, e.namespace}]; taken {
-				r.findings.Add(diag.DuplicateName, e.spec.At, "two environments have the namespace %q on %q", e.namespace, cluster.Name).
+				r.findings.Add(diag.DuplicateName, e.spec.At, "two environments have the namespace %q on %q",
+					e.namespace, cluster.Name).
 					Citing(first, "the other one").WithHint(`give each its own "namespace", or narrow a "match"`)
 				continue
 			}
 			claimed[place{cluster.Name, e.namespace}] = e.spec.At
-			printed := r.filter.kinds[KindEnvironments] && r.filter.takesCluster(cluster) && (r.filter.team == nil || r.filter.team == e.team)
+			printed := r.filter.kinds[KindEnvironments] && r.filter.takesCluster(cluster) &&
+				(r.filter.team == nil || r.filter.team == e.team)
 			r.addProject(e.project, cluster.Zone, e.projectSpec(), e.spec.At, printed)
 			r.add(e.application(), printed)
 		}
@@ -56,8 +58,10 @@ func (r *run) newEnvironment(written config.Environment, cluster *config.Cluster
 		cluster: cluster, vars: cluster.Layer.Vars(), findings: &r.findings,
 	}
 	resolve := func(name string, at *jsondoc.Node) string {
-		if known := []string{"team", "cluster", "labels", "vars"}; !slices.Contains(known, strings.Split(name, ".")[0]) {
-			r.findings.Add(diag.Placeholder, at.At, "an environment has no placeholder {{%s}}", name).WithHint("%s", diag.Suggest(name, known))
+		known := []string{"team", "cluster", "labels", "vars"}
+		if !slices.Contains(known, strings.Split(name, ".")[0]) {
+			r.findings.Add(diag.Placeholder, at.At, "an environment has no placeholder {{%s}}", name).
+				WithHint("%s", diag.Suggest(name, known))
 		}
 		return values.resolve(name, at)
 	}
@@ -69,10 +73,12 @@ func (r *run) newEnvironment(written config.Environment, cluster *config.Cluster
 	at := spec.Namespace().Or(spec.Node()).At
 	checkNamespace(e.namespace, at, &r.findings)
 	if e.namespace == r.opts.Namespace || e.namespace == names.ArgoNamespace {
-		r.findings.Add(diag.Refused, at, "an environment may not have Argo CD's own namespace").WithHint("whoever writes there controls every project; choose another")
+		r.findings.Add(diag.Refused, at, "an environment may not have Argo CD's own namespace").
+			WithHint("whoever writes there controls every project; choose another")
 	}
 	if e.project == names.DefaultProject || e.project == r.fleet.EnvironmentProject.Text {
-		r.findings.Add(diag.Refused, spec.Project().Or(spec.Node()).At, "an environment may not have the project %q", e.project).
+		r.findings.Add(diag.Refused, spec.Project().Or(spec.Node()).At,
+			"an environment may not have the project %q", e.project).
 			WithHint("roots and environments are delivered under it, and would be locked out; choose another")
 	}
 	return e
@@ -89,7 +95,8 @@ func (e *environment) projectSpec() *view.Project {
 		jsondoc.T("description", fmt.Sprintf("Team %s on %s", e.team.Name, e.cluster.Name)),
 		jsondoc.M("sourceRepos", e.team.Allow.Repos().Or(jsondoc.NewStrings("*"))),
 		jsondoc.M("destinations", jsondoc.NewArray(e.destination().Node())),
-		jsondoc.M("namespaceResourceBlacklist", jsondoc.NewArray(jsondoc.NewObject(jsondoc.T("group", ""), jsondoc.T("kind", "ResourceQuota")))),
+		jsondoc.M("namespaceResourceBlacklist",
+			jsondoc.NewArray(jsondoc.NewObject(jsondoc.T("group", ""), jsondoc.T("kind", "ResourceQuota")))),
 		jsondoc.M("roles", jsondoc.NewArray(
 			e.role("read-only", roles.ReadOnly(), "get"), e.role("read-write", roles.ReadWrite(), "*"))),
 	)))
@@ -112,28 +119,36 @@ func (e *environment) application() Object {
 	for _, m := range e.manifests() {
 		manifests = append(manifests, m.JSON())
 	}
-	source := jsondoc.NewObject(jsondoc.M("repoURL", e.configRepo), jsondoc.T("targetRevision", e.opts.Revision), jsondoc.T("path", path.Dir(e.fleet.File)),
-		jsondoc.M("plugin", pluginWith(names.ManifestsParameter, jsondoc.M("array", jsondoc.NewStrings(manifests...))).Node()))
-	spec := jsondoc.NewObject(jsondoc.M("project", e.fleet.EnvironmentProject), jsondoc.M("destination", e.destination().Node()), jsondoc.M("source", source),
-		jsondoc.O("syncPolicy", jsondoc.O("automated", jsondoc.M("prune", yes), jsondoc.M("selfHeal", yes)), jsondoc.O("retry", jsondoc.M("limit", jsondoc.NewInt(5)))))
+	source := jsondoc.NewObject(jsondoc.M("repoURL", e.configRepo), jsondoc.T("targetRevision", e.opts.Revision),
+		jsondoc.T("path", path.Dir(e.fleet.File)),
+		jsondoc.M("plugin",
+			pluginWith(names.ManifestsParameter, jsondoc.M("array", jsondoc.NewStrings(manifests...))).Node()))
+	spec := jsondoc.NewObject(jsondoc.M("project", e.fleet.EnvironmentProject),
+		jsondoc.M("destination", e.destination().Node()), jsondoc.M("source", source),
+		jsondoc.O("syncPolicy", jsondoc.O("automated", jsondoc.M("prune", yes), jsondoc.M("selfHeal", yes)),
+			jsondoc.O("retry", jsondoc.M("limit", jsondoc.NewInt(5)))))
 	if project := e.projects[zoned{e.cluster.Zone, e.fleet.EnvironmentProject.Text}]; project != nil {
 		subject := &policy.Application{Name: jsondoc.NewString(name), Spec: (*argo.Spec)(spec), At: e.spec.At}
 		subject.Sources = subject.Spec.AllSources()
 		project.Check(subject, &e.findings)
 	}
 	metadata := e.fleetMetadata(name, environmentWave, false).With("labels", jsondoc.NewObject(
-		jsondoc.T(names.TeamLabel, names.LabelValue(e.team.Name)), jsondoc.T(names.ClusterLabel, names.LabelValue(e.cluster.Name))))
+		jsondoc.T(names.TeamLabel, names.LabelValue(e.team.Name)),
+		jsondoc.T(names.ClusterLabel, names.LabelValue(e.cluster.Name))))
 	placement := &Placement{
-		App: e.team.Name + "-environment", File: e.fleet.File, Team: e.team.Name, Cluster: e.cluster.Name, Zone: e.cluster.Zone, At: e.spec.At,
-		Enabled: true, ApplicationName: name, OnRemove: "keep", KubeVersion: e.cluster.KubeVersion, APIVersions: e.cluster.APIVersions,
-		ArgoCD: e.argoCD, IsEnvironment: true,
+		App: e.team.Name + "-environment", File: e.fleet.File, Team: e.team.Name, Cluster: e.cluster.Name,
+		Zone: e.cluster.Zone, At: e.spec.At,
+		Enabled: true, ApplicationName: name, OnRemove: "keep", KubeVersion: e.cluster.KubeVersion,
+		APIVersions: e.cluster.APIVersions,
+		ArgoCD:      e.argoCD, IsEnvironment: true,
 	}
 	if e.fleet.DeleteOnRemove {
 		metadata, placement.OnRemove = metadata.With("finalizers", cascadeFinalizers), "delete"
 	}
 	object := e.encode(manifest(names.ArgoAPIVersion, "Application", metadata, spec), e.cluster.Zone, e.spec.At)
 	if object.Placement = placement; len(object.JSON) > MaxApplicationBytes {
-		e.findings.Add(diag.Limit, e.spec.At, "the Application for this environment is larger than 96 KiB").WithHint("shorten its labels, quota or Vault settings")
+		e.findings.Add(diag.Limit, e.spec.At, "the Application for this environment is larger than 96 KiB").
+			WithHint("shorten its labels, quota or Vault settings")
 	}
 	return object
 }
@@ -146,9 +161,12 @@ func (e *environment) manifests() []*jsondoc.Node {
 		return jsondoc.NewObject(jsondoc.T("name", name), jsondoc.T("namespace", e.namespace))
 	}
 	manifests := []*jsondoc.Node{manifest("v1", "Namespace",
-		jsondoc.NewObject(jsondoc.T("name", e.namespace), jsondoc.M("labels", e.spec.Labels()), jsondoc.M("annotations", e.protected(nil))), nil)}
+		jsondoc.NewObject(jsondoc.T("name", e.namespace), jsondoc.M("labels", e.spec.Labels()),
+			jsondoc.M("annotations", e.protected(nil))), nil)}
 	if quota := e.spec.Quota(); quota != nil {
-		manifests = append(manifests, manifest("v1", "ResourceQuota", named("environment"), jsondoc.NewObject(jsondoc.M("hard", quota.Map(e.quantity)))))
+		manifests = append(manifests,
+			manifest("v1", "ResourceQuota", named("environment"),
+				jsondoc.NewObject(jsondoc.M("hard", quota.Map(e.quantity)))))
 	}
 	vault := e.spec.Vault()
 	if vault == nil {
@@ -157,11 +175,15 @@ func (e *environment) manifests() []*jsondoc.Node {
 	vaultName := jsondoc.NewString("vault")
 	manifests = append(manifests,
 		manifest(vaultAPIVersion, "VaultConnection", named(vaultName.Text),
-			jsondoc.NewObject(jsondoc.M("address", vault.Address()), jsondoc.M("skipTLSVerify", jsondoc.NewBool(false)))),
-		manifest(vaultAPIVersion, "VaultAuth", named(vaultName.Text), vault.Auth().With("vaultConnectionRef", vaultName)))
+			jsondoc.NewObject(jsondoc.M("address", vault.Address()),
+				jsondoc.M("skipTLSVerify", jsondoc.NewBool(false)))),
+		manifest(vaultAPIVersion, "VaultAuth", named(vaultName.Text),
+			vault.Auth().With("vaultConnectionRef", vaultName)))
 	if from := vault.PullSecret(); from != nil {
 		const name = "registry-pull-secret"
-		manifests = append(manifests, vaultSecret(named(name), from, vaultName, jsondoc.NewObject(jsondoc.T("name", name), jsondoc.T("type", "kubernetes.io/dockerconfigjson")), nil))
+		manifests = append(manifests,
+			vaultSecret(named(name), from, vaultName,
+				jsondoc.NewObject(jsondoc.T("name", name), jsondoc.T("type", "kubernetes.io/dockerconfigjson")), nil))
 	}
 	return manifests
 }
@@ -170,11 +192,13 @@ func (e *environment) manifests() []*jsondoc.Node {
 func (e *environment) quantity(_ string, amount *jsondoc.Node) *jsondoc.Node {
 	const longest = 32 // the parser's time grows with the exponent
 	parsed, err := resource.Quantity{}, resource.ErrFormatWrong
-	if _, exponent, _ := strings.Cut(strings.ToLower(amount.Text), "e"); len(amount.Text) <= longest && len(exponent) <= 3 {
+	_, exponent, _ := strings.Cut(strings.ToLower(amount.Text), "e")
+	if len(amount.Text) <= longest && len(exponent) <= 3 {
 		parsed, err = resource.ParseQuantity(amount.Text)
 	}
 	if err != nil {
-		e.findings.Add(diag.BadValue, amount.At, "%q is not a Kubernetes quantity", amount.Text).WithHint(`write it like "10", "500m" or "16Gi"`)
+		e.findings.Add(diag.BadValue, amount.At, "%q is not a Kubernetes quantity", amount.Text).
+			WithHint(`write it like "10", "500m" or "16Gi"`)
 	}
 	return amount.Derive(jsondoc.String, parsed.String())
 }

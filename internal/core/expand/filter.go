@@ -37,7 +37,8 @@ func newFilter(o *Options, findings *diag.List) filter {
 	}
 	var err error
 	if f.selector, err = labels.Parse(o.Selector); err != nil {
-		badParameter(findings, "selector: %q is not a label selector: %v", o.Selector, err).WithHint("write it like env=prod")
+		badParameter(findings, "selector: %q is not a label selector: %v", o.Selector, err).
+			WithHint("write it like env=prod")
 	}
 	known := []string{KindApplications, KindProjects, KindEnvironments, KindClusters, KindRepos}
 	for _, kind := range o.Kinds {
@@ -65,7 +66,8 @@ func (r *run) fitFilterToFleet() bool {
 	var faults diag.List
 	f, o := &r.filter, &r.opts
 	if f.team = r.fleet.Team(o.Team); o.Team != "" && f.team == nil {
-		faults.Add(diag.NoMatch, diag.Pos{}, "team: the fleet has no team %q", o.Team).WithHint("%s", diag.Suggest(o.Team, r.fleet.TeamNames()))
+		faults.Add(diag.NoMatch, diag.Pos{}, "team: the fleet has no team %q", o.Team).
+			WithHint("%s", diag.Suggest(o.Team, r.fleet.TeamNames()))
 	}
 	zones := r.fleet.Zones()
 	named := slices.DeleteFunc(slices.Clone(zones), func(zone string) bool { return zone == "" })
@@ -74,9 +76,11 @@ func (r *run) fitFilterToFleet() bool {
 		f.zones = zones
 	case slices.Contains(zones, o.Zone):
 	case o.Zone == "":
-		faults.Add(diag.NoMatch, diag.Pos{}, "every cluster is in a zone, and no zone is named").WithHint("set zone: %s", diag.Suggest("", named))
+		faults.Add(diag.NoMatch, diag.Pos{}, "every cluster is in a zone, and no zone is named").
+			WithHint("set zone: %s", diag.Suggest("", named))
 	default:
-		faults.Add(diag.NoMatch, diag.Pos{}, "zone: no cluster is in the zone %q", o.Zone).WithHint("%s", diag.Suggest(o.Zone, named))
+		faults.Add(diag.NoMatch, diag.Pos{}, "zone: no cluster is in the zone %q", o.Zone).
+			WithHint("%s", diag.Suggest(o.Zone, named))
 	}
 	// Roots per team must neither fight over the fleet's own objects nor mint them.
 	if len(o.Kinds) == 0 && r.scansFleet() && r.rootPolicy == nil && f.team == nil {
@@ -84,15 +88,18 @@ func (r *run) fitFilterToFleet() bool {
 		f.kinds[KindRepos] = len(o.Apps) == 0 // most repos would match none of them, and fail
 	}
 	if r.fleet.File == "" && !f.kinds[KindApplications] {
-		faults.Add(diag.NoMatch, diag.Pos{}, "kinds: only a fleet file gives these kinds, and there is none").WithHint("name it with fleet")
+		faults.Add(diag.NoMatch, diag.Pos{}, "kinds: only a fleet file gives these kinds, and there is none").
+			WithHint("name it with fleet")
 	}
 	for _, name := range o.Clusters {
 		if cluster := r.fleet.Cluster(name); cluster != nil && !f.inZone(cluster) {
-			faults.Add(diag.NoMatch, diag.Pos{}, "cluster: %q is in another zone", name).WithHint("set zone to %q", cluster.Zone)
+			faults.Add(diag.NoMatch, diag.Pos{}, "cluster: %q is in another zone", name).
+				WithHint("set zone to %q", cluster.Zone)
 		}
 	}
 	if r.fleet.HasInventory && len(faults) == 0 && !r.scope.AllowUnmatched {
-		f.reportUnmatchedClusters(slices.DeleteFunc(slices.Clone(r.fleet.Clusters), func(c *config.Cluster) bool { return !f.inZone(c) }), &faults)
+		f.reportUnmatchedClusters(slices.DeleteFunc(slices.Clone(r.fleet.Clusters),
+			func(c *config.Cluster) bool { return !f.inZone(c) }), &faults)
 	}
 	if len(faults) == 0 {
 		r.fleet.ReportMistyped(f.selector, diag.Pos{}, &r.findings)
@@ -117,7 +124,8 @@ func (r *run) takesAllClusters() bool {
 }
 
 func (f nameFilter) takes(name string) bool {
-	return len(f.globs) == 0 || slices.Contains(f.texts, name) || slices.ContainsFunc(f.globs, func(g glob.Glob) bool { return g.Match(name) })
+	return len(f.globs) == 0 || slices.Contains(f.texts, name) ||
+		slices.ContainsFunc(f.globs, func(g glob.Glob) bool { return g.Match(name) })
 }
 
 func (f *filter) inZone(c *config.Cluster) bool { return slices.Contains(f.zones, c.Zone) }
@@ -162,7 +170,8 @@ func (f *filter) reportUnmatchedClusters(clusters []*config.Cluster, findings *d
 func (f nameFilter) reportUnmatched(known []string, findings *diag.List) {
 	for i, text := range f.texts {
 		if !slices.Contains(known, text) && !slices.ContainsFunc(known, f.globs[i].Match) {
-			findings.Add(diag.NoMatch, diag.Pos{}, "%s: %q matches no %s", f.parameter, text, f.parameter).WithHint("%s", diag.Suggest(text, known))
+			findings.Add(diag.NoMatch, diag.Pos{}, "%s: %q matches no %s", f.parameter, text, f.parameter).
+				WithHint("%s", diag.Suggest(text, known))
 		}
 	}
 }

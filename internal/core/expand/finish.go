@@ -24,7 +24,8 @@ func (r *run) encode(object *jsondoc.Node, zone string, at diag.Pos) Object {
 	*buffer = object.AppendJSON((*buffer)[:0])
 	r.outputBytes.Add(int64(len(*buffer)) + 1)
 	head := (*argo.Application)(object) // every kind has these two
-	return Object{Kind: head.KindName().Text, Name: head.Metadata().Name().Text, Zone: zone, JSON: bytes.Clone(*buffer), At: at}
+	return Object{Kind: head.KindName().Text, Name: head.Metadata().Name().Text, Zone: zone,
+		JSON: bytes.Clone(*buffer), At: at}
 }
 
 // finish makes the checks that need every object.
@@ -36,7 +37,8 @@ func (r *run) finish() {
 		r.findings.Add(diag.Limit, at, "there are more than %d Applications", MaxApplications).WithHint(split)
 		return
 	case r.matches.Load() > config.MaxMatches:
-		r.findings.Add(diag.Limit, at, "selectors and overrides would be tried on a cluster more than %d times", config.MaxMatches).
+		r.findings.Add(diag.Limit, at, "selectors and overrides would be tried on a cluster more than %d times",
+			config.MaxMatches).
 			WithHint("use fewer of them, or take fewer apps in one run with dir or team")
 		return
 	case r.disabled.Load() > maxDisabled:
@@ -53,14 +55,17 @@ func (r *run) finish() {
 		return
 	}
 	r.checkForApplicationSet()
-	seesAllApps := r.scansFleet() && r.filter.kinds[KindApplications] && r.takesAllClusters() && len(r.opts.Apps) == 0 && r.filter.team == nil
+	seesAllApps := r.scansFleet() && r.filter.kinds[KindApplications] && r.takesAllClusters() &&
+		len(r.opts.Apps) == 0 && r.filter.team == nil
 	if seesAllApps && r.scope.Files == nil && r.seesAllRepos() {
 		policy.ReportIdleWindows(slices.Collect(maps.Values(r.projects)), &r.findings)
 		r.reportIdleOverrides()
 		r.reportIdleFreezes()
 	}
 	if size, count := r.largestRoot(); r.scope.Advice && size > etcdLimit*3/4 {
-		r.findings.Add(diag.LargeRoot, at, "one root for these %d objects would take about %d KB, and etcd refuses an object over %d KB", count, size/1000, etcdLimit/1000).
+		r.findings.Add(diag.LargeRoot, at,
+			"one root for these %d objects would take about %d KB, and etcd refuses an object over %d KB", count,
+			size/1000, etcdLimit/1000).
 			WithHint("%s; then check each root with --root", split)
 	}
 }
@@ -74,7 +79,8 @@ func (r *run) reportIdleOverrides() {
 		case used.Load():
 			for _, glob := range override.Paths.Globs {
 				if _, used := r.globsUsed.Load(glob); !used {
-					r.findings.Add(diag.Ignored, override.Paths.At, "the path %q of this override covers no app", glob).WithHint(hint)
+					r.findings.Add(diag.Ignored, override.Paths.At, "the path %q of this override covers no app", glob).
+						WithHint(hint)
 				}
 			}
 		case override.Paths != nil:
@@ -82,7 +88,8 @@ func (r *run) reportIdleOverrides() {
 		case override.Teams != nil:
 			r.findings.Add(diag.Ignored, override.Teams.At, "this override covers no app").WithHint(hint)
 		case !r.scope.AllowUnmatched:
-			r.findings.Add(diag.NoMatch, override.Match.Text.At, "%q matches no cluster that an app names", override.Match.Text.Text).WithHint(hint)
+			r.findings.Add(diag.NoMatch, override.Match.Text.At, "%q matches no cluster that an app names",
+				override.Match.Text.Text).WithHint(hint)
 		}
 	}
 }
@@ -129,7 +136,8 @@ func (r *run) reportDuplicate(first, second Object) {
 	case first.At == second.At:
 		hint = `set an "applicationName" that tells them apart, such as "{{app}}-{{vars.KEY}}-{{cluster}}"`
 	}
-	finding := r.findings.Add(diag.DuplicateName, second.At, "two %ss are named %q", second.Kind, second.Name).WithHint("%s", hint)
+	finding := r.findings.Add(diag.DuplicateName, second.At, "two %ss are named %q", second.Kind, second.Name).
+		WithHint("%s", hint)
 	if first.At != second.At {
 		finding.Citing(first.At, "the other one")
 	}
@@ -138,7 +146,8 @@ func (r *run) reportDuplicate(first, second Object) {
 // etcdLimit is etcd's default for one request, and so for one root Application.
 const etcdLimit = 1536 << 10
 
-// largestRoot estimates the size of the fullest zone's root. Its status lists each child twice, and names it three times.
+// largestRoot estimates the size of the fullest zone's root.
+// Its status lists each child twice, and names it three times.
 func (r *run) largestRoot() (size, count int) {
 	const bytesPerChild = 320
 	sizes, counts := map[string]int{}, map[string]int{}

@@ -13,7 +13,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
-// expandFleet makes the fleet file's own objects. Those that are not printed are still made, since apps are checked against them.
+// expandFleet makes the fleet file's own objects.
+// Those that are not printed are still made, since apps are checked against them.
 func (r *run) expandFleet() {
 	if r.fleet.Broken {
 		return
@@ -83,7 +84,8 @@ func (r *run) onlyInOtherZones(zone string, destination *view.ProjectDestination
 
 func (r *run) addProject(name, zone string, spec *view.Project, at diag.Pos, printed bool) {
 	if names.Object(name) != name || name == "" || len(name) > maxNameLength {
-		r.findings.Add(diag.BadName, at, "%q cannot be a project's name", name).WithHint("use lower-case letters, digits, '-' and '.'")
+		r.findings.Add(diag.BadName, at, "%q cannot be a project's name", name).
+			WithHint("use lower-case letters, digits, '-' and '.'")
 	}
 	r.projects[zoned{zone, name}] = policy.NewProject(name, at, spec, &r.findings)
 	metadata := r.fleetMetadata(name, projectWave, true)
@@ -96,14 +98,17 @@ func (r *run) addProject(name, zone string, spec *view.Project, at diag.Pos, pri
 
 // fleetMetadata is the metadata of an object that a root prints from the fleet file.
 func (r *run) fleetMetadata(name string, wave int, precious bool) *jsondoc.Node {
-	annotations := jsondoc.NewObject(jsondoc.T(names.FileAnnotation, r.fleet.File), jsondoc.T(names.SyncWaveAnnotation, strconv.Itoa(wave)))
+	annotations := jsondoc.NewObject(jsondoc.T(names.FileAnnotation, r.fleet.File),
+		jsondoc.T(names.SyncWaveAnnotation, strconv.Itoa(wave)))
 	if precious {
 		annotations = r.protected(annotations)
 	}
-	return jsondoc.NewObject(jsondoc.T("name", name), jsondoc.M("namespace", r.namespace), jsondoc.M("annotations", annotations))
+	return jsondoc.NewObject(jsondoc.T("name", name), jsondoc.M("namespace", r.namespace),
+		jsondoc.M("annotations", annotations))
 }
 
-// protected keeps an object when it leaves the fleet file, unless that says to delete. What is kept must not leave its root OutOfSync.
+// protected keeps an object when it leaves the fleet file, unless that says to delete.
+// What is kept must not leave its root OutOfSync.
 func (r *run) protected(annotations *jsondoc.Node) *jsondoc.Node {
 	if r.fleet.DeleteOnRemove {
 		return annotations
@@ -113,5 +118,6 @@ func (r *run) protected(annotations *jsondoc.Node) *jsondoc.Node {
 }
 
 func manifest(apiVersion, kind string, metadata, spec *jsondoc.Node) *jsondoc.Node {
-	return jsondoc.NewObject(jsondoc.T("apiVersion", apiVersion), jsondoc.T("kind", kind), jsondoc.M("metadata", metadata), jsondoc.M("spec", spec))
+	return jsondoc.NewObject(jsondoc.T("apiVersion", apiVersion), jsondoc.T("kind", kind),
+		jsondoc.M("metadata", metadata), jsondoc.M("spec", spec))
 }

@@ -30,7 +30,8 @@ func (b *build) inspect(source *argo.Source) argo.FolderKind {
 		return argo.UnseenFolder
 	}
 	kind := argo.KindOfFolder(b.filesIn(dir))
-	if kind == argo.KustomizeFolder && b.holdsChart(dir) && (b.saysHelm() || b.layer.Source() == nil && source.Helm() != nil) {
+	if kind == argo.KustomizeFolder && b.holdsChart(dir) &&
+		(b.saysHelm() || b.layer.Source() == nil && source.Helm() != nil) {
 		return argo.ChartFolder // with Helm options, Argo CD does not look
 	}
 	return kind
@@ -108,10 +109,12 @@ func (b *build) reportHelmKeys(source *argo.Source, folder argo.FolderKind) {
 			Citing(source.Helm().Node().KeyPos(), "the options").
 			WithHint(`in this source, set "helm": {} if it is a chart, and "helm": null if not; an override must leave it out of its "paths"`)
 	case folder == argo.KustomizeFolder && b.holdsChart(path.Clean(dir.Text)) && b.hasDefaultValuesFile():
-		b.findings.Add(diag.MaybeChart, dir.At, "%q has a kustomization beside its Chart.yaml, so it gets no values", dir.Text).
+		b.findings.Add(diag.MaybeChart, dir.At, "%q has a kustomization beside its Chart.yaml, so it gets no values",
+			dir.Text).
 			WithHint(`set "values": {} to deploy the chart, and "values": false to deploy the kustomization`)
 	case folder == argo.PlainFolder && b.isAtOtherRevision(source) && b.hasDefaultValuesFile():
-		b.findings.Add(diag.MaybeChart, dir.At, "%q is no chart here, so it gets no values at %s either", dir.Text, source.TargetRevision().Str()).
+		b.findings.Add(diag.MaybeChart, dir.At, "%q is no chart here, so it gets no values at %s either", dir.Text,
+			source.TargetRevision().Str()).
 			WithHint(`set "values": {} if it is a chart at that revision, and "values": false if not`)
 	}
 }

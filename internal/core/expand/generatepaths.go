@@ -38,7 +38,8 @@ func (b *build) generatePaths(spec *argo.Spec) string {
 	slices.Sort(inputs.paths)
 	var outermost []string
 	for _, name := range slices.Compact(inputs.paths) {
-		if !slices.ContainsFunc(inputs.paths, func(dir string) bool { return dir != name && repotree.Within(name, dir) }) {
+		if !slices.ContainsFunc(inputs.paths,
+			func(dir string) bool { return dir != name && repotree.Within(name, dir) }) {
 			outermost = append(outermost, "/"+name)
 		}
 	}
@@ -83,7 +84,9 @@ func (p *inputPaths) addChart(dir string) bool {
 		return true
 	}
 	dependencies, known := p.localDependencies(dir)
-	return known && p.add(dir) && !slices.ContainsFunc(dependencies, func(other string) bool { return !p.addChart(other) })
+	return known && p.add(dir) && !slices.ContainsFunc(dependencies, func(other string) bool {
+		return !p.addChart(other)
+	})
 }
 
 // localDependencies lists the folders that a chart and the charts inside it name with file://.

@@ -44,7 +44,8 @@ func (b *build) withImages(source, written *argo.Source, folder argo.FolderKind,
 	switch {
 	case isHelm || source.Helm() != nil || unseen && written.Helm() != nil:
 		return source.WithHelm(b.withImageParameters(source.Helm(), images))
-	case written.Kustomize() != nil || otherTool(written) == nil && folder == argo.KustomizeFolder || unseen && namesOne:
+	case written.Kustomize() != nil || otherTool(written) == nil && folder == argo.KustomizeFolder ||
+		unseen && namesOne:
 		return source.WithKustomize(b.withKustomizeImages(source.Kustomize(), images))
 	case unseen:
 		b.findings.Add(diag.Conflict, images[0].Node().KeyPos(),
@@ -96,13 +97,15 @@ func (b *build) checkImage(i image) bool {
 	check(i.Tag(), tagForm, "an image's tag",
 		`write it like "1.4.2", or "1.4.2@sha256:" and 64 digits; what comes before the colon goes in "repository"`)
 	for _, name := range [...]*jsondoc.Node{i.Repository(), i.KustomizeName()} {
-		check(name, repositoryForm, "an image's repository", `write it like "registry.example.com/shop/api", with no tag`)
+		check(name, repositoryForm, "an image's repository",
+			`write it like "registry.example.com/shop/api", with no tag`)
 	}
 	for _, place := range [...]*jsondoc.Node{i.HelmTag(), i.HelmRepository(), i.HelmImage()} {
 		check(place, helmPlaceForm, "the path of a Helm value", `write it like "image.tag"`)
 	}
 	if tag, _, _ := strings.Cut(i.Tag().Str(), "@"); len(tag) > maxTagLength {
-		b.findings.Add(diag.BadValue, i.Tag().At, "an image's tag has at most %d characters", maxTagLength).WithHint("shorten it")
+		b.findings.Add(diag.BadValue, i.Tag().At, "an image's tag has at most %d characters", maxTagLength).
+			WithHint("shorten it")
 	}
 	if place := i.HelmRepository().Or(i.HelmImage()); place != nil && i.Repository() == nil {
 		b.findings.Add(diag.MissingKey, place.KeyPos(), `the image %q has no "repository" to put there`, i.name).
@@ -178,7 +181,8 @@ func (b *build) withKustomizeImages(kustomize *argo.Kustomize, images []image) *
 		case i.Tag() == nil:
 			continue
 		}
-		taken = b.claim(taken, claim{name, i.name}, "the Kustomize image", "kustomizeName", func(a, b string) bool { return a == b })
+		taken = b.claim(taken, claim{name, i.name}, "the Kustomize image", "kustomizeName",
+			func(a, b string) bool { return a == b })
 		entries = append(entries, i.Tag().Or(name).Derive(jsondoc.String, text))
 	}
 	if len(entries) == 0 {
@@ -206,10 +210,12 @@ func (b *build) claim(taken []claim, c claim, noun, key string, overlap func(a, 
 		switch {
 		case !overlap(other.place.Str(), c.place.Text):
 		case other.image == "":
-			b.findings.Add(diag.Conflict, other.place.Pos(), "%s %q is set here, and by the image %q", noun, other.place.Str(), c.image).
+			b.findings.Add(diag.Conflict, other.place.Pos(), "%s %q is set here, and by the image %q", noun,
+				other.place.Str(), c.image).
 				Citing(c.place.At, "the image").WithHint(`remove this entry, and set the tag under "images"`)
 		default:
-			b.findings.Add(diag.Conflict, c.place.At, "the images %q and %q both go to %s %q", other.image, c.image, noun, c.place.Text).
+			b.findings.Add(diag.Conflict, c.place.At, "the images %q and %q both go to %s %q", other.image,
+				c.image, noun, c.place.Text).
 				Citing(other.place.At, "the other one").WithHint("give each its own %q", key)
 		}
 	}

@@ -35,7 +35,8 @@ func (b *build) withValuesInlined(chart *argo.Source, files []valuesFile) *argo.
 	if object := helm.ValuesObject(); object != nil {
 		merged = jsondoc.Overlay(merged, object)
 	} else if text := helm.Values(); text != nil {
-		merged = jsondoc.Overlay(merged, b.parseValues([]byte(text.Text), func(int) diag.Pos { return text.At }, diag.BadValues, b.findings))
+		merged = jsondoc.Overlay(merged,
+			b.parseValues([]byte(text.Text), func(int) diag.Pos { return text.At }, diag.BadValues, b.findings))
 	}
 	var values *jsondoc.Node
 	if merged.Len() > 0 {
@@ -60,7 +61,8 @@ func (a *appRun) valuesText(values *jsondoc.Node) string {
 		}
 		text, err := yamlout.Marshal(jsondoc.NewObject(member))
 		if err != nil {
-			a.findings.Add(diag.BadValues, a.app.At, "cannot write the merged values: %v", err).WithHint("check the values files")
+			a.findings.Add(diag.BadValues, a.app.At, "cannot write the merged values: %v", err).
+				WithHint("check the values files")
 		}
 		parts[i] = string(text)
 		a.valuesTexts[member] = parts[i]
@@ -77,7 +79,8 @@ func (b *build) readValues(name string, asked *jsondoc.Node, mayLack bool) *json
 	}
 	switch {
 	case presence == repotree.Unseen:
-		b.findings.Add(diag.BadValues, at, "the values file %q must be inlined, and is outside the part of the repo that Argo CD sent", name).
+		b.findings.Add(diag.BadValues, at,
+			"the values file %q must be inlined, and is outside the part of the repo that Argo CD sent", name).
 			WithHint("add it to the root's annotation argocd.argoproj.io/manifest-generate-paths")
 	case presence != repotree.Absent:
 		values := b.parsedValues(name)
@@ -86,7 +89,8 @@ func (b *build) readValues(name string, asked *jsondoc.Node, mayLack bool) *json
 		}
 		return values
 	case !mayLack:
-		b.findings.Add(diag.BadValues, at, "the values file %q does not exist", name).WithHint("add it, or remove it from valueFiles")
+		b.findings.Add(diag.BadValues, at, "the values file %q does not exist", name).
+			WithHint("add it, or remove it from valueFiles")
 	}
 	return nil
 }
@@ -98,7 +102,9 @@ func (a *appRun) parsedValues(name string) *jsondoc.Node {
 		return values
 	}
 	if file := a.readValuesText(name, a.findings); file != nil {
-		values = a.parseValues(file.Text, func(line int) diag.Pos { return file.At(line, 1) }, diag.BadValues, a.findings)
+		values = a.parseValues(file.Text, func(line int) diag.Pos {
+			return file.At(line, 1)
+		}, diag.BadValues, a.findings)
 		if values != nil {
 			values.At.File = file
 		}
@@ -122,7 +128,8 @@ func (r *run) readValuesText(name string, findings *diag.List) *diag.File {
 func (r *run) parseValues(text []byte, at func(line int) diag.Pos, code *diag.Code, findings *diag.List) *jsondoc.Node {
 	documents, err := r.argoCD.Version.ValuesDocuments(text)
 	if err != nil {
-		findings.Add(code, at(1), "these values cannot be read: %v", err).WithHint("start a new line; Helm 4 needs that")
+		findings.Add(code, at(1), "these values cannot be read: %v", err).
+			WithHint("start a new line; Helm 4 needs that")
 	}
 	var merged *jsondoc.Node
 	for _, document := range documents {

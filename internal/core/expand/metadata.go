@@ -38,15 +38,20 @@ func (r *run) checkApplicationName(name string, at diag.Pos, findings *diag.List
 	const shorten = `names are never shortened; set a shorter "name" or "applicationName"`
 	switch {
 	case name == "":
-		findings.Add(diag.BadName, at, "the Application's name has no letter or digit that Kubernetes allows").WithHint(`set "name" or "applicationName"`)
+		findings.Add(diag.BadName, at, "the Application's name has no letter or digit that Kubernetes allows").
+			WithHint(`set "name" or "applicationName"`)
 	case name == r.opts.RootName:
-		findings.Add(diag.BadName, at, "%q is the root Application's own name", name).WithHint(`set "applicationName", or the root would overwrite itself`)
+		findings.Add(diag.BadName, at, "%q is the root Application's own name", name).
+			WithHint(`set "applicationName", or the root would overwrite itself`)
 	case r.siblingRoots[name]:
-		findings.Add(diag.BadName, at, "%q is the name of another root", name).WithHint(`set "applicationName", or this root would overwrite that one`)
+		findings.Add(diag.BadName, at, "%q is the name of another root", name).
+			WithHint(`set "applicationName", or this root would overwrite that one`)
 	case len(name) > maxNameLength:
-		findings.Add(diag.BadName, at, "the name %q has %d characters; the limit is %d", name, len(name), maxNameLength).WithHint(shorten)
+		findings.Add(diag.BadName, at, "the name %q has %d characters; the limit is %d", name, len(name),
+			maxNameLength).WithHint(shorten)
 	case len(name) > names.MaxLabelLength:
-		findings.Add(diag.LongName, at, "the name %q has %d characters; over %d fails where Argo CD tracks by label", name, len(name), names.MaxLabelLength).
+		findings.Add(diag.LongName, at, "the name %q has %d characters; over %d fails where Argo CD tracks by label",
+			name, len(name), names.MaxLabelLength).
 			WithHint(shorten)
 	}
 }
@@ -83,7 +88,8 @@ func (r *run) rootPrefix() (prefix string, split bool) {
 
 func checkNamespace(name string, at diag.Pos, findings *diag.List) {
 	if !names.IsNamespace(name) {
-		findings.Add(diag.BadName, at, "%q cannot be a namespace's name", name).WithHint(`set "namespace" to at most 63 lower-case letters, digits and '-'`)
+		findings.Add(diag.BadName, at, "%q cannot be a namespace's name", name).
+			WithHint(`set "namespace" to at most 63 lower-case letters, digits and '-'`)
 	}
 }
 
@@ -92,11 +98,13 @@ func (b *build) metadata(spec *argo.Spec) *jsondoc.Node {
 	if b.placement.OnRemove != "keep" {
 		finalizers = cascadeFinalizers
 		if onRemove := b.layer.OnRemove(); b.scope.Details {
-			finalizers = onRemove.Rebuilt(jsondoc.Array, []jsondoc.Member{{Value: onRemove.Derive(jsondoc.String, names.CascadeFinalizer)}})
+			finalizers = onRemove.Rebuilt(jsondoc.Array,
+				[]jsondoc.Member{{Value: onRemove.Derive(jsondoc.String, names.CascadeFinalizer)}})
 		}
 	}
 	return jsondoc.NewObject(
-		jsondoc.M("annotations", b.annotations(spec)), jsondoc.M("finalizers", finalizers), jsondoc.M("labels", b.labels()),
+		jsondoc.M("annotations", b.annotations(spec)), jsondoc.M("finalizers", finalizers),
+		jsondoc.M("labels", b.labels()),
 		jsondoc.M("name", b.name), jsondoc.M("namespace", b.namespace))
 }
 
@@ -128,14 +136,17 @@ func (b *build) annotations(spec *argo.Spec) *jsondoc.Node {
 		annotations = annotations.With(names.SyncWaveAnnotation, wave.Derive(jsondoc.String, wave.Text))
 	}
 	if paths := b.generatePaths(spec); paths != "" && annotations.Get(names.GeneratePathsAnnotation) == nil {
-		annotations = annotations.With(names.GeneratePathsAnnotation, b.layer.GeneratePaths().Derive(jsondoc.String, paths))
+		annotations = annotations.With(names.GeneratePathsAnnotation,
+			b.layer.GeneratePaths().Derive(jsondoc.String, paths))
 	}
 	if b.placement.OnRemove == "confirm" {
-		options := slices.DeleteFunc(argo.SplitSyncOptions(annotations.Get(names.SyncOptionsAnnotation).Str()), func(option string) bool {
-			return option == "" || strings.HasPrefix(option, "Prune=") || strings.HasPrefix(option, "Delete=")
-		})
+		options := slices.DeleteFunc(argo.SplitSyncOptions(annotations.Get(names.SyncOptionsAnnotation).Str()),
+			func(option string) bool {
+				return option == "" || strings.HasPrefix(option, "Prune=") || strings.HasPrefix(option, "Delete=")
+			})
 		options = append(options, "Prune=confirm", "Delete=confirm")
-		annotations = annotations.With(names.SyncOptionsAnnotation, b.layer.OnRemove().Derive(jsondoc.String, strings.Join(options, ",")))
+		annotations = annotations.With(names.SyncOptionsAnnotation,
+			b.layer.OnRemove().Derive(jsondoc.String, strings.Join(options, ",")))
 	}
 	return annotations
 }
@@ -146,7 +157,8 @@ func (b *build) checkWave(wave *jsondoc.Node) {
 		floor, first = environmentWave, "environments"
 	}
 	if number, err := strconv.Atoi(wave.Text); err != nil || number <= floor {
-		b.findings.Add(diag.BadValue, wave.At, "the sync wave must be a whole number above %d", floor).WithHint("%s take that wave, and must come first", first)
+		b.findings.Add(diag.BadValue, wave.At, "the sync wave must be a whole number above %d", floor).
+			WithHint("%s take that wave, and must come first", first)
 	}
 }
 
@@ -154,7 +166,8 @@ func (b *build) checkWave(wave *jsondoc.Node) {
 func (b *build) checkNotReserved(key string, value *jsondoc.Node) bool {
 	reason := reservedFor(key, value.Text)
 	if reason != "" {
-		b.findings.Add(diag.ReservedMetadata, value.KeyPos(), "%q cannot be set here: %s", key, reason).WithHint("remove it")
+		b.findings.Add(diag.ReservedMetadata, value.KeyPos(), "%q cannot be set here: %s", key, reason).
+			WithHint("remove it")
 	}
 	return reason == ""
 }

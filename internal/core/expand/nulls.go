@@ -14,7 +14,8 @@ func (b *build) withNullsKept(source *argo.Source) *argo.Source {
 	if !holdsNull(object) {
 		return source
 	}
-	return source.WithHelm(source.Helm().WithValuesObject(nil).WithValues(object.Derive(jsondoc.String, b.valuesText(object))))
+	return source.WithHelm(source.Helm().WithValuesObject(nil).
+		WithValues(object.Derive(jsondoc.String, b.valuesText(object))))
 }
 
 // specWithNullsKept also has the root delete a valuesObject that it never applied. An Application that it adopts
@@ -30,5 +31,7 @@ func (b *build) specWithNullsKept(spec *argo.Spec) *argo.Spec {
 }
 
 func holdsNull(n *jsondoc.Node) bool {
-	return n != nil && (n.Kind == jsondoc.Null || slices.ContainsFunc(n.Members, func(m jsondoc.Member) bool { return holdsNull(m.Value) }))
+	return n != nil && (n.Kind == jsondoc.Null || slices.ContainsFunc(n.Members, func(m jsondoc.Member) bool {
+		return holdsNull(m.Value)
+	}))
 }

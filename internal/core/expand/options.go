@@ -30,10 +30,12 @@ func (r *run) checkOptions() {
 			WithHint("remove them: the URL is printed into Applications")
 	}
 	if !names.IsNamespace(o.Namespace) {
-		badParameter(&r.findings, "namespace: %q cannot be a namespace's name", o.Namespace).WithHint("give the namespace that Argo CD runs in")
+		badParameter(&r.findings, "namespace: %q cannot be a namespace's name", o.Namespace).
+			WithHint("give the namespace that Argo CD runs in")
 	}
 	if o.FleetRepo != "" {
-		badParameter(&r.findings, "fleet-repo: only serve and the commands on a checkout read a fleet from another repo").
+		badParameter(&r.findings,
+			"fleet-repo: only serve and the commands on a checkout read a fleet from another repo").
 			WithHint("list this repo in that fleet; its root then makes an ApplicationSet for it")
 		return
 	} else if o.FleetRevision != "" {
@@ -66,11 +68,13 @@ func (r *run) existing(parameter, written string, wanted repotree.Presence) stri
 	case err != nil:
 		config.ReportUnreadable(name, err, &r.findings)
 	case presence == repotree.Unseen:
-		badParameter(&r.findings, "%s: %q is outside %q, the only part of the repo that Argo CD sent", parameter, written, r.opts.Subtree).
+		badParameter(&r.findings, "%s: %q is outside %q, the only part of the repo that Argo CD sent", parameter,
+			written, r.opts.Subtree).
 			WithHint("add it to the root's annotation argocd.argoproj.io/manifest-generate-paths")
 	case presence != wanted:
 		noun := map[repotree.Presence]string{repotree.File: "file", repotree.Folder: "folder"}[wanted]
-		badParameter(&r.findings, "%s: there is no %s %q in the repo", parameter, noun, written).WithHint("give a path from the repo's root")
+		badParameter(&r.findings, "%s: there is no %s %q in the repo", parameter, noun, written).
+			WithHint("give a path from the repo's root")
 	}
 	return name
 }
@@ -89,7 +93,8 @@ func (r *run) readVars() {
 func (r *run) readRootPolicy() {
 	o := &r.opts
 	allow := jsondoc.NewObject(optionalList("projects", o.AllowProjects), optionalList("clusters", o.AllowClusters),
-		optionalList("namespaces", o.AllowNamespaces), optionalList("repos", o.AllowRepos), optionalList("names", o.AllowNames))
+		optionalList("namespaces", o.AllowNamespaces), optionalList("repos", o.AllowRepos),
+		optionalList("names", o.AllowNames))
 	if allow.Len() == 0 {
 		return
 	}

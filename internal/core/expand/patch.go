@@ -67,7 +67,9 @@ func (p overridePlaces) add(n *jsondoc.Node) {
 }
 
 func (p overridePlaces) shaped(n *jsondoc.Node) bool {
-	return n != nil && (p[n.At] || slices.ContainsFunc(n.Members, func(m jsondoc.Member) bool { return p.shaped(m.Value) }))
+	return n != nil && (p[n.At] || slices.ContainsFunc(n.Members, func(m jsondoc.Member) bool {
+		return p.shaped(m.Value)
+	}))
 }
 
 // restore walks the spec together with the overrides as written, which also tell of the fields that they removed.

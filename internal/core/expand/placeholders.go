@@ -21,7 +21,8 @@ type resolver struct {
 	spent int
 }
 
-// standIn takes the place of a value that cannot be given. It is valid nearly everywhere, so that no second finding follows.
+// standIn takes the place of a value that cannot be given.
+// It is valid nearly everywhere, so that no second finding follows.
 const standIn = "unset"
 
 type binding struct{ name, value string }
@@ -48,7 +49,8 @@ func (r *resolver) lookUp(name string, at *jsondoc.Node) string {
 			return value
 		}
 		r.findings.Add(diag.Placeholder, at.At, "the cluster %q has no label %q", r.cluster.Name, label).
-			WithHint("labels come from the fleet's inventory; %s", diag.Suggest(label, slices.Collect(maps.Keys(r.cluster.Labels))))
+			WithHint("labels come from the fleet's inventory; %s",
+				diag.Suggest(label, slices.Collect(maps.Keys(r.cluster.Labels))))
 		return standIn
 	}
 	if key, isVar := strings.CutPrefix(name, "vars."); isVar {

@@ -100,7 +100,8 @@ func (p *Platform) listing(opts Options) (_ Options, repos []*config.Repo, findi
 		}
 	}
 	if len(repos) == 0 {
-		findings.Add(diag.Ownership, diag.Pos{}, "the fleet in %s does not list %s", p.url, config.InRepo(opts.RepoURL, dir)).
+		findings.Add(diag.Ownership, diag.Pos{}, "the fleet in %s does not list %s", p.url,
+			config.InRepo(opts.RepoURL, dir)).
 			WithHint(`have it added to a team's "repos": argocd-fanout repo add TEAM URL [--dir DIR]`)
 		return opts, nil, findings
 	}

@@ -28,7 +28,8 @@ func (a *appRun) withinReach(name string, asked *jsondoc.Node) bool {
 			Citing(a.team.Paths.At, "the team's paths").
 			WithHint("copy it into the team's folder, or ask the platform team to add it to the team's paths or defaults")
 	default:
-		a.rootPolicy.Refuse(at, "reach "+strconv.Quote(target)+", outside the root's folder", a.findings).WithHint("copy it into %s", a.opts.Dir)
+		a.rootPolicy.Refuse(at, "reach "+strconv.Quote(target)+", outside the root's folder", a.findings).
+			WithHint("copy it into %s", a.opts.Dir)
 	}
 	return false
 }
@@ -46,10 +47,12 @@ func (b *build) mayRead(name string, asked *jsondoc.Node) bool {
 	if len(b.policies) == 0 || asked == nil || b.owns(asked) || b.reaches(name) {
 		return b.withinReach(name, asked)
 	}
-	for _, list := range []*jsondoc.Node{b.unfilled.Values().Files(), b.unfilled.Values().MoreFiles(), b.unfilled.Source().Helm().ValueFiles()} {
+	for _, list := range []*jsondoc.Node{b.unfilled.Values().Files(), b.unfilled.Values().MoreFiles(),
+		b.unfilled.Source().Helm().ValueFiles()} {
 		for _, written := range list.All() {
 			fixed, _, _ := strings.Cut(strings.Replace(written.Text, valuesRefPrefix, "/", 1), "{{")
-			if folder, _ := repotree.Locate(b.app.Dir, path.Dir(fixed+"x")); written.At == asked.At && repotree.Within(name, folder) {
+			folder, _ := repotree.Locate(b.app.Dir, path.Dir(fixed+"x"))
+			if written.At == asked.At && repotree.Within(name, folder) {
 				return true
 			}
 		}

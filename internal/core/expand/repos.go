@@ -77,7 +77,8 @@ func (r *run) expandRepos() {
 func (r *run) expandRepo(platform *Platform, repo *config.Repo, files fs.FS, unreachable error) *run {
 	if unreachable != nil {
 		failed := &run{}
-		failed.findings.Add(diag.Unreadable, repo.At, "cannot read %s at %s: %s", repo, repo.Revision, diag.OneLine(unreachable)).
+		failed.findings.Add(diag.Unreadable, repo.At, "cannot read %s at %s: %s", repo, repo.Revision,
+			diag.OneLine(unreachable)).
 			WithHint("check the entry and your access; --repo-map reads a repo from a folder, and --local leaves all out")
 		return failed
 	}

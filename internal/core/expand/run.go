@@ -142,7 +142,9 @@ func (r *run) expandApps() {
 			r.result.Apps = append(r.result.Apps, o.app)
 		}
 	}
-	r.findings = slices.DeleteFunc(r.findings, func(f *diag.Finding) bool { return f.Code == diag.StrayValues && r.isRead(f.At.Path()) })
+	r.findings = slices.DeleteFunc(r.findings, func(f *diag.Finding) bool {
+		return f.Code == diag.StrayValues && r.isRead(f.At.Path())
+	})
 	if !r.findings.HasErrors() && !r.scope.AllowUnmatched {
 		r.filter.reportUnmatched(r.namedAnywhere(), r.fleet, &r.findings)
 	}

@@ -36,8 +36,10 @@ func (b *build) sources() (*argo.Source, *sourceList) {
 	}
 	replaced := b.layer.Node().Raw("sources") // the null by which a "source" hides them
 	if replaced != nil && b.owns(replaced.Overrode.Get()) && written.Chart().Or(written.Path()) == nil {
-		b.findings.Add(diag.Conflict, replaced.Overrode.KeyPos(), `a later "source" replaces these "sources", and names no chart or path`).
-			Citing(written.Node().KeyPos(), "the later one").WithHint(`use "chartRevision" there, or keep that layer off this app`)
+		b.findings.Add(diag.Conflict, replaced.Overrode.KeyPos(),
+			`a later "source" replaces these "sources", and names no chart or path`).
+			Citing(written.Node().KeyPos(), "the later one").
+			WithHint(`use "chartRevision" there, or keep that layer off this app`)
 		return nil, nil
 	}
 	source := b.withRevision(cleanSource(written))
@@ -117,7 +119,8 @@ func (b *build) withRevision(source *argo.Source) *argo.Source {
 func (b *build) revision(key string) *jsondoc.Node {
 	revision := b.layer.Node().Get(key)
 	if revision != nil && revision.Text == "" {
-		b.findings.Add(diag.BadValue, revision.At, "%q is empty", key).WithHint("give a revision, or null for the default")
+		b.findings.Add(diag.BadValue, revision.At, "%q is empty", key).
+			WithHint("give a revision, or null for the default")
 	}
 	return revision
 }
@@ -129,8 +132,10 @@ func (b *build) valuesRevision(inConfigRepo bool) *jsondoc.Node {
 	if inConfigRepo && b.listed != nil {
 		return jsondoc.NewString(b.fleet.DefaultValuesRevision())
 	}
-	if followed := b.opts.Revision; inConfigRepo && followed != DefaultRevision && followed != "HEAD" && !versions.IsCommitID(followed) {
-		b.findings.Add(diag.DefaultRevision, b.app.At, "this app reads the config repo at %q, while the root follows %q", DefaultRevision, followed).
+	followed := b.opts.Revision
+	if inConfigRepo && followed != DefaultRevision && followed != "HEAD" && !versions.IsCommitID(followed) {
+		b.findings.Add(diag.DefaultRevision, b.app.At,
+			"this app reads the config repo at %q, while the root follows %q", DefaultRevision, followed).
 			WithHint(`set "valuesRevision": "{{revision}}" to follow the root, or "main" if that is meant`)
 	}
 	return mainRevision
@@ -142,25 +147,33 @@ func (b *build) checkSource(source *argo.Source, inList bool) bool {
 	chart, dir := source.Chart(), source.Path()
 	switch {
 	case chart == nil && dir == nil && (!inList || source.Ref() == nil):
-		b.findings.Add(diag.MissingKey, at, `the source needs "chart" or "path"`).WithHint(`add the chart's name, or a folder from the repo's root`)
+		b.findings.Add(diag.MissingKey, at, `the source needs "chart" or "path"`).
+			WithHint(`add the chart's name, or a folder from the repo's root`)
 	case source.RepoURL() == nil:
-		b.findings.Add(diag.MissingKey, at, `the source needs "repoURL"`).WithHint("add the URL of the chart repository or git repo")
+		b.findings.Add(diag.MissingKey, at, `the source needs "repoURL"`).
+			WithHint("add the URL of the chart repository or git repo")
 	case !source.IsGit() && source.TargetRevision() == nil:
-		b.findings.Add(diag.MissingKey, at, "the chart has no version").WithHint(`set "targetRevision" in the source, or "chartRevision"`)
+		b.findings.Add(diag.MissingKey, at, "the chart has no version").
+			WithHint(`set "targetRevision" in the source, or "chartRevision"`)
 	case chart == nil && (path.IsAbs(dir.Str()) || repotree.Within(path.Clean(dir.Str()), "..")):
-		b.findings.Add(diag.BadValue, dir.At, "Argo CD refuses the path %q", dir.Text).WithHint(`write it from the repo's root with no leading "/"; {{dir}} is this app's folder`)
+		b.findings.Add(diag.BadValue, dir.At, "Argo CD refuses the path %q", dir.Text).
+			WithHint(`write it from the repo's root with no leading "/"; {{dir}} is this app's folder`)
 	}
 	if tools := source.ToolOptions(); len(tools) > 1 {
-		b.findings.Add(diag.Conflict, tools[1].KeyPos(), "a source takes only one of helm, kustomize, directory and plugin").
-			Citing(tools[0].KeyPos(), "the other one").WithHint("remove one; null removes one that an earlier layer set")
+		b.findings.Add(diag.Conflict, tools[1].KeyPos(),
+			"a source takes only one of helm, kustomize, directory and plugin").
+			Citing(tools[0].KeyPos(), "the other one").
+			WithHint("remove one; null removes one that an earlier layer set")
 	}
 	complete := len(*b.findings) == before
 	if text := source.Helm().Values(); text != nil && source.Helm().ValuesObject() != nil {
 		b.findings.Add(diag.Ignored, text.KeyPos(), `Argo CD ignores "values" beside "valuesObject"`).
-			Citing(source.Helm().ValuesObject().KeyPos(), "the other one").WithHint(`use "valuesObject" in both places; those are merged`)
+			Citing(source.Helm().ValuesObject().KeyPos(), "the other one").
+			WithHint(`use "valuesObject" in both places; those are merged`)
 	}
 	if chart != nil && dir != nil {
-		b.findings.Add(diag.Ignored, dir.KeyPos(), `Argo CD ignores "path" beside "chart"`).WithHint("remove one; null removes one that an earlier layer set")
+		b.findings.Add(diag.Ignored, dir.KeyPos(), `Argo CD ignores "path" beside "chart"`).
+			WithHint("remove one; null removes one that an earlier layer set")
 	}
 	return complete
 }
@@ -178,9 +191,11 @@ func (b *build) checkReleaseName(source *argo.Source) {
 	name := source.Helm().ReleaseName().Or(b.name)
 	at := name.At.Or(b.target.At())
 	if len(name.Text) > maxReleaseNameLength {
-		b.findings.Add(diag.BadName, at, "the Helm release name %q has %d characters; Helm's limit is %d", name.Text, len(name.Text), maxReleaseNameLength).
+		b.findings.Add(diag.BadName, at, "the Helm release name %q has %d characters; Helm's limit is %d", name.Text,
+			len(name.Text), maxReleaseNameLength).
 			WithHint(`set a shorter "releaseName" (helm.releaseName under "sources"); without one, Helm gets the Application's name`)
 	} else if name != b.name && names.Object(name.Text) != name.Text {
-		b.findings.Add(diag.BadName, at, "Helm refuses the release name %q", name.Text).WithHint("use lower-case letters, digits, '-' and '.'")
+		b.findings.Add(diag.BadName, at, "Helm refuses the release name %q", name.Text).
+			WithHint("use lower-case letters, digits, '-' and '.'")
 	}
 }

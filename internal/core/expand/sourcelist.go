@@ -35,7 +35,8 @@ func (b *build) writtenSources(list *sourceList) *sourceList {
 			return source
 		}
 		folder := b.inspect(source)
-		isHelm := otherTool(source) == nil && (folder == argo.ChartFolder || source.Chart() != nil || source.Helm() != nil)
+		isHelm := otherTool(source) == nil &&
+			(folder == argo.ChartFolder || source.Chart() != nil || source.Helm() != nil)
 		if isHelm {
 			b.checkReleaseName(source)
 		}
@@ -55,7 +56,8 @@ func (b *build) writtenSources(list *sourceList) *sourceList {
 func (b *build) reportUnusedKeys(hasChart bool) {
 	warn := func(key, hint string) {
 		if value := b.layer.Node().Get(key); b.owns(value) && !value.IsFalse() {
-			b.findings.Add(diag.Ignored, value.KeyPos(), `%q does nothing beside these "sources"`, key).WithHint("%s", hint)
+			b.findings.Add(diag.Ignored, value.KeyPos(), `%q does nothing beside these "sources"`, key).
+				WithHint("%s", hint)
 		}
 	}
 	warn("releaseName", "set helm.releaseName in the source")
@@ -81,12 +83,16 @@ func (b *build) checkRefs(list *sourceList) {
 			}
 			i := slices.IndexFunc(sources, func(s *argo.Source) bool { return s.Ref().Str() == name })
 			if i < 0 {
-				b.findings.Add(diag.SourcesRefused, file.At, "no source has the ref %q", name).WithHint(`add "ref": %q to the source that holds the file`, name)
+				b.findings.Add(diag.SourcesRefused, file.At, "no source has the ref %q", name).
+					WithHint(`add "ref": %q to the source that holds the file`, name)
 				continue
 			}
 			own, other := source.TargetRevision().Or(headRevision), sources[i].TargetRevision().Or(headRevision)
-			if source.IsGit() && own.Text != other.Text && b.sameRepo(source.RepoURL().Str(), sources[i].RepoURL().Str()) {
-				b.findings.Add(diag.SourcesRefused, other.At.Or(file.At), "Argo CD refuses one repo at both %q and %q, once they are different commits", own.Text, other.Text).
+			if source.IsGit() && own.Text != other.Text &&
+				b.sameRepo(source.RepoURL().Str(), sources[i].RepoURL().Str()) {
+				b.findings.Add(diag.SourcesRefused, other.At.Or(file.At),
+					"Argo CD refuses one repo at both %q and %q, once they are different commits", own.Text,
+					other.Text).
 					WithHint(`use "source" with "valuesRevision", which is printed in a form that works`)
 			}
 		}

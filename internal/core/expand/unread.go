@@ -95,7 +95,8 @@ func wordsOf(file string) string {
 	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "values" }), " ")
 }
 
-// reportUnreadValues warns of files that were meant as values. The run drops the warnings for those that another app reads.
+// reportUnreadValues warns of files that were meant as values.
+// The run drops the warnings for those that another app reads.
 func (a *appRun) reportUnreadValues(items []item) {
 	if !a.use.takesValues {
 		return
@@ -118,13 +119,16 @@ func (a *appRun) likelyValuesFiles() []string {
 		if a.isMisnamedDefault(name) && (a.use.takesDefaults || respelt(name) == name) {
 			return true
 		}
-		if _, isDefault := clusterOfValuesFile(name); !a.scope.Advice || !isYAML(name) || isDefault && a.use.takesDefaults {
+		_, isDefault := clusterOfValuesFile(name)
+		if !a.scope.Advice || !isYAML(name) || isDefault && a.use.takesDefaults {
 			return false
 		}
 		return strings.Contains(strings.ToLower(name), "values") || a.namesACluster(name)
 	})
 	for dir := range a.use.chartDirs {
-		files = append(files, a.filesWhere(dir, func(name string) bool { return isYAML(name) && a.namesACluster(name) })...)
+		files = append(files, a.filesWhere(dir, func(name string) bool {
+			return isYAML(name) && a.namesACluster(name)
+		})...)
 	}
 	for pattern := range a.use.patterns {
 		files = append(files, a.filesLike(pattern)...)
@@ -160,7 +164,8 @@ func (a *appRun) filesLike(pattern string) []string {
 		perCluster = perCluster && !strings.HasPrefix(name, "vars.")
 		return "*"
 	}))
-	if perApp = perApp || repotree.Within(glob, a.app.Dir); !inside || !perApp && !(perCluster && a.fleet.HasInventory) {
+	perApp = perApp || repotree.Within(glob, a.app.Dir)
+	if !inside || !perApp && !(perCluster && a.fleet.HasInventory) {
 		return nil
 	}
 	dirs := []string{path.Dir(glob)}
@@ -170,7 +175,8 @@ func (a *appRun) filesLike(pattern string) []string {
 	var files []string
 	for _, dir := range dirs {
 		files = append(files, a.filesWhere(dir, func(name string) bool {
-			return doublestar.MatchUnvalidated(path.Base(glob), name) && name != "Chart.yaml" && !argo.IsKustomization(name)
+			return doublestar.MatchUnvalidated(path.Base(glob), name) && name != "Chart.yaml" &&
+				!argo.IsKustomization(name)
 		})...)
 	}
 	return files
@@ -205,7 +211,9 @@ func (a *appRun) reportUnread(file string, readable []string) {
 	name := path.Base(file)
 	cluster, isForCluster := clusterOfValuesFile(name)
 	// In a list such as envs/{{cluster}}/values.yaml, it is the folder's name that tells.
-	alike := slices.DeleteFunc(slices.Clone(readable), func(other string) bool { return wordsOf(other) != wordsOf(file) })
+	alike := slices.DeleteFunc(slices.Clone(readable), func(other string) bool {
+		return wordsOf(other) != wordsOf(file)
+	})
 	meant := diag.Closest(file, readable)
 	if len(alike) == 1 || len(alike) > 1 && meant == "" && path.Dir(alike[0]) == path.Dir(file) {
 		meant = alike[0]
@@ -227,6 +235,7 @@ func (a *appRun) reportUnread(file string, readable []string) {
 	case meant != "":
 		report("").WithHint(`move it to %s, or list it in "values"`, meant)
 	default:
-		report("").WithHint(`add "/%s" to "values": {"moreFiles": […]}, or give it a name that is read: %s`, file, diag.Suggest("", readable))
+		report("").WithHint(`add "/%s" to "values": {"moreFiles": […]}, or give it a name that is read: %s`, file,
+			diag.Suggest("", readable))
 	}
 }

@@ -40,7 +40,9 @@ func (b *build) withValues(chart *argo.Source) (*argo.Source, *sourceList) {
 	if oneRepo {
 		chartsOwn := path.Join(chart.Path().Str(), "values.yaml")
 		listing.files = withoutFirst(listing.files, func(f valuesFile) bool { return f.path == chartsOwn })
-		b.placement.ValuesFiles = withoutFirst(b.placement.ValuesFiles, func(file string) bool { return file == chartsOwn })
+		b.placement.ValuesFiles = withoutFirst(b.placement.ValuesFiles, func(file string) bool {
+			return file == chartsOwn
+		})
 	}
 	if usesRef := b.usesValuesRef(chart); len(listing.files) == 0 && !usesRef {
 		return chart, nil
@@ -83,8 +85,11 @@ func (b *build) valuesSource() *argo.Source {
 func (b *build) inlines(visible bool) bool {
 	inline := b.layer.Values().Inline()
 	if inline.IsTrue() && !visible {
-		b.findings.Add(diag.BadValues, inline.KeyPos(), "the values for %q cannot be inlined: they are not in this repo at %s", b.target.Cluster.Name, b.opts.Revision).
-			WithHint(`set "values": {"inline": false} for that cluster, or let its "valuesRevision" be %q`, b.opts.Revision)
+		b.findings.Add(diag.BadValues, inline.KeyPos(),
+			"the values for %q cannot be inlined: they are not in this repo at %s",
+			b.target.Cluster.Name, b.opts.Revision).
+			WithHint(`set "values": {"inline": false} for that cluster, or let its "valuesRevision" be %q`,
+				b.opts.Revision)
 	}
 	return inline.IsTrue() && visible
 }
@@ -143,7 +148,8 @@ func (b *build) throughPlugin(chart, values *argo.Source) *argo.Source {
 		followed = chart
 	}
 	b.wrapped = []*argo.Source{chart, values}
-	b.wrapper = pluginWith(names.SourcesParameter, jsondoc.M("string", jsondoc.NewString(jsondoc.NewList(chart, values).Node().JSON())))
+	b.wrapper = pluginWith(names.SourcesParameter,
+		jsondoc.M("string", jsondoc.NewString(jsondoc.NewList(chart, values).Node().JSON())))
 	if version := b.argoCD.Version; version.HasHelm4() { // the sidecar reads no fleet file for a child
 		stated := new(argo.PluginParameter).WithName(jsondoc.NewString(names.VersionParameter)).
 			WithString(jsondoc.NewString(version.String()))

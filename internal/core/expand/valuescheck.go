@@ -17,7 +17,8 @@ import (
 
 // The checks in this file read or look for files that a render has no need of, so they run under Scope.Advice.
 
-// checkValuesFile takes a file of the app's list. Only a name without placeholders is sure to be meant for this cluster.
+// checkValuesFile takes a file of the app's list.
+// Only a name without placeholders is sure to be meant for this cluster.
 func (b *build) checkValuesFile(file valuesFile, literal bool) {
 	switch {
 	case file.exists():
@@ -51,7 +52,8 @@ func (b *build) checkOwnValueFiles(source *argo.Source, refs ...*argo.Source) {
 			continue
 		}
 		if strings.ContainsAny(file, "*?[") {
-			for _, match := range b.filesWhere(path.Dir(file), func(name string) bool { return doublestar.MatchUnvalidated(path.Base(file), name) }) {
+			for _, match := range b.filesWhere(path.Dir(file),
+				func(name string) bool { return doublestar.MatchUnvalidated(path.Base(file), name) }) {
 				b.noteRead(match)
 			}
 		} else if presence, _ := b.tree.Look(file); presence == repotree.File {
@@ -72,7 +74,8 @@ func (b *build) locateOwnFile(source *argo.Source, written string, refs []*argo.
 		}
 	}
 	file, inside := repotree.Locate(dir, written)
-	return file, source, inside && b.inConfigRepo(source) && !strings.Contains(written, "$") && !strings.Contains(written, "://")
+	return file, source, inside && b.inConfigRepo(source) && !strings.Contains(written, "$") &&
+		!strings.Contains(written, "://")
 }
 
 // isVisible reports whether a source's files are those being rendered.
@@ -106,9 +109,10 @@ func (b *build) mistypedFolder(file string) string {
 // isWrittenOut reports whether a part of a path stands in a list as it is, and did not come from a placeholder.
 func (b *build) isWrittenOut(segment string) bool {
 	values := b.unfilled.Values()
-	return slices.ContainsFunc(slices.Concat(values.Files().Strings(), values.MoreFiles().Strings()), func(name string) bool {
-		return slices.Contains(strings.Split(name, "/"), segment)
-	})
+	return slices.ContainsFunc(slices.Concat(values.Files().Strings(), values.MoreFiles().Strings()),
+		func(name string) bool {
+			return slices.Contains(strings.Split(name, "/"), segment)
+		})
 }
 
 func (r *run) closestEntry(name string) string {

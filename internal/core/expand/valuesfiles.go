@@ -59,7 +59,8 @@ func (b *build) valuesFiles(visible bool) []valuesFile {
 		file := &files[i]
 		switch file.presence = b.look(file.path, b.findings); file.presence {
 		case repotree.Folder, repotree.Special:
-			b.findings.Add(diag.BadValues, file.written.Pos().Or(b.app.At), "the values file %q is not a regular file", file.path).
+			b.findings.Add(diag.BadValues, file.written.Pos().Or(b.app.At),
+				"the values file %q is not a regular file", file.path).
 				WithHint("name a YAML file")
 		case repotree.File:
 			b.placement.ValuesFiles = append(b.placement.ValuesFiles, file.path)
@@ -76,7 +77,8 @@ func (b *build) locateValues(name string, written *jsondoc.Node) (string, bool) 
 		b.findings.Add(diag.BadValues, at, "the values file %q is not a path in the repo", name).
 			WithHint(`write it from the app's folder, or with "/" from the repo's root; a URL belongs in source.helm.valueFiles`)
 	case strings.ContainsAny(located, `$*?[\`):
-		b.findings.Add(diag.BadValues, at, `Argo CD would misread the values path %q`, located).WithHint(`avoid $ * ? [ and \ in it`)
+		b.findings.Add(diag.BadValues, at, `Argo CD would misread the values path %q`, located).
+			WithHint(`avoid $ * ? [ and \ in it`)
 	default:
 		return located, b.mayRead(located, written)
 	}
@@ -118,7 +120,8 @@ func (b *build) chooseListing(files []valuesFile, helm *argo.Helm) valuesListing
 func (b *build) reportAbsent(files []valuesFile, required *jsondoc.Node) {
 	for _, file := range files {
 		if file.presence == repotree.Absent {
-			b.findings.Add(diag.BadValues, file.written.Or(required).At, "the required values file %q does not exist", file.path).
+			b.findings.Add(diag.BadValues, file.written.Or(required).At,
+				"the required values file %q does not exist", file.path).
 				WithHint(`add the file, or remove "required"`)
 		}
 	}
@@ -128,7 +131,8 @@ func (b *build) reportAbsent(files []valuesFile, required *jsondoc.Node) {
 func (b *build) reportNoValues(first valuesFile) {
 	asked := own(b, (*view.Layer).Values).Node().Or(own(b, (*view.Layer).ValuesRevision))
 	if asked != nil && !b.layer.Values().Required().IsTrue() {
-		b.findings.Add(diag.NoValues, asked.KeyPos(), "no values file exists for the cluster %q, so it gets the chart's defaults", b.target.Cluster.Name).
+		b.findings.Add(diag.NoValues, asked.KeyPos(),
+			"no values file exists for the cluster %q, so it gets the chart's defaults", b.target.Cluster.Name).
 			WithHint(`add %s, or set "values": false`, first.path)
 	}
 }

@@ -32,10 +32,13 @@ func (c checker) value(declared *Type, name string, n *jsondoc.Node, braces brac
 	case n.Kind == jsondoc.String:
 		return c.text(t, name, n, braces)
 	case t.free:
-		return n.Map(func(_ string, member *jsondoc.Node) *jsondoc.Node { return c.value(anything, name, member, braces) })
+		return n.Map(func(_ string, member *jsondoc.Node) *jsondoc.Node {
+			return c.value(anything, name, member, braces)
+		})
 	case n.Kind == jsondoc.Number:
 		if _, err := strconv.ParseInt(n.Text, 10, 32); err != nil {
-			c.findings.Add(diag.WrongType, n.At, "%s must be a whole number of at most nine digits", subject(name)).WithHint("write it like 5")
+			c.findings.Add(diag.WrongType, n.At, "%s must be a whole number of at most nine digits", subject(name)).
+				WithHint("write it like 5")
 			return nil
 		}
 		return n
@@ -80,7 +83,8 @@ func (c checker) convert(t *Type, name string, n *jsondoc.Node) *jsondoc.Node {
 			kind, meant = jsondoc.Number, strconv.FormatInt(number, 10)
 		}
 		if t.forKind(kind) != nil && (kind == jsondoc.Number || meant == "true" || meant == "false") {
-			c.findings.Add(diag.Quoting, n.At, "%s is in quotes; it is read as %s", subject(name), meant).WithHint("write %s without quotes", meant)
+			c.findings.Add(diag.Quoting, n.At, "%s is in quotes; it is read as %s", subject(name), meant).
+				WithHint("write %s without quotes", meant)
 			return n.Derive(kind, meant)
 		}
 	}
@@ -92,7 +96,8 @@ func (c checker) convert(t *Type, name string, n *jsondoc.Node) *jsondoc.Node {
 	if n.Kind == jsondoc.Bool {
 		found = n.Text
 	}
-	c.findings.Add(diag.WrongType, n.At, "%s must be %s, not %s", subject(name), wanted, found).WithHint("%s", typeHint(t, n))
+	c.findings.Add(diag.WrongType, n.At, "%s must be %s, not %s", subject(name), wanted, found).
+		WithHint("%s", typeHint(t, n))
 	return nil
 }
 
@@ -131,7 +136,8 @@ func byClusterName(n *jsondoc.Node, entry string) string {
 
 func (c checker) text(t *Type, name string, n *jsondoc.Node, braces braceRule) *jsondoc.Node {
 	if t.Enum != nil && !slices.Contains(t.Enum, n.Text) {
-		c.findings.Add(diag.BadValue, n.At, "%s cannot be %q", subject(name), n.Text).WithHint("%s", diag.Suggest(n.Text, t.Enum))
+		c.findings.Add(diag.BadValue, n.At, "%s cannot be %q", subject(name), n.Text).
+			WithHint("%s", diag.Suggest(n.Text, t.Enum))
 		return nil
 	}
 	if t.url {
@@ -157,7 +163,8 @@ func (c checker) text(t *Type, name string, n *jsondoc.Node, braces braceRule) *
 				WithHint("put the placeholder in the layer key that needs it")
 		case braces == strict && !part.Ours():
 			c.findings.Add(diag.Placeholder, n.At, "%q is not a placeholder", part.Text).
-				WithHint(`%s (a backslash, written \\ in JSON, keeps braces as text)`, diag.Suggest(part.Name, placeholder.Names))
+				WithHint(`%s (a backslash, written \\ in JSON, keeps braces as text)`,
+					diag.Suggest(part.Name, placeholder.Names))
 		}
 	}
 	return n

@@ -41,9 +41,12 @@ func (t *Type) fill(n *jsondoc.Node, braces braceRule, resolve Resolver, finding
 			return t.member(name).fill(value, braces, resolve, findings)
 		})
 	}
-	filled := n.Derive(jsondoc.String, placeholder.Fill(n.Text, braces == foreign, func(name string) string { return resolve(name, n) }))
+	filled := n.Derive(jsondoc.String, placeholder.Fill(n.Text, braces == foreign, func(name string) string {
+		return resolve(name, n)
+	}))
 	if t.exact && strings.TrimSpace(filled.Text) == "" {
-		findings.Add(diag.Placeholder, n.At, "%q gives an empty value", n.Text).WithHint("set what it names; a default would deploy something else")
+		findings.Add(diag.Placeholder, n.At, "%q gives an empty value", n.Text).
+			WithHint("set what it names; a default would deploy something else")
 	}
 	if t.url {
 		CheckURL(filled, findings)

@@ -3,24 +3,30 @@ package keys
 // Fleet is the fleet file.
 var Fleet = object(
 	schemaKey,
-	key("clusters", mapOf(cluster), "The inventory, by cluster name. Once it is present, an app that names another cluster is an error."),
+	key("clusters", mapOf(cluster),
+		"The inventory, by cluster name. Once it is present, an app that names another cluster is an error."),
 	key("argocd", object(
-		key("version", revision, "Argo CD's version. It picks the Helm that previews, inlined values and the sidecar follow: 3.19 up to `3.4`, and 4.2 from `3.5`. Default: `3.4`."),
-		key("kustomizeBuildOptions", text, "`kustomize.buildOptions` of `argocd-cm`. Previews heed `--enable-helm` and `--load-restrictor`.").evenIfZero(),
+		key("version", revision,
+			"Argo CD's version. It picks the Helm that previews, inlined values and the sidecar follow: 3.19 up to `3.4`, and 4.2 from `3.5`. Default: `3.4`."),
+		key("kustomizeBuildOptions", text,
+			"`kustomize.buildOptions` of `argocd-cm`. Previews heed `--enable-helm` and `--load-restrictor`.").evenIfZero(),
 	), "What rendering must know of Argo CD."),
 	key("defaults", Layer, "A layer under every app."),
 	key("overrides", listOf(layerPlus(
 		matchKey, optionalKey,
-		key("paths", listOf(fixedText), "Globs from the repo's root. Only app files under them are covered, and none in a listed repo. Default: all."),
+		key("paths", listOf(fixedText),
+			"Globs from the repo's root. Only app files under them are covered, and none in a listed repo. Default: all."),
 		key("teams", listOf(fixedText), "Only these teams' apps are covered, in whichever repo. Default: all."),
 	).named("override")), "Layers over every app, applied in order."),
 	key("stages", listOf(object(
 		required("name", text, "The stage's name."), matchKey, optionalKey,
 		key("soak", text, "How long the stage must have been healthy before `rollout` and `promote --if-healthy` go on, such as `30m`."),
-		key("batch", integer.or(text), "How many of its clusters they move at once: a number, or a share such as `25%`, rounded down. Default: all."),
+		key("batch", integer.or(text),
+			"How many of its clusters they move at once: a number, or a share such as `25%`, rounded down. Default: all."),
 		key("manual", boolean, "`rollout` stops before this stage unless it is given `--approve`."),
 	)), "The order of `promote` and of the columns of `list`. A cluster is in the first stage that matches it."),
-	key("freezes", listOf(freeze), "Pauses that no app file or override can undo, and that stop `promote`. `freeze` writes them."),
+	key("freezes", listOf(freeze),
+		"Pauses that no app file or override can undo, and that stop `promote`. `freeze` writes them."),
 	key("projects", mapOf(Project), "AppProjects, by name."),
 	key("teams", mapOf(team), "Teams, by name. Once it is present, each app file must belong to exactly one."),
 	key("generator", object(
@@ -28,12 +34,15 @@ var Fleet = object(
 		key("requeueAfterSeconds", integer, "How often each asks. Default: 180."),
 	), "How the ApplicationSets of the teams' `repos` call `serve`."),
 	key("environments", listOf(Environment), "A project and a namespace for a team on each matching cluster."),
-	key("environmentProject", text, "The project of the Applications that deliver environments. It must allow Namespaces. Default: `default`."),
-	key("onRemove", oneOf("keep", "delete"), "What becomes of projects, namespaces, cluster credentials and repos' Applications that leave this file. Default: `keep`."),
+	key("environmentProject", text,
+		"The project of the Applications that deliver environments. It must allow Namespaces. Default: `default`."),
+	key("onRemove", oneOf("keep", "delete"),
+		"What becomes of projects, namespaces, cluster credentials and repos' Applications that leave this file. Default: `keep`."),
 ).withBraces(literal)
 
 var cluster = object(
-	key("labels", textMap, "Labels for selectors and `{{labels.KEY}}`. Each cluster also has the label `name`, and unless it sets that itself, `stage`."),
+	key("labels", textMap,
+		"Labels for selectors and `{{labels.KEY}}`. Each cluster also has the label `name`, and unless it sets that itself, `stage`."),
 	key("vars", vars, "Strings for `{{vars.KEY}}`. They win over an app's base layer."),
 	key("destination", object(
 		key("name", identifier, "Argo CD's name for the cluster. Default: the cluster's name here."),
@@ -70,7 +79,8 @@ var team = object(
 		required("projects", texts, "Projects. `default` is allowed only by that exact name."),
 		key("clusters", texts, "Clusters."),
 		key("namespaces", texts, "Namespaces. Argo CD's own is allowed only by its exact name."),
-		key("repos", listOf(urlText), "Repos of every source, the config repo included, and URLs of values files. The team's own `repos` count as allowed."),
+		key("repos", listOf(urlText),
+			"Repos of every source, the config repo included, and URLs of values files. The team's own `repos` count as allowed."),
 		key("names", texts, "Application names. Required with `repos`."),
 	), "What the team's Applications may use. Globs as in an AppProject. A value must match a plain entry, if there is one, and no `!` entry. A list left out does not restrict."),
 ).named("team")
@@ -79,8 +89,10 @@ var team = object(
 var Environment = object(
 	required("team", text, "The team, from `teams`."),
 	matchKey, optionalKey,
-	key("namespace", text.withBraces(ofEnvironment), "The namespace. Takes `{{team}}`, `{{cluster}}`, `{{labels.KEY}}` and `{{vars.KEY}}`. Default: `{{team}}`."),
-	key("project", text.withBraces(ofEnvironment), "The AppProject's name, with the same placeholders. Default: `{{team}}-{{cluster}}`."),
+	key("namespace", text.withBraces(ofEnvironment),
+		"The namespace. Takes `{{team}}`, `{{cluster}}`, `{{labels.KEY}}` and `{{vars.KEY}}`. Default: `{{team}}`."),
+	key("project", text.withBraces(ofEnvironment),
+		"The AppProject's name, with the same placeholders. Default: `{{team}}-{{cluster}}`."),
 	key("labels", textMap.withBraces(ofEnvironment), "Labels of the namespace, with the same placeholders."),
 	key("quota", mapOf(quantity), "The `hard` map of the namespace's ResourceQuota."),
 	key("roles", object(
@@ -123,7 +135,8 @@ var Project = object(
 	key("permitOnlyProjectScopedClusters", boolean, "Allow only clusters that belong to the project."),
 	key("clusterResourceWhitelist", resourceKinds, "Cluster-scoped kinds that are allowed."),
 	key("clusterResourceBlacklist", resourceKinds, "Cluster-scoped kinds that are denied."),
-	key("namespaceResourceWhitelist", resourceKinds, "Namespaced kinds that are allowed. Default: all; `[]` is none.").evenIfZero(),
+	key("namespaceResourceWhitelist", resourceKinds,
+		"Namespaced kinds that are allowed. Default: all; `[]` is none.").evenIfZero(),
 	key("namespaceResourceBlacklist", resourceKinds, "Namespaced kinds that are denied."),
 	key("roles", listOf(object(
 		required("name", text, "Name."),
@@ -153,6 +166,7 @@ var Project = object(
 			key("name", text, "Name."),
 		)), "Resources to leave out."),
 	), "Watch for resources that no Application owns.").evenIfZero(),
-	key("signatureKeys", listOf(object(required("keyID", text, "GnuPG key ID."))), "Keys that must have signed a commit."),
+	key("signatureKeys", listOf(object(required("keyID", text, "GnuPG key ID."))),
+		"Keys that must have signed a commit."),
 	key("sourceIntegrity", freeObject, "Checks on sources, as written. Argo CD 3.5 and later."),
 ).named("project")

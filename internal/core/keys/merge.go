@@ -120,7 +120,8 @@ func (c checker) syncOptions(n *jsondoc.Node) *jsondoc.Node {
 	if n.Kind == jsondoc.Array {
 		for _, option := range n.All() {
 			if !strings.Contains(option.Text, "=") && !option.Braces {
-				c.findings.Add(diag.Ignored, option.At, "Argo CD ignores the sync option %q, which has no value", option.Text).
+				c.findings.Add(diag.Ignored, option.At,
+					"Argo CD ignores the sync option %q, which has no value", option.Text).
 					WithHint("write %q", option.Text+"=true")
 			}
 		}

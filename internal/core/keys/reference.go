@@ -71,7 +71,8 @@ func (r *reference) describe(t *Type) string {
 	case t.Elem != nil:
 		text = "map of " + r.describe(t.Elem)
 	default:
-		text = [...]string{jsondoc.Bool: "boolean", jsondoc.Number: "number", jsondoc.String: "string", jsondoc.Object: "object"}[t.Kind]
+		text = [...]string{jsondoc.Bool: "boolean", jsondoc.Number: "number", jsondoc.String: "string",
+			jsondoc.Object: "object"}[t.Kind]
 	}
 	if t.Or != nil {
 		text += ", or " + r.describe(t.Or)

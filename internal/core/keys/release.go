@@ -3,7 +3,8 @@ package keys
 // The keys by which a release is set, rejected and held back.
 
 var images = mapOf(object(
-	key("tag", revision, "The tag. It is always text, and may end in `@sha256:…`. Default: the chart's or the kustomization's."),
+	key("tag", revision,
+		"The tag. It is always text, and may end in `@sha256:…`. Default: the chart's or the kustomization's."),
 	key("repository", identifier, "The image without its tag, such as `registry.example.com/shop/api`."),
 	key("helmTag", identifier, "The Helm value that takes the tag. Default: `image.tag`, unless `helmImage` is set."),
 	key("helmRepository", identifier, "The Helm value that takes `repository`. Default: none."),

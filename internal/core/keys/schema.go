@@ -28,12 +28,14 @@ type Schema struct {
 
 // AppSchema is the schema of the app file.
 func AppSchema() *Schema {
-	return fileSchema(App, names.AppFile, "Says which clusters run the app in this folder, at which chart and values revision.")
+	return fileSchema(App, names.AppFile,
+		"Says which clusters run the app in this folder, at which chart and values revision.")
 }
 
 // FleetSchema is the schema of the fleet file.
 func FleetSchema() *Schema {
-	return fileSchema(Fleet, names.FleetFile, "The platform team's inventory of clusters, with defaults, projects, teams and environments.")
+	return fileSchema(Fleet, names.FleetFile,
+		"The platform team's inventory of clusters, with defaults, projects, teams and environments.")
 }
 
 func fileSchema(t *Type, title, description string) *Schema {
@@ -47,7 +49,8 @@ func fileSchema(t *Type, title, description string) *Schema {
 type definitions map[string]*Schema
 
 func (d definitions) inline(t *Type) *Schema {
-	jsonType := [...]string{jsondoc.Bool: "boolean", jsondoc.Number: "integer", jsondoc.String: "string", jsondoc.Array: "array", jsondoc.Object: "object"}[t.Kind]
+	jsonType := [...]string{jsondoc.Bool: "boolean", jsondoc.Number: "integer", jsondoc.String: "string",
+		jsondoc.Array: "array", jsondoc.Object: "object"}[t.Kind]
 	if t.free && t.Kind == jsondoc.Number {
 		jsonType = "number"
 	}

@@ -15,13 +15,15 @@ func PluginYAML() ([]byte, error) {
 	text, object := jsondoc.T, jsondoc.O
 	var announced []*jsondoc.Node
 	for _, p := range All {
-		entry := jsondoc.NewObject(text("name", p.Name), text("title", p.Name), text("tooltip", p.Doc), text("collectionType", p.Shape()))
+		entry := jsondoc.NewObject(text("name", p.Name), text("title", p.Name), text("tooltip", p.Doc),
+			text("collectionType", p.Shape()))
 		if p.IsToggle() {
 			entry = entry.With("itemType", jsondoc.NewString("boolean"))
 		}
 		announced = append(announced, entry)
 	}
-	body, err := yamlout.Marshal(jsondoc.NewObject(text("apiVersion", names.ArgoAPIVersion), text("kind", "ConfigManagementPlugin"),
+	body, err := yamlout.Marshal(jsondoc.NewObject(text("apiVersion", names.ArgoAPIVersion),
+		text("kind", "ConfigManagementPlugin"),
 		object("metadata", text("name", names.Plugin)),
 		object("spec",
 			object("generate", jsondoc.M("command", jsondoc.NewStrings("argocd-fanout", "generate"))),

@@ -32,7 +32,8 @@ func Apply(values []Value, opts *expand.Options, findings *diag.List) {
 		case seen[value.Name]:
 			refuse("the parameter %q is given twice", value.Name).WithHint("keep one; a list goes under array")
 		case !All[i].set(value, opts):
-			refuse("the parameter %q has a value that it cannot take", value.Name).WithHint("give it %s", All[i].expected())
+			refuse("the parameter %q has a value that it cannot take", value.Name).
+				WithHint("give it %s", All[i].expected())
 		}
 		seen[value.Name] = true
 	}

@@ -36,7 +36,8 @@ func compileRepo(n *jsondoc.Node, findings *diag.List) pattern {
 func compileText(n *jsondoc.Node, text string, deny bool, findings *diag.List, separators ...rune) pattern {
 	compiled, err := CompileGlob(text, separators...)
 	if err != nil {
-		findings.Add(diag.BadValue, n.Pos(), "%q is not a glob: %v", n.Str(), err).WithHint("close each [ and {, or put a backslash before it")
+		findings.Add(diag.BadValue, n.Pos(), "%q is not a glob: %v", n.Str(), err).
+			WithHint("close each [ and {, or put a backslash before it")
 	}
 	return pattern{text, deny, compiled}
 }
@@ -100,7 +101,8 @@ func (ps patterns) slashAdvice(url string) string {
 // normalRepo is a repo's URL as an AppProject compares it.
 func normalRepo(repo string) string {
 	repo = strings.ToLower(strings.TrimSpace(repo))
-	if user, host, found := strings.Cut(repo, "@"); found && host != "" && !strings.ContainsAny(user, "/:") && !strings.Contains(host, "@") {
+	user, host, found := strings.Cut(repo, "@")
+	if found && host != "" && !strings.ContainsAny(user, "/:") && !strings.Contains(host, "@") {
 		repo = "ssh://" + strings.Replace(repo, ":", "/", 1)
 	}
 	parsed, err := url.Parse(strings.TrimSuffix(repo, ".git"))

@@ -80,7 +80,8 @@ func (p *Policy) CheckPatched(app *Application, findings *diag.List) {
 		}
 	}
 	if hidden != nil {
-		p.Refuse(hidden.KeyPos(), "patch in a field that the policy cannot check", findings).WithHint("remove it from the patch")
+		p.Refuse(hidden.KeyPos(), "patch in a field that the policy cannot check", findings).
+			WithHint("remove it from the patch")
 	}
 }
 
@@ -126,7 +127,8 @@ func (c check) refuseValue(r rule, noun string, value *jsondoc.Node) *diag.Findi
 	if r.list != nil {
 		list = r.list.JSON()
 	}
-	return c.findings.Add(diag.Refused, value.Pos().Or(c.app.At), "%s may not use the %s %q: %s is %s", c.subject(), noun, value.Str(), name, list).
+	return c.findings.Add(diag.Refused, value.Pos().Or(c.app.At), "%s may not use the %s %q: %s is %s", c.subject(),
+		noun, value.Str(), name, list).
 		Citing(r.list.Pos().Or(c.at), "the rule")
 }
 
@@ -136,18 +138,21 @@ func (c check) allowExactly(r rule, noun string, value *jsondoc.Node, privileged
 		return
 	}
 	if !slices.ContainsFunc(r.patterns, func(p pattern) bool { return !p.deny && p.text == value.Str() }) {
-		c.refuseValue(r, noun, value).WithHint("use another %s: this one is allowed only by its exact name, never by a glob", noun)
+		c.refuseValue(r, noun, value).
+			WithHint("use another %s: this one is allowed only by its exact name, never by a glob", noun)
 	}
 }
 
 func (c check) namespace(value *jsondoc.Node) {
-	c.allowExactly(c.namespaces, "namespace", value, value.Str() == c.argoNamespace || value.Str() == names.ArgoNamespace)
+	c.allowExactly(c.namespaces, "namespace", value, value.Str() == c.argoNamespace ||
+		value.Str() == names.ArgoNamespace)
 }
 
 func (c check) cluster(destination *argo.Destination) {
 	name, server := destination.Name(), destination.Server()
 	if server != nil && c.app.Inventoried == "" {
-		c.Refuse(server.At.Or(c.app.At), "give a bare server", c.findings).WithHint("name the cluster, so that the policy can tell which it is")
+		c.Refuse(server.At.Or(c.app.At), "give a bare server", c.findings).
+			WithHint("name the cluster, so that the policy can tell which it is")
 		return
 	}
 	real, r := name.Or(server), c.clusters
@@ -158,7 +163,8 @@ func (c check) cluster(destination *argo.Destination) {
 	case c.allow(r, "cluster", real, real.Str()) && server != nil && r.list != nil:
 		// A rule that denies a cluster by name must not be passed by giving its URL.
 		denies := slices.ContainsFunc(r.patterns, func(p pattern) bool { return p.deny })
-		if denies && !slices.ContainsFunc(r.patterns, func(p pattern) bool { return !p.deny && p.text != "*" && p.hits(real.Str()) }) {
+		if denies && !slices.ContainsFunc(r.patterns,
+			func(p pattern) bool { return !p.deny && p.text != "*" && p.hits(real.Str()) }) {
 			c.refuseValue(r, "cluster", real).WithHint("beside a deny pattern, a server is allowed only by its URL")
 		}
 	}
@@ -167,7 +173,8 @@ func (c check) cluster(destination *argo.Destination) {
 func (c check) source(source *argo.Source) {
 	c.repo(source.RepoURL())
 	if plugin := source.Plugin().Name(); strings.HasPrefix(plugin.Str(), names.Plugin) {
-		c.Refuse(plugin.At.Or(c.app.At), "use this plugin as a source", c.findings).WithHint("a root can make any Application; ask the platform team for one")
+		c.Refuse(plugin.At.Or(c.app.At), "use this plugin as a source", c.findings).
+			WithHint("a root can make any Application; ask the platform team for one")
 	}
 	for _, namespace := range []*jsondoc.Node{source.Helm().Namespace(), source.Kustomize().Namespace()} {
 		if namespace != nil {
@@ -217,5 +224,7 @@ func (c check) fileOrURL(file *jsondoc.Node) {
 }
 
 func (c check) isRef(element string) bool {
-	return slices.ContainsFunc(c.app.Sources, func(s *argo.Source) bool { return element == "$"+s.Ref().Str() && element != "$" })
+	return slices.ContainsFunc(c.app.Sources, func(s *argo.Source) bool {
+		return element == "$"+s.Ref().Str() && element != "$"
+	})
 }

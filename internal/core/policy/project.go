@@ -41,7 +41,8 @@ func NewProject(name string, at diag.Pos, spec *view.Project, findings *diag.Lis
 	for _, w := range spec.SyncWindows().All() {
 		p.windows = append(p.windows, &window{
 			at: w.At, all: w.AndOperator().IsTrue(), applications: compileAll(w.Applications(), plain, findings),
-			clusters: compileAll(w.Clusters(), plain, findings), namespaces: compileAll(w.Namespaces(), plain, findings),
+			clusters:   compileAll(w.Clusters(), plain, findings),
+			namespaces: compileAll(w.Namespaces(), plain, findings),
 		})
 	}
 	return p
@@ -50,8 +51,10 @@ func NewProject(name string, at diag.Pos, spec *view.Project, findings *diag.Lis
 // Check warns if the project would refuse the Application, and notes the sync windows that match it.
 func (p *Project) Check(app *Application, findings *diag.List) {
 	refuse := func(value *jsondoc.Node, key, format string, args ...any) *diag.Finding {
-		return findings.Add(diag.ProjectRefuses, value.Pos().Or(app.At), "project %q would refuse "+format, append([]any{p.name}, args...)...).
-			Citing(p.spec.Node().Get(key).Pos().Or(p.at), "the project").WithHint("add it to the project's %q, or use another project", key)
+		return findings.Add(diag.ProjectRefuses, value.Pos().Or(app.At), "project %q would refuse "+format,
+			append([]any{p.name}, args...)...).
+			Citing(p.spec.Node().Get(key).Pos().Or(p.at), "the project").
+			WithHint("add it to the project's %q, or use another project", key)
 	}
 	for _, source := range app.Sources {
 		if url := source.RepoURL(); !p.repos.pass(normalRepo(url.Str())) {
@@ -90,7 +93,8 @@ func (p *Project) admits(name, server, namespace string) bool {
 		switch {
 		case (byName || byServer) && inNamespace:
 			admitted = true
-		case !byName && d.name.deny, !byServer && d.server.deny && inNamespace, !inNamespace && d.namespace.deny && surelyByServer:
+		case !byName && d.name.deny, !byServer && d.server.deny && inNamespace, !inNamespace && d.namespace.deny &&
+			surelyByServer:
 			return false
 		}
 	}

@@ -79,7 +79,8 @@ type catFile struct {
 
 func (r *Repo) startCatFile(ctx context.Context) (*catFile, error) {
 	ctx, cancel := context.WithCancel(ctx)
-	c := &catFile{cmd: r.Git.command(ctx, r.Dir, "cat-file", "--batch"), ctx: ctx, cancel: cancel, timeout: r.Git.timeout()}
+	c := &catFile{cmd: r.Git.command(ctx, r.Dir, "cat-file", "--batch"), ctx: ctx, cancel: cancel,
+		timeout: r.Git.timeout()}
 	c.cmd.Stderr, c.maxBytes = &c.stderr, cmp.Or(r.Git.MaxFileBytes, defaultMaxFileBytes)
 	out, err := c.cmd.StdoutPipe()
 	if err == nil {

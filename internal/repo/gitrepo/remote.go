@@ -78,7 +78,8 @@ func (r *Repo) initWith(ctx context.Context, url, commit string) error {
 		}
 	}
 	// Only the whole history can answer for an abbreviation, or on a server that serves refs alone.
-	if _, err := r.Run(ctx, append(fetch, "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")...); err != nil {
+	if _, err := r.Run(ctx,
+		append(fetch, "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")...); err != nil {
 		return err
 	}
 	_, err := r.Resolve(ctx, commit)

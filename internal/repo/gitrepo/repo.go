@@ -94,5 +94,7 @@ func exitedWith(err error, code int) bool {
 
 func stderrHas(err error, phrases ...string) bool {
 	failed, ran := errors.AsType[*Error](err)
-	return ran && slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(failed.Stderr, phrase) })
+	return ran && slices.ContainsFunc(phrases, func(phrase string) bool {
+		return strings.Contains(failed.Stderr, phrase)
+	})
 }

@@ -46,7 +46,9 @@ type Entry struct {
 
 // Find looks a name up in a folder's entries.
 func Find(entries []Entry, name string) (Entry, bool) {
-	i, found := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return strings.Compare(e.Name, name) })
+	i, found := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int {
+		return strings.Compare(e.Name, name)
+	})
 	if !found {
 		return Entry{}, false
 	}

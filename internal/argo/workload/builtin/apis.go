@@ -104,7 +104,9 @@ func WhyUnserved(apiVersion, kindName, kubeVersion string) string {
 	case !isDated || !known || life.covers(minor):
 		return ""
 	case minor < life.introduced:
-		return fmt.Sprintf("%s serves it from Kubernetes 1.%d, and the cluster has 1.%d", apiVersion, life.introduced, minor)
+		return fmt.Sprintf("%s serves it from Kubernetes 1.%d, and the cluster has 1.%d",
+			apiVersion, life.introduced, minor)
 	}
-	return fmt.Sprintf("%s no longer serves it since Kubernetes 1.%d, and the cluster has 1.%d", apiVersion, life.removed, minor)
+	return fmt.Sprintf("%s no longer serves it since Kubernetes 1.%d, and the cluster has 1.%d",
+		apiVersion, life.removed, minor)
 }

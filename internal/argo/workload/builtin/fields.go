@@ -21,7 +21,8 @@ func FieldFaults(apiVersion, kind string, objectJSON []byte) []string {
 	unknown, err := strictjson.UnmarshalStrict(objectJSON, object, strictjson.DisallowUnknownFields)
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		got, _, _ := strings.Cut(mistyped.Value, " ") // a number's digits follow
-		return []string{fmt.Sprintf("the field %q must be %s, not this %s", mistyped.Field, describe(mistyped.Type), got)}
+		return []string{fmt.Sprintf("the field %q must be %s, not this %s", mistyped.Field,
+			describe(mistyped.Type), got)}
 	} else if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), ` "`) // a time's text follows
 		return []string{"a value has the wrong form: " + reason}

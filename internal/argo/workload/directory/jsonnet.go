@@ -128,7 +128,9 @@ func Imports(files *repofs.FS, dir string, options *argo.Directory) []string {
 	if err == nil {
 		_, err = vm.FindDependencies("", programs)
 	}
-	mayImport := func(v *argo.JsonnetVar) bool { return v.Code().IsTrue() && strings.Contains(v.Value().Str(), "import") }
+	mayImport := func(v *argo.JsonnetVar) bool {
+		return v.Code().IsTrue() && strings.Contains(v.Value().Str(), "import")
+	}
 	variables := append(options.Jsonnet().Tlas().Items(), options.Jsonnet().ExtVars().Items()...)
 	if err != nil || slices.ContainsFunc(variables, mayImport) {
 		return []string{"."}

@@ -144,7 +144,8 @@ func pickVersion(wanted string, offered []string) (string, error) {
 	if len(known) == 0 {
 		return "", errors.New("no such version")
 	}
-	return "", fmt.Errorf("no such version; the newest is %s", slices.MaxFunc(known, (*semver.Version).Compare).Original())
+	return "", fmt.Errorf("no such version; the newest is %s",
+		slices.MaxFunc(known, (*semver.Version).Compare).Original())
 }
 
 func (s *Store) download(repoURL string, release release, passCredentials bool) ([]byte, error) {

@@ -54,7 +54,8 @@ func (s *Store) artifact(name, revision string) (*Tree, error) {
 		return nil, err
 	}
 	if strings.Contains(tag, "+") {
-		return nil, fmt.Errorf(`no tag can hold "+", and Argo CD asks for %s as it stands; name the tag, with its "_"`, tag)
+		return nil, fmt.Errorf(`no tag can hold "+", and Argo CD asks for %s as it stands; name the tag, with its "_"`,
+			tag)
 	}
 	data, err := s.cached("manifest "+name+" "+tag, lifetime(strings.Contains(tag, ":")), func() ([]byte, error) {
 		return s.pullManifest(name, tag)
@@ -150,7 +151,8 @@ func isContent(config, layer string) bool {
 	if config == chartConfig {
 		return layer == chartLayer
 	}
-	return strings.HasSuffix(layer, "tar+gzip") || strings.HasSuffix(layer, "tar.gzip") || strings.HasSuffix(layer, "tar")
+	return strings.HasSuffix(layer, "tar+gzip") || strings.HasSuffix(layer, "tar.gzip") ||
+		strings.HasSuffix(layer, "tar")
 }
 
 // onlyLayer returns the one layer that is wanted, by its media type and that of the manifest's config.
@@ -198,7 +200,8 @@ func (s *Store) repository(name string) (*remote.Repository, error) {
 
 // registryCredential looks where "helm registry login" and then "docker login" keep theirs.
 func registryCredential(ctx context.Context, host string) (auth.Credential, error) {
-	helm, err := credentials.NewStore(helmConfigFile("HELM_REGISTRY_CONFIG", "registry/config.json"), credentials.StoreOptions{})
+	helm, err := credentials.NewStore(helmConfigFile("HELM_REGISTRY_CONFIG", "registry/config.json"),
+		credentials.StoreOptions{})
 	if err != nil {
 		return auth.EmptyCredential, err
 	}

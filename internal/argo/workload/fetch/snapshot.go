@@ -45,14 +45,15 @@ func (s *Store) Snapshot(url, revision, dir string) (fs.FS, error) {
 		return s.cachedCommit(url, commit)
 	}
 	open := func() (*gitrepo.Tree, error) { return gitrepo.RemoteTree(s.ctx, fetch, url, commit, dir) }
-	data, err := s.cached(fmt.Sprintf("snapshot %q %s %q", repourl.Key(url), commit, dir), fixed, func() ([]byte, error) {
-		tree, err := open()
-		if err != nil {
-			return nil, err
-		}
-		defer tree.Close()
-		return encodeSnapshot(tree, dir)
-	})
+	data, err := s.cached(fmt.Sprintf("snapshot %q %s %q", repourl.Key(url), commit, dir), fixed,
+		func() ([]byte, error) {
+			tree, err := open()
+			if err != nil {
+				return nil, err
+			}
+			defer tree.Close()
+			return encodeSnapshot(tree, dir)
+		})
 	var listed []snapshotFile
 	if err == nil {
 		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&listed)

@@ -87,7 +87,8 @@ func (c *Charts) build(at Location, parsed *chart.Chart) (*chart.Chart, error) {
 		isLocal := strings.HasPrefix(dependency.Repository, "file://")
 		if dependency.Repository == "" || at.Dependencies == Committed || at.Dependencies == InRepo && !isLocal {
 			if !holds(parsed, dependency.Name) {
-				return nil, fmt.Errorf("the chart's dependency %s is not committed in %s", dependency.Name, path.Join(at.Dir, "charts"))
+				return nil, fmt.Errorf("the chart's dependency %s is not committed in %s", dependency.Name,
+					path.Join(at.Dir, "charts"))
 			}
 			continue
 		}

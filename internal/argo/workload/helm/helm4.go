@@ -62,7 +62,8 @@ func toHelm4(from *chart.Chart) *chart4.Chart {
 		}
 		return converted
 	}
-	to := &chart4.Chart{Templates: files(from.Templates), Files: files(from.Files), Values: from.Values, Schema: from.Schema}
+	to := &chart4.Chart{Templates: files(from.Templates), Files: files(from.Files),
+		Values: from.Values, Schema: from.Schema}
 	metadata, _ := json.Marshal(from.Metadata) // it was decoded from JSON, and both types have the same keys
 	_ = json.Unmarshal(metadata, &to.Metadata)
 	for _, subchart := range from.Dependencies() {

@@ -85,7 +85,8 @@ func subchartAs(parent *chart.Chart, name string) *chart.Chart {
 		name, version = declared[i].Name, declared[i].Version
 	}
 	for _, subchart := range parent.Dependencies() {
-		if subchart.Name() == name && (version == "" || chartutil.IsCompatibleRange(version, subchart.Metadata.Version)) {
+		if subchart.Name() == name &&
+			(version == "" || chartutil.IsCompatibleRange(version, subchart.Metadata.Version)) {
 			return subchart
 		}
 	}

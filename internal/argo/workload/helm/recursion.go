@@ -16,7 +16,8 @@ const (
 	maxTplDepth = 200
 	tooDeep     = "argocd-fanout: too deep in text %d."
 	// counted wraps a text so that it counts its depth in the scope that tpl hands on.
-	counted = `{{ $_ := set $ "tplDepth" (add1 $.tplDepth) }}{{ if gt $.tplDepth %d }}{{ fail "` + tooDeep + `" }}{{ end }}` +
+	counted = `{{ $_ := set $ "tplDepth" (add1 $.tplDepth) }}{{ if gt $.tplDepth %d }}{{ fail "` + tooDeep +
+		`" }}{{ end }}` +
 		`%s{{ $_ := set $ "tplDepth" (sub $.tplDepth 1) }}`
 )
 

@@ -87,7 +87,8 @@ func (r Release) checked(own *chart.Chart) (Release, error) {
 	// This drops a suffix such as "-eks-1", as Argo CD does.
 	r.KubeVersion, r.Namespace = version.Version, cmp.Or(r.Namespace, "default")
 	if required := own.Metadata.KubeVersion; required != "" && !chartutil.IsCompatibleRange(required, r.KubeVersion) {
-		return r, fmt.Errorf("the chart needs Kubernetes %s, and the cluster's kubeVersion is %s", required, r.KubeVersion)
+		return r, fmt.Errorf("the chart needs Kubernetes %s, and the cluster's kubeVersion is %s",
+			required, r.KubeVersion)
 	}
 	return r, nil
 }

@@ -29,7 +29,8 @@ func (c *Charts) validate(parent *chart.Chart, values map[string]any) error {
 			return fmt.Errorf("values.schema.json of %s: %w", parent.Name(), err)
 		}
 		if failure, failed := errors.AsType[*jsonschema.ValidationError](schema.Validate(values)); failed {
-			problems = append(problems, fmt.Errorf("the values break the schema of %s:%s", parent.Name(), describe(failure, "\n")))
+			problems = append(problems,
+				fmt.Errorf("the values break the schema of %s:%s", parent.Name(), describe(failure, "\n")))
 		}
 	}
 	for _, subchart := range parent.Dependencies() {
@@ -40,14 +41,16 @@ func (c *Charts) validate(parent *chart.Chart, values map[string]any) error {
 	return errors.Join(problems...)
 }
 
-// describe lists the failures without the values, which may be secret. It keeps the library's words where they quote none.
+// describe lists the failures without the values, which may be secret.
+// It keeps the library's words where they quote none.
 func describe(failure *jsonschema.ValidationError, indent string) string {
 	var text string
 	switch failure.ErrorKind.(type) {
 	case *kind.Schema, *kind.Group, *kind.Reference:
 	case *kind.Type, *kind.Required, *kind.AdditionalProperties, *kind.Enum, *kind.Const,
 		*kind.Not, *kind.FalseSchema, *kind.RefCycle, *kind.InvalidJsonValue:
-		text = (&jsonschema.ValidationError{InstanceLocation: failure.InstanceLocation, ErrorKind: failure.ErrorKind}).Error()
+		text = (&jsonschema.ValidationError{InstanceLocation: failure.InstanceLocation,
+			ErrorKind: failure.ErrorKind}).Error()
 	default:
 		text = fmt.Sprintf("at '/%s': '%s' failed",
 			strings.Join(failure.InstanceLocation, "/"), strings.Join(failure.ErrorKind.KeywordPath(), "/"))

@@ -123,7 +123,8 @@ func (g *chartGenerator) release() (helm.Release, error) {
 	case strings.Contains(g.NameTemplate, "{{"):
 		return release, &manifest.Unsupported{What: "a kustomization with a template in nameTemplate"}
 	}
-	for i, name := range append([]string{cmp.Or(g.ValuesFile, path.Join(g.folder, "values.yaml"))}, g.AdditionalValuesFiles...) {
+	for i, name := range append([]string{cmp.Or(g.ValuesFile, path.Join(g.folder, "values.yaml"))},
+		g.AdditionalValuesFiles...) {
 		data, err := g.readValues(name)
 		if err == nil && i == 0 {
 			data, err = g.withInlineValues(data)

@@ -86,7 +86,8 @@ func (d *virtualDisk) CleanedAbs(name string) (filesys.ConfirmedDir, string, err
 		return filesys.ConfirmedDir(filepath.FromSlash(resolved)), "", nil
 	}
 	// A kustomization that is a symlink keeps its name, by which ReadFile knows to edit it.
-	if name = filepath.ToSlash(name); argo.IsKustomization(path.Base(name)) && strings.HasPrefix(resolved, path.Dir(name)+"/") {
+	name = filepath.ToSlash(name)
+	if argo.IsKustomization(path.Base(name)) && strings.HasPrefix(resolved, path.Dir(name)+"/") {
 		resolved = name
 	}
 	return filesys.ConfirmedDir(filepath.FromSlash(path.Dir(resolved))), path.Base(resolved), nil

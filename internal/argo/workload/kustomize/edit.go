@@ -55,7 +55,9 @@ func setImages(k *types.Kustomization, overrides []string) error {
 		image.NewTag, image.Digest = orKept(image.NewTag, old.NewTag), orKept(image.Digest, old.Digest)
 		images[image.Name] = image
 	}
-	k.Images = slices.SortedFunc(maps.Values(images), func(a, b types.Image) int { return strings.Compare(a.Name, b.Name) })
+	k.Images = slices.SortedFunc(maps.Values(images), func(a, b types.Image) int {
+		return strings.Compare(a.Name, b.Name)
+	})
 	return nil
 }
 

@@ -28,7 +28,9 @@ func Inputs(files *repofs.FS, dir string, options *argo.Kustomize, build BuildOp
 	if options.Patches() != nil {
 		f.addPathsAbove(dir, options.Patches().Node().AppendJSON(nil))
 	}
-	return append(f.folders, slices.DeleteFunc(f.others, func(name string) bool { return slices.Contains(f.folders, name) })...)
+	return append(f.folders, slices.DeleteFunc(f.others, func(name string) bool {
+		return slices.Contains(f.folders, name)
+	})...)
 }
 
 type inputFinder struct {

@@ -66,7 +66,8 @@ func (p *Parent) Git(url, revision, tagPrefix string) (*fetch.Tree, error) {
 }
 
 func (p *Parent) Chart(url, name, version string, passCredentials bool) (*fetch.Tree, error) {
-	return p.tree(call{Operation: fetchChart, URL: url, Name: name, Revision: version, PassCredentials: passCredentials})
+	return p.tree(call{Operation: fetchChart, URL: url, Name: name, Revision: version,
+		PassCredentials: passCredentials})
 }
 
 func (p *Parent) Artifact(url, revision string) (*fetch.Tree, error) {

@@ -71,7 +71,8 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*diff.Report,
 		report.Head = &diff.Base{Revision: r.Head, Commit: later.Commit}
 		if fork := later.ForkFrom(ctx, commit); fork != "" {
 			report.Notices = append(report.Notices, fmt.Sprintf(
-				"%s and %s parted at %.7s, so what only %[1]s has shows as undone; --base %.7[3]s leaves that out", r.Base, r.Head, fork))
+				"%s and %s parted at %.7s, so what only %[1]s has shows as undone; --base %.7[3]s leaves that out",
+				r.Base, r.Head, fork))
 		}
 	}
 	findings, err := r.addContents(ctx, repo, base, report)
@@ -98,7 +99,9 @@ func (r Request) findSides(ctx context.Context, repo *checkout.Checkout) (head *
 }
 
 // expandSides expands the whole head and, of the base, only what may differ. The caller closes the base.
-func expandSides(ctx context.Context, repo *checkout.Checkout, later *baseline.Head, commit string) (*baseline.Base, *expand.Result, error) {
+func expandSides(
+	ctx context.Context, repo *checkout.Checkout, later *baseline.Head, commit string,
+) (*baseline.Base, *expand.Result, error) {
 	state, err := later.At(ctx, commit)
 	if err != nil {
 		return nil, nil, err
@@ -126,7 +129,8 @@ func expandSides(ctx context.Context, repo *checkout.Checkout, later *baseline.H
 // A root's filter must match, or Argo CD would fail.
 func expandHead(ctx context.Context, repo *checkout.Checkout, base *baseline.Base) (*expand.Result, error) {
 	head, err := repo.ExpandFiles(ctx, base.Head, repo.Options, expand.Scope{AllZones: true})
-	if err != nil || !head.Findings.HasErrors() || repo.FromRoot || slices.ContainsFunc(head.Findings, baseline.IsFault) {
+	if err != nil || !head.Findings.HasErrors() || repo.FromRoot ||
+		slices.ContainsFunc(head.Findings, baseline.IsFault) {
 		return head, err
 	}
 	before, err := repo.ExpandFiles(ctx, base.Files, repo.Options, expand.Scope{AllZones: true})
@@ -134,7 +138,9 @@ func expandHead(ctx context.Context, repo *checkout.Checkout, base *baseline.Bas
 		return nil, err
 	}
 	neverMatched := func(f *diag.Finding) bool {
-		return f.Code == diag.NoMatch && slices.ContainsFunc(before.Findings, func(b *diag.Finding) bool { return b.Message == f.Message })
+		return f.Code == diag.NoMatch && slices.ContainsFunc(before.Findings, func(b *diag.Finding) bool {
+			return b.Message == f.Message
+		})
 	}
 	if len(base.Result.Objects) == 0 || slices.ContainsFunc(head.Findings, neverMatched) {
 		return head, nil
@@ -143,7 +149,9 @@ func expandHead(ctx context.Context, repo *checkout.Checkout, base *baseline.Bas
 }
 
 // addContents adds the changed files that each Application reads and, if asked, its rendered objects.
-func (r Request) addContents(ctx context.Context, repo *checkout.Checkout, base *baseline.Base, report *diff.Report) (diag.List, error) {
+func (r Request) addContents(
+	ctx context.Context, repo *checkout.Checkout, base *baseline.Base, report *diff.Report,
+) (diag.List, error) {
 	session, err := r.session(ctx, repo)
 	if err != nil {
 		return nil, err

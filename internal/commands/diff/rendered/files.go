@@ -82,7 +82,8 @@ func (f *fileFinder) filesOf(s *subject) []diff.File {
 		}
 		candidates, sawTouched := f.candidatesIn(input)
 		for _, c := range candidates {
-			if file := f.compare(c, s.after); file.Action != diff.Unchanged && (c.isValues || found[c.path].Path == "") {
+			file := f.compare(c, s.after)
+			if file.Action != diff.Unchanged && (c.isValues || found[c.path].Path == "") {
 				found[c.path] = file
 			}
 		}
@@ -110,7 +111,8 @@ func (f *fileFinder) candidatesIn(input workload.Input) (candidates []candidate,
 		case input.IsChart && direct && base == "values.yaml":
 			candidates = append(candidates, candidate{path: name, isValues: true})
 		case names.IsOwnFile(base) || path.Ext(base) == ".md" && !folder.mayRead(name):
-		case input.IsChart && (f.values[name] || direct && strings.HasPrefix(base, "values.") && path.Ext(base) == ".yaml"):
+		case input.IsChart &&
+			(f.values[name] || direct && strings.HasPrefix(base, "values.") && path.Ext(base) == ".yaml"):
 		default:
 			candidates = append(candidates, candidate{path: name})
 		}

@@ -32,7 +32,8 @@ func (f *fileFinder) folderOf(input workload.Input) *folder {
 	return f.folders[input]
 }
 
-// survey visits a file or a folder. Above are the real paths of the folders that led to it, which end a loop of symlinks.
+// survey visits a file or a folder.
+// Above are the real paths of the folders that led to it, which end a loop of symlinks.
 func (f *fileFinder) survey(into *folder, files *repofs.FS, name string, deep bool, above []string) {
 	resolved, mode, err := files.RealPath(name)
 	if err != nil || slices.Contains(above, resolved) {
@@ -60,5 +61,6 @@ func isTemplate(name string) bool { return strings.Contains("/"+name, "/template
 
 // mayRead tells a file that is deployed from one that only documents the folder.
 func (f *folder) mayRead(name string) bool {
-	return isTemplate(name) || bytes.Contains(f.readers, []byte(path.Base(name))) || bytes.Contains(f.readers, []byte("Files.Glob"))
+	return isTemplate(name) || bytes.Contains(f.readers, []byte(path.Base(name))) ||
+		bytes.Contains(f.readers, []byte("Files.Glob"))
 }

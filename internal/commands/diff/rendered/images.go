@@ -13,7 +13,8 @@ type containers []diff.Image
 func (c *containers) add(r diff.Resource, object any) {
 	content, _ := object.(map[string]any)
 	for _, container := range manifest.Resource(content).Containers() {
-		*c = append(*c, diff.Image{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name, Container: container.Name, To: container.Image})
+		*c = append(*c, diff.Image{Kind: r.Kind, Namespace: r.Namespace, Name: r.Name,
+			Container: container.Name, To: container.Image})
 	}
 }
 

@@ -54,7 +54,9 @@ func both[T any](before, after samples[any]) (b, a [2]T, ok bool) {
 }
 
 func overlap[T comparable](before, after samples[T]) bool {
-	return slices.ContainsFunc(before[:], func(old T) bool { return reflect.DeepEqual(old, after[0]) || reflect.DeepEqual(old, after[1]) })
+	return slices.ContainsFunc(before[:], func(old T) bool {
+		return reflect.DeepEqual(old, after[0]) || reflect.DeepEqual(old, after[1])
+	})
 }
 
 func sameKeys(m [2]map[string]any) bool {
@@ -172,7 +174,9 @@ func linesOf(text string) (lines []string) {
 }
 
 // startOfTimestamp matches the part of the time that two renders share, and the next run will not.
-var startOfTimestamp = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d{4}-\d\d-\d\d[ T][\d:.]*$`) })
+var startOfTimestamp = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\d{4}-\d\d-\d\d[ T][\d:.]*$`)
+})
 
 // sharedEnds returns the whole words with which two texts start and end alike. Base64 has none of the separators.
 func sharedEnds(a, b string) (prefix, suffix string) {

@@ -1,4 +1,5 @@
-// Package rendered adds to a report what lies below the Applications: the files that they read, and the objects that they render to.
+// Package rendered adds to a report what lies below the Applications: the files that they read, and the objects that
+// they render to.
 package rendered
 
 import (

@@ -111,7 +111,8 @@ func (s *subject) addResource(w *diff.Workloads, before, after *object, running 
 		return nil
 	}
 	latest := cmp.Or(after, before)
-	r := diff.Resource{Action: diff.Changed, Group: latest.first.Group(), Kind: latest.first.Kind(), Namespace: latest.namespace}
+	r := diff.Resource{Action: diff.Changed, Group: latest.first.Group(), Kind: latest.first.Kind(),
+		Namespace: latest.namespace}
 	r.Name, _ = steadyText(latest.names())
 	if before == nil {
 		r.Action = diff.Added
@@ -139,9 +140,11 @@ func (s *subject) fateOf(r manifest.Resource) diff.Fate {
 	_, isHook := r.Annotation("argocd.argoproj.io/hook")
 	_, isHelmHook := r.Annotation("helm.sh/hook")
 	switch {
-	case s.Cascades() && r.Kind() != "CustomResourceDefinition" && policy != "keep" && !slices.Contains(options, "Delete=false"):
+	case s.Cascades() && r.Kind() != "CustomResourceDefinition" && policy != "keep" &&
+		!slices.Contains(options, "Delete=false"):
 		return diff.Deleted
-	case s.Action == diff.Removed || s.Action == diff.Renamed || s.LeavesCluster() || slices.Contains(options, "Prune=false"):
+	case s.Action == diff.Removed || s.Action == diff.Renamed || s.LeavesCluster() ||
+		slices.Contains(options, "Prune=false"):
 		return diff.LeftRunning
 	case isHook || isHelmHook:
 		return diff.NoLongerRun

@@ -56,7 +56,9 @@ func (s secrets) hideIn(value any, place string, kindImplied bool) any {
 	return value
 }
 
-var secretKind, secretData = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bkind\W{1,8}Secret\b`) }),
+var secretKind, secretData = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\bkind\W{1,8}Secret\b`)
+}),
 	sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(string)?data["'\\]*:`) })
 
 func holdsSecret(content string) bool {
@@ -94,7 +96,9 @@ func (s secrets) metadataMember(key string, value any, place string) any {
 	})
 }
 
-func mapMembers(object map[string]any, place string, change func(key string, value any, place string) any) map[string]any {
+func mapMembers(
+	object map[string]any, place string, change func(key string, value any, place string) any,
+) map[string]any {
 	changed := make(map[string]any, len(object))
 	for key, value := range object {
 		changed[key] = change(key, value, fmt.Sprintf("%s/%q", place, key))

@@ -30,7 +30,8 @@ func (d *Document) Delete(path Path) {
 		before = []splice{{previous, previous + 1, ""}}
 	}
 	cut := d.withItsSpace(start, end, i == len(members)-1)
-	if len(members) == 1 && strings.Trim(d.text[holder.StartOffset+1:start]+d.text[end:holder.EndOffset-1], blanks) == "" {
+	if len(members) == 1 &&
+		strings.Trim(d.text[holder.StartOffset+1:start]+d.text[end:holder.EndOffset-1], blanks) == "" {
 		cut = splice{holder.StartOffset + 1, holder.EndOffset - 1, ""}
 	}
 	d.apply(append(append(before, cut), after...)...)
@@ -50,7 +51,8 @@ func (d *Document) withItsSpace(start, end int, isLast bool) splice {
 	return splice{start, next, ""}
 }
 
-// DeleteIfEmpty removes an object that holds nothing, not even a comment. An empty list often means something, and stays.
+// DeleteIfEmpty removes an object that holds nothing, not even a comment.
+// An empty list often means something, and stays.
 func (d *Document) DeleteIfEmpty(path Path) { d.deleteIfEmpty(path, '{') }
 
 // DeleteListIfEmpty is DeleteIfEmpty for a list.

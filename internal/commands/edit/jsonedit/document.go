@@ -42,7 +42,8 @@ func Parse(data []byte) (*Document, error) {
 // encodingOf is the encoding that gives the file back from its text.
 func encodingOf(data, text []byte) encoding.Encoding {
 	for _, e := range []encoding.Encoding{
-		encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+		encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		if back, err := e.NewEncoder().Bytes(text); err == nil && bytes.Equal(back, data) {
 			return e

@@ -74,7 +74,9 @@ func (d *Document) startsLine(offset int) bool {
 
 // isExpanded reports whether a member of an object or a list starts a line.
 func (d *Document) isExpanded(v *hujson.Value) bool {
-	return slices.ContainsFunc(membersOf(v), func(m member) bool { return strings.Contains(d.text[v.StartOffset:m.start()], "\n") })
+	return slices.ContainsFunc(membersOf(v), func(m member) bool {
+		return strings.Contains(d.text[v.StartOffset:m.start()], "\n")
+	})
 }
 
 func (s style) label(e Entry) string {
@@ -112,7 +114,8 @@ func (s style) line(e Entry, indent string) string {
 	return text
 }
 
-// isTable reports whether the value lists objects, such as clusters. With a line for each, later edits are one-line diffs.
+// isTable reports whether the value lists objects, such as clusters.
+// With a line for each, later edits are one-line diffs.
 func (v Value) isTable() bool {
 	return !slices.ContainsFunc(v.entries, func(e Entry) bool { return e.step.anyCase || e.value.kind != '{' })
 }

@@ -55,7 +55,9 @@ func (v Value) IsNull() bool { return v.kind == 'n' }
 
 // Object is an object of the entries that are not absent.
 func Object(entries ...Entry) Value {
-	return Value{kind: '{', entries: slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.value.IsAbsent() })}
+	return Value{kind: '{', entries: slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
+		return e.value.IsAbsent()
+	})}
 }
 
 // OptionalObject is an object, or absent if it would be empty.
@@ -131,9 +133,10 @@ func (v Value) readsAs(written Value) bool {
 	case (v.kind == 't' || v.kind == 'f') && written.kind == '"':
 		return strings.EqualFold(v.text, written.text)
 	}
-	return v.kind == written.kind && v.text == written.text && slices.EqualFunc(v.entries, written.entries, func(a, b Entry) bool {
-		return a.step.matches(b.step.key) && a.value.readsAs(b.value)
-	})
+	return v.kind == written.kind && v.text == written.text &&
+		slices.EqualFunc(v.entries, written.entries, func(a, b Entry) bool {
+			return a.step.matches(b.step.key) && a.value.readsAs(b.value)
+		})
 }
 
 func quote(text string) string { return jsondoc.NewString(text).JSON() }

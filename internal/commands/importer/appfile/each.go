@@ -94,12 +94,13 @@ func (e Each) node(layers []*jsondoc.Node) *jsondoc.Node {
 	if e.Folders != nil {
 		used := jsondoc.NewArray(layers...).JSON()
 		for _, folder := range e.Folders {
-			items = append(items, config.FolderVars(folder, ".").Map(func(name string, value *jsondoc.Node) *jsondoc.Node {
-				if strings.Contains(used, "{{vars."+name+"}}") {
-					return value
-				}
-				return nil
-			}))
+			items = append(items, config.FolderVars(folder, ".").
+				Map(func(name string, value *jsondoc.Node) *jsondoc.Node {
+					if strings.Contains(used, "{{vars."+name+"}}") {
+						return value
+					}
+					return nil
+				}))
 		}
 	}
 	if items == nil {

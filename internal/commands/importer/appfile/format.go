@@ -28,7 +28,8 @@ func (p printer) block(n *jsondoc.Node, t *keys.Type, indent string) string {
 		head, member := inner+label(n, m), memberType(t, m.Key)
 		text := inline(m.Value, member)
 		// One cluster a line keeps a later edit to one line of a diff.
-		if m.Value.Len() > 0 && (len(head)+len(text) >= lineWidth || indent == "" && slices.Contains(listedKeys, m.Key)) {
+		if m.Value.Len() > 0 &&
+			(len(head)+len(text) >= lineWidth || indent == "" && slices.Contains(listedKeys, m.Key)) {
 			text = p.block(m.Value, member, inner)
 		}
 		if comment := p.comments[m.Value]; comment != "" {
@@ -63,7 +64,8 @@ func label(parent *jsondoc.Node, m jsondoc.Member) string {
 	return jsondoc.NewString(m.Key).JSON() + ": "
 }
 
-// Ordered gives an object's members in the order of the reference. An app file says what the app is before where it runs.
+// Ordered gives an object's members in the order of the reference.
+// An app file says what the app is before where it runs.
 func Ordered(n *jsondoc.Node, t *keys.Type) []jsondoc.Member {
 	if n == nil {
 		return nil

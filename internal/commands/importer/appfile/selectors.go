@@ -42,7 +42,9 @@ func (a App) selectors(entries []*jsondoc.Node) *jsondoc.Node {
 	for _, d := range differences {
 		groupKey := fmt.Sprint(d.group)
 		if _, asked := explanations[groupKey]; !asked {
-			exact := slices.DeleteFunc(slices.Clone(a.Enabling), func(s *Selector) bool { return !slices.Equal(s.Copies, d.group) })
+			exact := slices.DeleteFunc(slices.Clone(a.Enabling), func(s *Selector) bool {
+				return !slices.Equal(s.Copies, d.group)
+			})
 			explanations[groupKey] = append(exact, a.Explanations(d.group)...)
 		}
 		for _, s := range explanations[groupKey] {
@@ -51,7 +53,8 @@ func (a App) selectors(entries []*jsondoc.Node) *jsondoc.Node {
 				s = all[known]
 			}
 			// It may take more copies than the group, if each of those sets a value of its own there.
-			if !isSubset(d.group, s.Copies) || !isSubset(s.Copies, setters[d.place()]) || s.layer.Get(d.path...) != nil {
+			if !isSubset(d.group, s.Copies) || !isSubset(s.Copies, setters[d.place()]) ||
+				s.layer.Get(d.path...) != nil {
 				continue
 			}
 			if s.layer = withLeaf(s.layer, d.path, d.value); known < 0 {
