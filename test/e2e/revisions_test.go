@@ -88,7 +88,7 @@ func TestMovingAnAppsFolderKeepsItsValues(t *testing.T) {
 	s.InCluster.Patch(t, "applications", stack.Namespace, "life-move", `{"spec": {"syncPolicy": null}}`)
 	repo.Git("mv", "old", "new")
 	commit := repo.Commit()
-	s.AwaitError(t, "life-moved-prod", "old/life-moved/values.yaml")
+	s.AwaitError(t, "life-moved-prod", "old/life-moved: app path does not exist")
 
 	s.Deliver(t, "life-move", commit)
 	s.Sync(t, "life-move")
