@@ -1,8 +1,8 @@
 package generated
 
 import (
-	_ "embed"
 	"bytes"
+	_ "embed"
 	"flag"
 	"fmt"
 	"os"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
@@ -28,7 +29,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) ([]expand.Obje
 	if err != nil {
 		return nil, r.Result.Findings, err
 	}
-	findings := append(r.Result.Findings, Advice(r, roots)...)
+	findings := slices.Concat(r.Result.Findings, Advice(r, roots))
 	warnOfMissingRevision(ctx, repo, &findings)
 	return roots, findings, nil
 }

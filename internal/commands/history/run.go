@@ -33,11 +33,12 @@ func Run(ctx context.Context, c *checkout.Checkout, request Request) (*Log, erro
 		return nil, err
 	}
 	apps, err := pick.Apps(now, c.Options.Dir, request.App)
-	if err != nil && now.Failed() {
+	switch {
+	case err != nil && now.Failed():
 		return nil, fmt.Errorf("%w (some files have errors, which `argocd-fanout validate` shows)", err)
-	} else if err != nil {
+	case err != nil:
 		return nil, err
-	} else if len(apps) > 1 {
+	case len(apps) > 1:
 		return nil, diag.Usagef("%q matches %d apps, and history takes one", request.App, len(apps))
 	}
 	query := Query{File: apps[0].File, Fleet: now.Fleet.File, Limit: int(min(request.Limit, 1<<30))}

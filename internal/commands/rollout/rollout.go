@@ -98,7 +98,7 @@ func (r *run) start(ctx context.Context) error {
 	if err := r.catchUp(ctx); err != nil {
 		return err
 	}
-	if err := r.Waivers.check(r.result); err != nil {
+	if err := r.check(r.result); err != nil {
 		return err
 	}
 	stages := r.result.Fleet.StageNames()

@@ -56,7 +56,7 @@ func (p *inputPaths) addSource(source *argo.Source, sources []*argo.Source) bool
 	for _, written := range files {
 		file, from, found := p.locateOwnFile(source, written, sources)
 		inPackedChart := from == source && source.Chart() != nil && !strings.ContainsAny(written, "$:")
-		if !inPackedChart && !(found && p.isVisible(from) && p.add(file)) {
+		if known := inPackedChart || found && p.isVisible(from) && p.add(file); !known {
 			return false
 		}
 		borrows = borrows || from != source

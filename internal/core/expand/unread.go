@@ -165,7 +165,8 @@ func (a *appRun) filesLike(pattern string) []string {
 		return "*"
 	}))
 	perApp = perApp || repotree.Within(glob, a.app.Dir)
-	if !inside || !perApp && !(perCluster && a.fleet.HasInventory) {
+	alikeForAllApps := perCluster && a.fleet.HasInventory
+	if !inside || !perApp && !alikeForAllApps {
 		return nil
 	}
 	dirs := []string{path.Dir(glob)}

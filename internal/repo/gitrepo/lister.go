@@ -27,7 +27,7 @@ type Lister struct {
 func NewLister(ctx context.Context, git Git, patience time.Duration) Lister {
 	// Status 1 says that there is no such key.
 	_, err := git.Run(ctx, "", "config", "--name-only", "--get-regexp", `^(url|http)\.`)
-	if !exitedWith(err, 1) || os.Getenv("ALL_PROXY")+os.Getenv("all_proxy") != "" {
+	if !foundNone(err) || os.Getenv("ALL_PROXY")+os.Getenv("all_proxy") != "" {
 		return Lister{}
 	}
 	trust := &tls.Config{}

@@ -44,7 +44,7 @@ func (g Git) Open(ctx context.Context, dir string) (*Repo, error) {
 // It is the URL as configured, before any "insteadOf" rewrites it for this machine.
 func Origin(ctx context.Context, dir string) (string, error) {
 	out, err := Git{}.Run(ctx, dir, "config", "--get-all", "remote.origin.url")
-	if exitedWith(err, 1) {
+	if foundNone(err) {
 		return "", ErrNoOrigin
 	}
 	if err != nil {
@@ -66,7 +66,7 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 		return "", err
 	}
 	commit, err := r.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
-	if exitedWith(err, 1) || err == nil && !versions.IsCommitID(commit) {
+	if foundNone(err) || err == nil && !versions.IsCommitID(commit) {
 		return "", fmt.Errorf("%q: %w", revision, ErrUnknownRevision)
 	}
 	return commit, err
@@ -75,7 +75,7 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 // Refs lists the repo's own branches, remote-tracking branches and tags.
 func (r *Repo) Refs(ctx context.Context) (Refs, error) {
 	out, err := r.Run(ctx, "show-ref", "--dereference")
-	if err != nil && !exitedWith(err, 1) { // 1: there are none
+	if err != nil && !foundNone(err) {
 		return nil, err
 	}
 	return parseRefs(out), nil
@@ -87,9 +87,10 @@ func (r *Repo) IsShallow(ctx context.Context) (bool, error) {
 	return out == "true", err
 }
 
-func exitedWith(err error, code int) bool {
+// foundNone reports the exit status by which git says that there is no such thing.
+func foundNone(err error) bool {
 	var failed *Error
-	return errors.As(err, &failed) && failed.ExitCode == code
+	return errors.As(err, &failed) && failed.ExitCode == 1
 }
 
 func stderrHas(err error, phrases ...string) bool {

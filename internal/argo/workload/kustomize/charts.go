@@ -110,7 +110,7 @@ func (g *chartGenerator) release() (helm.Release, error) {
 	release := helm.Release{
 		Name:        cmp.Or(g.ReleaseName, g.NameTemplate, "release-name"),
 		Namespace:   g.Namespace,
-		KubeVersion: cmp.Or(g.HelmChart.KubeVersion, g.Environment.KubeVersion),
+		KubeVersion: cmp.Or(g.KubeVersion, g.Environment.KubeVersion),
 		APIVersions: g.ApiVersions,
 		SkipCRDs:    !g.IncludeCRDs, SkipHooks: g.SkipHooks, SkipTests: g.SkipTests,
 	}
