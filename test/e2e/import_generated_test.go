@@ -152,7 +152,7 @@ func (d *setDrawer) generator(depth int, later bool) (entry string, ids []string
 	case depth < 2 && kind > 5, depth == 0 && kind > 4:
 		first, firstIDs := d.generator(depth+1, later)
 		second, secondIDs := d.generator(depth+1, true)
-		entry, ids = `"matrix": {"generators": [`+first+`, `+second+`]}`, append(firstIDs, secondIDs...)
+		entry, ids = `"matrix": {"generators": [`+first+`, `+second+`]}`, slices.Concat(firstIDs, secondIDs)
 	case depth < 2 && kind > 3:
 		entry, ids = d.merge(later)
 	default:

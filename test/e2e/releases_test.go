@@ -49,12 +49,10 @@ func TestAnImageGoesFromSetThroughPromoteToRollback(t *testing.T) {
 	s, repo := stack.Shared(t), fixture.NewRepo(t)
 	repo.Commit(releasedApps()...)
 	s.Root(t, "release", repo, ".")
-	ship := func(args ...string) string {
+	ship := func(args ...string) {
 		t.Helper()
 		repo.Fanout(args...)
-		commit := repo.Commit()
-		s.Deliver(t, "release", commit)
-		return commit
+		s.Deliver(t, "release", repo.Commit())
 	}
 	deployed := func(cluster *stack.Cluster, name string) appsv1.DeploymentSpec {
 		return fixture.As[appsv1.Deployment](t, cluster.Await(t, "deployments", "default", name)).Spec
