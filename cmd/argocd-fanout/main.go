@@ -5,9 +5,9 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime"
 	"syscall"
 
+	_ "github.com/argocd-fanout/argocd-fanout/internal/base/ballast"
 	"github.com/argocd-fanout/argocd-fanout/internal/cli"
 )
 
@@ -15,14 +15,10 @@ import (
 var version string
 
 func main() {
-	// The ballast is never touched, so it takes no memory. It keeps the collector from running
-	// many times while the heap is small, without letting a large heap grow further.
-	ballast := make([]byte, 16<<20)
 	// A reader that goes away then shows as a write error with a message, not as a silent death.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	status := cli.Main(ctx, os.Args[1:], cli.Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, version)
-	runtime.KeepAlive(ballast)
 	os.Exit(status)
 }
