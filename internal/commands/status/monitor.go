@@ -10,11 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -66,15 +65,14 @@ func (m *Monitor) Look(ctx context.Context, result *expand.Result, pick Pick) (*
 	if pick == nil && len(views) == 0 {
 		viewOf(m.Repo.Options.Zone) // it may hold orphans
 	}
-	var reading errgroup.Group
-	for _, v := range views {
-		reading.Go(func() error { return v.look(ctx) })
+	all := slices.Collect(maps.Values(views))
+	look := func(ctx context.Context, i int) error { return all[i].look(ctx) }
+	for i, fault := range parallel.Ordered(ctx, len(all), len(all), look) {
+		err = cmp.Or(err, fault, ctx.Err())
+		report.add(all[i])
 	}
-	if err := cmp.Or(reading.Wait(), ctx.Err()); err != nil {
+	if err != nil {
 		return nil, err
-	}
-	for _, v := range views {
-		report.add(v)
 	}
 	report.sort()
 	if slices.ContainsFunc(report.Cells,
@@ -180,17 +178,16 @@ func (v *view) judge(ctx context.Context) error {
 			v.apps[app.Metadata.Name] = app
 		}
 	}
-	var judging errgroup.Group
-	judging.SetLimit(requestsAtOnce)
-	for _, c := range v.cells {
-		judging.Go(func() error {
-			c.argo, c.live = v.argoCD, v.apps[c.Name]
-			c.set(live.Judge(v.files.wanted(c.object), c.live))
-			c.Link = v.Link(c.live)
-			return nil
-		})
+	judge := func(_ context.Context, i int) live.Verdict {
+		return live.Judge(v.files.wanted(v.cells[i].object), v.apps[v.cells[i].Name])
 	}
-	return judging.Wait()
+	for i, verdict := range parallel.Ordered(ctx, len(v.cells), requestsAtOnce, judge) {
+		c := v.cells[i]
+		c.argo, c.live = v.argoCD, v.apps[c.Name]
+		c.set(verdict)
+		c.Link = v.Link(c.live)
+	}
+	return nil
 }
 
 // selector narrows the list to the cells' apps, unless that would make a URL too long.

@@ -3,12 +3,13 @@ package status
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -101,26 +102,22 @@ func (m *Monitor) refusal(t target) error {
 func (m *Monitor) refresh(ctx context.Context, wanted map[target]live.Metadata) (taken bool) {
 	ctx, cancel := context.WithTimeout(ctx, refreshPatience)
 	defer cancel()
-	var asking errgroup.Group
-	var mutex sync.Mutex
-	asking.SetLimit(requestsAtOnce)
-	for t, metadata := range wanted {
-		asking.Go(func() error {
-			if m.refusal(t) != nil {
-				return nil
-			}
-			err := t.argo.Refresh(ctx, t.kind, metadata)
-			fault, is := errors.AsType[*live.OutOfReach](err)
-			if is && fault.Lasting || errors.Is(err, live.ErrCannotRefresh) {
-				m.refusals.Store(target{argo: t.argo, kind: t.kind}, err)
-			}
-			mutex.Lock()
-			defer mutex.Unlock()
-			taken = taken || err == nil
-			return nil
-		})
+	targets := slices.Collect(maps.Keys(wanted))
+	ask := func(ctx context.Context, i int) bool {
+		t := targets[i]
+		if m.refusal(t) != nil {
+			return false
+		}
+		err := t.argo.Refresh(ctx, t.kind, wanted[t])
+		fault, is := errors.AsType[*live.OutOfReach](err)
+		if is && fault.Lasting || errors.Is(err, live.ErrCannotRefresh) {
+			m.refusals.Store(target{argo: t.argo, kind: t.kind}, err)
+		}
+		return err == nil
 	}
-	_ = asking.Wait() // none fails
+	for _, succeeded := range parallel.Ordered(ctx, len(targets), requestsAtOnce, ask) {
+		taken = taken || succeeded
+	}
 	return taken
 }
 
