@@ -3,7 +3,6 @@ package appset
 import (
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -33,8 +32,6 @@ type listing struct {
 	submodules, absent []string
 }
 
-var submodulePath = regexp.MustCompile(`(?m)^\s*path\s*=\s*(.*\S)`)
-
 func (r *Repos) list(url, revision string) (*listing, error) {
 	return r.listings.Do([2]string{url, revision}, func() (*listing, error) {
 		files, err := r.Open(url, revision)
@@ -42,10 +39,7 @@ func (r *Repos) list(url, revision string) (*listing, error) {
 			return nil, err
 		}
 		l := &listing{fs: repofs.New(files)}
-		modules, _ := l.fs.ReadFile(".gitmodules") // most repos have none
-		for _, match := range submodulePath.FindAllStringSubmatch(string(modules), -1) {
-			l.submodules = append(l.submodules, match[1])
-		}
+		l.submodules = l.fs.Submodules()
 		_, err = l.add(".", false)
 		slices.Sort(l.files)
 		slices.Sort(l.folders)

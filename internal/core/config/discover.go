@@ -65,8 +65,11 @@ func FindApps(tree *repotree.Tree, dir, fleet string, covered func(dir string) b
 		if listing.Err != nil {
 			ReportUnreadable(listing.Dir, listing.Err, findings)
 		}
-		if listing.Err == nil && len(listing.Entries) == 0 {
-			reportAbsentSubmodule(tree, listing.Dir, findings)
+		// Argo CD checks submodules out, so the sidecar may find apps in one.
+		if listing.Err == nil && len(listing.Entries) == 0 && slices.Contains(tree.Submodules(), listing.Dir) {
+			findings.Add(diag.AbsentSubmodule, diag.AtPath(listing.Dir),
+				"this submodule is not checked out, so any app file in it is not read").
+				WithHint("run git submodule update --init")
 		}
 		checkFleetFiles(listing.Dir, listing.Entries, fleet, findings)
 		reportLinkedApps(tree, listing, dir, findings)

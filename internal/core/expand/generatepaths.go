@@ -11,7 +11,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
@@ -72,7 +71,8 @@ func (p *inputPaths) addSource(source *argo.Source, sources []*argo.Source) bool
 func (p *inputPaths) add(name string) bool {
 	// git names a link or a submodule as changed, and not the paths that lead through it.
 	target, err := p.tree.Target(name)
-	if err != nil || target != name || name == "." || !p.tree.Sees(name) || config.InSubmodule(p.tree, name) {
+	inSubmodule := slices.ContainsFunc(p.tree.Submodules(), func(dir string) bool { return repotree.Within(name, dir) })
+	if err != nil || target != name || name == "." || !p.tree.Sees(name) || inSubmodule {
 		return false
 	}
 	p.paths = append(p.paths, name)

@@ -185,10 +185,3 @@ func (f *FS) unfollowed(name string) (string, error) {
 	}
 	return path.Join(dir, path.Base(name)), nil
 }
-
-// IsAbsentSubmodule reports whether dir looks like a git submodule that is not checked out.
-// Git tracks no other empty directory.
-func (f *FS) IsAbsentSubmodule(dir string) bool {
-	entries, err := f.Entries(dir)
-	return err == nil && len(entries) == 0 && f.IsFile(".gitmodules")
-}

@@ -3,6 +3,7 @@ package repofs_test
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -90,5 +91,24 @@ func TestEveryStoreIsReadByTheSameRules(t *testing.T) {
 				t.Errorf("the root lists %v, %v", entries, err)
 			}
 		})
+	}
+}
+
+func TestSubmodulesAreThoseThatGitReads(t *testing.T) {
+	repo := gittest.New(t)
+	repo.Commit(map[string]string{".gitmodules": "[submodule \"a\"]\n\tpath = plain/one\n\turl = ../path\n" +
+		"[submodule \"b\"]\r\n\tpath=two words\r\n[submodule \"c\"]\n\tpath = \"quoted #3\"\n" +
+		"[submodule \"d\"]\n# path = gone\n\tPath = remarked ; why\n"})
+	listing, err := (&gitrepo.Repo{Dir: repo.Dir}).Run(t.Context(), "config", "-f", ".gitmodules", "-z", "--get-regexp", `\.path$`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var want []string
+	for _, record := range gitrepo.Records(listing) {
+		_, dir, _ := strings.Cut(record, "\n")
+		want = append(want, dir)
+	}
+	if got := repofs.New(os.DirFS(repo.Dir)).Submodules(); len(want) != 4 || !slices.Equal(got, want) {
+		t.Errorf("got %q, and git has %q", got, want)
 	}
 }

@@ -157,5 +157,13 @@ func (t *Tree) Target(name string) (string, error) {
 	return "", badLink(err)
 }
 
+// Submodules lists the folders of the git submodules, if the repo's root arrived.
+func (t *Tree) Submodules() []string {
+	if !t.Sees(".") {
+		return nil
+	}
+	return t.files.Submodules()
+}
+
 // Overlap reports whether one of two paths is the other, or lies under it.
 func Overlap(a, b string) bool { return Within(a, b) || Within(b, a) }
