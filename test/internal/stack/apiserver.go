@@ -42,25 +42,44 @@ func startClusters(t testing.TB, names ...string) []*Cluster {
 		if i == 0 {
 			authorization = "RBAC" // for the Role that we ship
 		}
-		servers = append(servers, start(t, "apiserver-"+name, nil, "kube-apiserver",
-			"--etcd-servers", etcdURL, "--etcd-prefix", "/"+name,
-			"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", strconv.Itoa(firstAPIPort+i),
-			"--cert-dir", pki, "--tls-cert-file", pki+"/tls.crt", "--tls-private-key-file", pki+"/tls.key",
-			"--token-auth-file", pki+"/tokens.csv", "--authorization-mode", authorization, "--service-account-issuer", cluster.Server,
-			"--service-account-key-file", pki+"/tls.key", "--service-account-signing-key-file", pki+"/tls.key",
-			"--service-cluster-ip-range", "10.0.0.0/24", "--endpoint-reconciler-type", "none",
-			"--disable-admission-plugins", "ServiceAccount", "--enable-priority-and-fairness=false"))
+		servers = append(servers, cluster.startServer(t, "apiserver-"+name, firstAPIPort+i, authorization))
 	}
 	for i, cluster := range clusters {
-		servers[i].await(t, func() error {
-			return cluster.discovery.RESTClient().Get().AbsPath("/readyz").Do(t.Context()).Error()
-		})
+		servers[i].await(t, cluster.ready)
 		// Argo CD deletes in the foreground, which never ends without the garbage collector.
 		start(t, "controller-manager-"+cluster.Name, nil, "kube-controller-manager", "--kubeconfig", cluster.Kubeconfig,
 			"--secure-port", "0", "--leader-elect=false", "--controllers", "garbagecollector,namespace",
 			"--kube-api-qps", "200", "--kube-api-burst", "400")
 	}
 	return clusters
+}
+
+func (c *Cluster) startServer(t testing.TB, name string, port int, authorization string) *program {
+	t.Helper()
+	pki := runDir(t, "pki")
+	return start(t, name, nil, "kube-apiserver",
+		"--etcd-servers", etcdURL, "--etcd-prefix", "/"+c.Name,
+		"--bind-address", "127.0.0.1", "--advertise-address", "127.0.0.1", "--secure-port", strconv.Itoa(port),
+		"--cert-dir", pki, "--tls-cert-file", pki+"/tls.crt", "--tls-private-key-file", pki+"/tls.key",
+		"--token-auth-file", pki+"/tokens.csv", "--authorization-mode", authorization, "--service-account-issuer", c.Server,
+		"--service-account-key-file", pki+"/tls.key", "--service-account-signing-key-file", pki+"/tls.key",
+		"--service-cluster-ip-range", "10.0.0.0/24", "--endpoint-reconciler-type", "none",
+		"--disable-admission-plugins", "ServiceAccount", "--enable-priority-and-fairness=false")
+}
+
+func (c *Cluster) ready() error {
+	return c.discovery.RESTClient().Get().AbsPath("/readyz").Do(background).Error()
+}
+
+// SpareKubeAPI starts a second API server for Argo CD's cluster, which only this test uses.
+func (s *Stack) SpareKubeAPI(t testing.TB) (kubeconfig string, server Server) {
+	t.Helper()
+	const port = firstAPIPort - 1
+	spare := newCluster(t, "spare", fmt.Sprintf("https://127.0.0.1:%d", port), s.InCluster.ca)
+	p := s.InCluster.startServer(t, "apiserver-spare", port, "RBAC")
+	t.Cleanup(p.Kill)
+	p.await(t, spare.ready)
+	return spare.Kubeconfig, p
 }
 
 func newCluster(t testing.TB, name, server string, ca []byte) *Cluster {

@@ -25,6 +25,8 @@ type API struct {
 	URL, CAFile string
 	// Token has the rights that examples/rollout/access gives, and NoRights is a valid token with none.
 	Token, NoRights string
+	// Server is shared, so only a test that runs alone may kill it.
+	Server Server
 }
 
 const (
@@ -61,7 +63,7 @@ func (s *Stack) API(t testing.TB) API {
 	server := start(t, "server", append(s.argoEnv(t), "ARGOCD_BINARY_NAME=argocd-server"), "argocd", "--namespace", Namespace,
 		"--address", "127.0.0.1", "--metrics-address", "127.0.0.1", "--redis", redisAddress,
 		"--repo-server", repoAddress, "--repo-server-plaintext", "--dex-server", "http://127.0.0.1:5556")
-	api := &API{URL: "https://" + apiAddress, CAFile: filepath.Join(runDir(t, "pki"), "tls.crt")}
+	api := &API{URL: "https://" + apiAddress, CAFile: filepath.Join(runDir(t, "pki"), "tls.crt"), Server: server}
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(s.InCluster.ca)
 	client := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}

@@ -22,7 +22,13 @@ type program struct {
 	ended chan struct{}
 }
 
-// programs is written only while the stack starts.
+// Server is a program that a test may kill, and start again.
+type Server interface {
+	Kill()
+	Start(testing.TB)
+}
+
+// programs is written only under the stack's lock, or by a test that runs alone.
 var programs []*program
 
 // runDir returns a folder, created if need be, for the stack's state.
@@ -38,28 +44,41 @@ func start(t testing.TB, name string, env []string, command string, args ...stri
 	t.Helper()
 	logs := filepath.Join(os.Getenv(workDirVariable), "log")
 	fixture.Must(t, os.MkdirAll(logs, 0o700))
-	log, err := os.Create(filepath.Join(logs, name+".log"))
-	fixture.Must(t, err)
-	defer log.Close()
-
 	cmd := exec.Command(command, args...)
 	cmd.Dir = runDir(t, "home")
 	cmd.Env = append([]string{
 		"PATH=" + filepath.Dir(fixture.Binary(t)) + ":" + os.Getenv("PATH"),
 		"HOME=" + cmd.Dir, "TMPDIR=" + runDir(t, "tmp"),
 	}, env...)
+	p := &program{cmd: cmd, log: filepath.Join(logs, name+".log")}
+	p.Start(t)
+	programs = append(programs, p)
+	return p
+}
+
+func (p *program) Start(t testing.TB) {
+	t.Helper()
+	log, err := os.OpenFile(p.log, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	fixture.Must(t, err)
+	defer log.Close()
+	cmd := exec.Command(p.cmd.Args[0], p.cmd.Args[1:]...)
+	cmd.Dir, cmd.Env = p.cmd.Dir, p.cmd.Env
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if err := cmd.Start(); err != nil {
 		t.Fatalf("%v; docs/testing.md says how to install the programs", err)
 	}
-	p := &program{cmd: cmd, log: log.Name(), ended: make(chan struct{})}
+	ended := make(chan struct{})
 	go func() {
 		_ = cmd.Wait()
-		close(p.ended)
+		close(ended)
 	}()
-	programs = append(programs, p)
-	return p
+	p.cmd, p.ended = cmd, ended
+}
+
+func (p *program) Kill() {
+	_ = p.cmd.Process.Kill()
+	<-p.ended
 }
 
 // await waits until the program is ready, and fails at once if it has ended.
@@ -88,8 +107,7 @@ func (p *program) awaitLog(t testing.TB, text string) {
 
 func stopPrograms() {
 	for _, p := range programs {
-		_ = p.cmd.Process.Kill()
-		<-p.ended
+		p.Kill()
 	}
 }
 
