@@ -8,6 +8,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/builtin"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/yamlout"
 )
 
 // Warning is a doubt about what an Application renders to.
@@ -24,8 +25,8 @@ func (j *job) warn(code *diag.Code, hint, format string, args ...any) {
 }
 
 // check fails where Argo CD would refuse the whole Application, and warns where the cluster would refuse an object.
-// It returns the JSON of the objects that Argo CD keeps.
-func (j *job) check(resources []manifest.Resource) ([][]byte, error) {
+// It returns the text of the objects that Argo CD keeps.
+func (j *job) check(resources []manifest.Resource, as form) ([][]byte, error) {
 	for _, resource := range resources {
 		if err := resource.CheckTrackable(j.app.ArgoCD.Version.TracksByLabel()); err != nil {
 			return nil, fmt.Errorf("%s %s: %w", resource.Kind(), resource.Name(), err)
@@ -33,8 +34,8 @@ func (j *job) check(resources []manifest.Resource) ([][]byte, error) {
 	}
 	var objects [][]byte
 	for _, resource := range j.withoutRepeats(resources) {
-		object := resource.Node().AppendJSON(nil)
-		objects = append(objects, object)
+		node := resource.Node()
+		object := node.AppendJSON(nil)
 		apiVersion, kind, name := resource.APIVersion(), resource.Kind(), resource.Name()
 		reason := builtin.WhyUnserved(apiVersion, kind, j.app.KubeVersion)
 		if reason != "" && !slices.Contains(j.app.APIVersions, apiVersion+"/"+kind) {
@@ -46,6 +47,13 @@ func (j *job) check(resources []manifest.Resource) ([][]byte, error) {
 				"the cluster would refuse the object or drop the field; check spelling, indent and quotes",
 				"%s %s: %s", kind, name, fault)
 		}
+		if as == asYAML {
+			var err error
+			if object, err = yamlout.Marshal(node); err != nil {
+				return nil, err
+			}
+		}
+		objects = append(objects, object)
 	}
 	return objects, nil
 }

@@ -17,16 +17,25 @@ import (
 // Any program that can start a worker must be able to be one, a test included. So this cannot wait for main.
 func init() { worker.Serve(prepareWorker) }
 
+// form is how the objects of a Result are given.
+type form int
+
+const (
+	asResources form = iota
+	asYAML
+)
+
 // task is one Application to render, as a worker gets it.
 type task struct {
 	Application []byte
 	Cluster     Cluster
+	Form        form
 	// Config lacks its files, which are shared as Files.
 	Config ConfigRepo
 	Files  worker.FilesID
 }
 
-// outcome is a Result as a worker sends it, with each object as JSON.
+// outcome is a Result as a worker sends it, with each object as JSON, or as YAML if that was asked for.
 type outcome struct {
 	Objects     [][]byte
 	NotRendered []string
@@ -34,10 +43,10 @@ type outcome struct {
 	Err         *worker.Error
 }
 
-func (r *Renderer) renderInWorker(ctx context.Context, app App) (Result, error) {
+func (r *Renderer) renderInWorker(ctx context.Context, app App, as form) (Result, error) {
 	config, pool := r.config, r.session.workers
 	config.Files, config.Local.Ignored, config.Local.CRLF = nil, nil, nil
-	work := task{Application: app.Node().AppendJSON(nil), Cluster: app.Cluster, Config: config,
+	work := task{Application: app.Node().AppendJSON(nil), Cluster: app.Cluster, Form: as, Config: config,
 		Files: pool.Share(r.tree.FS)}
 	sent, err := worker.Run[outcome](ctx, pool, work)
 	if err != nil {
@@ -46,12 +55,16 @@ func (r *Renderer) renderInWorker(ctx context.Context, app App) (Result, error) 
 		return Result{}, sent.Err
 	}
 	result := Result{NotRendered: sent.NotRendered, Warnings: sent.Warnings}
-	result.Resources = make([]manifest.Resource, len(sent.Objects))
 	for i, warning := range result.Warnings { // a code is known by its address
 		result.Warnings[i].Code = diag.Codes[slices.IndexFunc(diag.Codes, func(c *diag.Code) bool {
 			return *c == *warning.Code
 		})]
 	}
+	if as == asYAML {
+		result.Documents = sent.Objects
+		return result, nil
+	}
+	result.Resources = make([]manifest.Resource, len(sent.Objects))
 	for i, object := range sent.Objects {
 		if result.Resources[i], err = manifest.FromJSON(object); err != nil {
 			return Result{}, err
@@ -72,7 +85,7 @@ func prepareWorker(parent *worker.Parent) func(task) (outcome, bool) {
 		application, err := argo.Parse(t.Application)
 		if err == nil {
 			result, err = (&Renderer{session: session, config: t.Config, tree: tree}).
-				render(App{application, t.Cluster})
+				render(App{application, t.Cluster}, t.Form)
 		}
 		if err != nil {
 			result = outcome{Err: worker.Pack(err)}
@@ -81,7 +94,7 @@ func prepareWorker(parent *worker.Parent) func(task) (outcome, bool) {
 	}
 }
 
-func (r *Renderer) render(app App) (result outcome, err error) {
+func (r *Renderer) render(app App, as form) (result outcome, err error) {
 	sources := app.Spec().AllSources()
 	if len(sources) == 0 {
 		return result, errors.New("the Application has no source")
@@ -100,7 +113,7 @@ func (r *Renderer) render(app App) (result outcome, err error) {
 		}
 		all = append(all, resources...)
 	}
-	result.Objects, err = whole.check(all)
+	result.Objects, err = whole.check(all, as)
 	result.Warnings = whole.warnings
 	return result, err
 }

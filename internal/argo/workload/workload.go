@@ -105,6 +105,8 @@ func (a App) namespace() string { return a.Spec().Destination().Namespace().Str(
 // Result is what one Application renders to.
 type Result struct {
 	Resources []manifest.Resource
+	// Documents stand in for Resources when YAML was asked for.
+	Documents [][]byte
 	// NotRendered names the parts that Resources lacks, such as "the git submodule vendor".
 	NotRendered []string
 	Warnings    []Warning
@@ -114,21 +116,29 @@ type Result struct {
 
 // Render renders one Application.
 func (r *Renderer) Render(ctx context.Context, app App) Result {
-	result, err := r.renderInWorker(ctx, app)
-	if err != nil {
-		return Result{Err: redacted{cmp.Or(ctx.Err(), err)}}
-	}
-	return result
+	return r.renderAs(ctx, app, asResources)
 }
 
 // RenderAll renders in parallel and yields each Application's index and result, in order.
 func (r *Renderer) RenderAll(ctx context.Context, apps []App) iter.Seq2[int, Result] {
-	return RenderAllAs(ctx, r, apps, func(result Result) Result { return result })
+	return r.renderAllAs(ctx, apps, asResources)
 }
 
-// RenderAllAs is RenderAll with a last step, such as encoding, that also runs in parallel.
-func RenderAllAs[T any](ctx context.Context, r *Renderer, apps []App, finish func(Result) T) iter.Seq2[int, T] {
-	return parallel.Ordered(ctx, len(apps), r.session.options.Jobs, func(ctx context.Context, i int) T {
-		return finish(r.Render(ctx, apps[i]))
+// RenderAllAsYAML is RenderAll for a caller that only prints. It spares decoding each object once more.
+func (r *Renderer) RenderAllAsYAML(ctx context.Context, apps []App) iter.Seq2[int, Result] {
+	return r.renderAllAs(ctx, apps, asYAML)
+}
+
+func (r *Renderer) renderAllAs(ctx context.Context, apps []App, as form) iter.Seq2[int, Result] {
+	return parallel.Ordered(ctx, len(apps), r.session.options.Jobs, func(ctx context.Context, i int) Result {
+		return r.renderAs(ctx, apps[i], as)
 	})
+}
+
+func (r *Renderer) renderAs(ctx context.Context, app App, as form) Result {
+	result, err := r.renderInWorker(ctx, app, as)
+	if err != nil {
+		return Result{Err: redacted{cmp.Or(ctx.Err(), err)}}
+	}
+	return result
 }

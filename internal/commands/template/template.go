@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 
 	"github.com/google/renameio/v2/maybe"
 
@@ -29,9 +28,6 @@ type Request struct {
 
 // Run writes the workloads of each Application that renders. The findings name those that do not.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) (diag.List, error) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400) // this keeps little and throws away much
-	}
 	session, err := repo.Session(ctx, *r.Fetching)
 	if err != nil {
 		return nil, err
@@ -52,11 +48,11 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (diag.List, er
 	}
 	findings := result.Findings
 	r.Progress(0, len(apps))
-	for i, rendered := range workload.RenderAllAs(ctx, session.Renderer(repo.ConfigRepo(ctx)), apps, encodeWorkloads) {
+	for i, rendered := range session.Renderer(repo.ConfigRepo(ctx)).RenderAllAsYAML(ctx, apps) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		checkout.AddRenderFindings(&findings, applications[i], rendered.Result)
+		checkout.AddRenderFindings(&findings, applications[i], rendered)
 		if rendered.Err == nil { // an empty file would read as an Application without objects
 			if err := r.write(applications[i].Name, rendered); err != nil {
 				return nil, err
@@ -67,31 +63,12 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (diag.List, er
 	return findings.Sorted(), nil
 }
 
-// encodedWorkloads is a result whose resources have become YAML documents.
-type encodedWorkloads struct {
-	workload.Result
-	documents []byte
-}
-
-func encodeWorkloads(result workload.Result) encodedWorkloads {
-	var documents [][]byte
-	for _, resource := range result.Resources {
-		document, err := resource.YAML()
-		if err != nil {
-			return encodedWorkloads{Result: workload.Result{Err: err}}
-		}
-		documents = append(documents, document)
-	}
-	result.Resources = nil
-	return encodedWorkloads{result, bytes.Join(documents, []byte("---\n"))}
-}
-
-func (r Request) write(name string, rendered encodedWorkloads) error {
+func (r Request) write(name string, rendered workload.Result) error {
 	text := fmt.Appendf(nil, "---\n# Application: %s\n", name)
 	for _, what := range rendered.NotRendered {
 		text = fmt.Appendf(text, "# Not rendered: %s\n", words.Printable(what))
 	}
-	text = append(text, rendered.documents...)
+	text = append(text, bytes.Join(rendered.Documents, []byte("---\n"))...)
 	if r.OutDir != "" {
 		return maybe.WriteFile(filepath.Join(r.OutDir, name+".yaml"), text, 0o644)
 	}

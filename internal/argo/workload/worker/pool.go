@@ -3,7 +3,9 @@ package worker
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
@@ -16,6 +18,10 @@ type Limits struct {
 	MemoryBytes int64
 }
 
+// patience is how long a task waits for a worker once each core has one. A further process is costly, and helps only
+// while the others are held up, as by a download.
+const patience = 250 * time.Millisecond
+
 // Pool starts workers as they are needed, and keeps them for the next tasks. It is safe for parallel use.
 type Pool struct {
 	ctx     context.Context
@@ -25,6 +31,7 @@ type Pool struct {
 	busy    chan struct{}
 	idle    chan *process
 	running sync.WaitGroup
+	alive   atomic.Int64
 
 	mu     sync.Mutex
 	ids    map[*repofs.FS]FilesID
@@ -105,13 +112,25 @@ func (p *Pool) take() (*process, error) {
 		return worker, nil
 	default:
 	}
+	if p.alive.Add(1) > int64(runtime.GOMAXPROCS(0)) {
+		select {
+		case worker := <-p.idle:
+			p.alive.Add(-1)
+			return worker, nil
+		case <-time.After(patience):
+		}
+	}
 	p.mu.Lock() // so that Close waits for it
 	defer p.mu.Unlock()
 	worker, err := start(p.ctx, p.limits.MemoryBytes)
 	if err != nil {
+		p.alive.Add(-1)
 		return nil, fmt.Errorf("starting a process to render in: %w", err)
 	}
-	p.running.Go(worker.wait)
+	p.running.Go(func() {
+		worker.wait()
+		p.alive.Add(-1)
+	})
 	return worker, nil
 }
 

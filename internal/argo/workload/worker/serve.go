@@ -32,7 +32,7 @@ func Serve[Task, Result any](prepare func(*Parent) func(Task) (result Result, is
 	os.Stdout, os.Stderr = nil, nil
 	log.SetOutput(io.Discard)
 	debug.SetMaxStack(maxStackBytes)
-	debug.SetGCPercent(400) // rendering keeps little and throws away much
+	debug.SetGCPercent(150) // rendering throws away much; more than this costs as much in page faults as it saves
 	debug.SetMemoryLimit(int64(limit / 4 * 3))
 	go watchMemory(limit)
 
