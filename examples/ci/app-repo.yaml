@@ -11,6 +11,7 @@ jobs:
   review:
     runs-on: ubuntu-latest
     env:
+      FANOUT_VERSION: v1.0.0 # the one that your generator runs
       ARGOCD_FANOUT_FLEET_REPO: https://github.com/example/platform.git
       GH_TOKEN: ${{ secrets.FLEET_READ_TOKEN }} # may read the platform's repo
     steps:
@@ -26,8 +27,7 @@ jobs:
 
       - name: Install
         run: |
-          # Pin the version that your generator runs.
-          go install github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@latest
+          go install "github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@$FANOUT_VERSION"
           gh auth setup-git
 
       - name: Validate
