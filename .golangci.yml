@@ -40,6 +40,13 @@ linters:
           files: ["**/internal/base/**", "**/internal/repo/**", "**/internal/argo/**", "**/internal/core/**", "**/internal/checkout/**", "**/internal/commands/**"]
           deny:
             - { pkg: github.com/argocd-fanout/argocd-fanout/internal/cli, desc: it is on a higher floor }
+        commands-apart:
+          files: ["**/internal/commands/*/**"]
+          list-mode: lax
+          allow:
+            - github.com/argocd-fanout/argocd-fanout/internal/commands/importer/appfile
+          deny:
+            - { pkg: github.com/argocd-fanout/argocd-fanout/internal/commands, desc: what two commands share belongs on a lower floor }
         pure:
           files: ["**/internal/base/**", "**/internal/core/**", "**/render/**", "!$test"]
           deny:

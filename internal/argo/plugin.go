@@ -26,3 +26,7 @@ func (s *Spec) UnwrappedSources() []*Source {
 	}
 	return sources
 }
+
+// MaxMessageBytes is the longest error text for Argo CD, with room to spare under 16 KiB.
+// Argo CD copies the text into an object's status, and shows nothing if that fails.
+const MaxMessageBytes = 15 << 10

@@ -3,8 +3,9 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/fleetedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 func newClusterCommand(c *console) *cobra.Command {
@@ -29,7 +30,7 @@ A glob for NAME, or --selector, updates all the clusters that it matches.`,
   argocd-fanout cluster add edge-1 --zone edge --vault-mount kv --vault-path clusters/edge-1 -o json
   argocd-fanout cluster add prod-eu --unset labels.canary`,
 	}
-	var add edit.AddCluster
+	var add fleetedit.AddCluster
 	addSelectorFlag(cmd, &add.Selector, 0)
 	cmd.Args = cobra.MatchAll(cmd.Args, cobra.MaximumNArgs(1))
 	own := cmd.Flags()
@@ -58,7 +59,7 @@ A glob for NAME, or --selector, updates all the clusters that it matches.`,
 		}
 	}
 	flags := addEditFlags(cmd)
-	cmd.ValidArgsFunction = onlyFirst(flags.complete(pick.ClusterNames))
+	cmd.ValidArgsFunction = onlyFirst(flags.complete(selection.ClusterNames))
 	_ = cmd.RegisterFlagCompletionFunc("zone", flags.complete(zoneNames)) // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		add.Name, add.ExternalSecret.StoreKind = optionalArg(args, 0), kind.value
@@ -77,13 +78,13 @@ Each app's onRemove then says what becomes of its workloads.`,
 		Example: `  argocd-fanout cluster remove prod-eu -o json
   argocd-fanout cluster remove 'edge-*' --disable-apps --dry-run`,
 	}
-	var remove edit.RemoveCluster
+	var remove fleetedit.RemoveCluster
 	addSelectorFlag(cmd, &remove.Selector, 0)
 	cmd.Flags().BoolVar(&remove.DisableApps, "disable-apps", false,
 		"Also take every app of this repo off the clusters.")
 	flags := addEditFlags(cmd)
 	flags.repo.overAllRepos(cmd, c)
-	cmd.ValidArgsFunction = onlyFirst(flags.complete(pick.ClusterNames))
+	cmd.ValidArgsFunction = onlyFirst(flags.complete(selection.ClusterNames))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		remove.Names = args
 		return c.runEdit(cmd, flags, func(string) edit.Edit { return remove })

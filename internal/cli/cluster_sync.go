@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/status"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/fleetedit"
 )
 
 func newClusterSyncCommand(c *console) *cobra.Command {
@@ -36,11 +36,11 @@ and --live takes "kubectl get secrets -l argocd.argoproj.io/secret-type=cluster 
 		flags.repo.local = flags.repo.local || !*prune // only a removal needs the listed repos
 		differs := false
 		err := c.editCheckout(cmd, flags, func(ctx context.Context, repo *checkout.Checkout) (*edit.Outcome, error) {
-			known, err := status.KnownClusters(ctx, *sources, *zone, repo.Options.Namespace)
+			known, err := fleetedit.KnownClusters(ctx, *sources, *zone, repo.Options.Namespace)
 			if err != nil {
 				return nil, err
 			}
-			outcome, err := edit.Run(ctx, repo, edit.SyncClusters{Known: known, Prune: *prune}, flags.dryRun)
+			outcome, err := edit.Run(ctx, repo, fleetedit.SyncClusters{Known: known, Prune: *prune}, flags.dryRun)
 			differs = err == nil && len(outcome.Files) > 0
 			return outcome, err
 		})

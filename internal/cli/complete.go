@@ -10,8 +10,8 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 // lister names things of one kind in a repo. It works on a run that failed, too.
@@ -59,7 +59,7 @@ func (f *repoFlags) complete(list lister) cobra.CompletionFunc {
 
 // addCompletions lets the shell complete those flags of the command that name things in the repo.
 func (f *repoFlags) addCompletions(cmd *cobra.Command) {
-	listers := map[string]lister{"app": pick.AppNames, "cluster": pick.ClusterNames,
+	listers := map[string]lister{"app": selection.AppNames, "cluster": selection.ClusterNames,
 		"team": teamNames, "zone": zoneNames}
 	for _, p := range f.parameters {
 		if list := listers[p.parameter.Name]; list != nil {
@@ -72,7 +72,7 @@ func (f *repoFlags) addCompletions(cmd *cobra.Command) {
 func (f *repoFlags) completeAppClusterFolder(
 	cmd *cobra.Command, args []string, typed string,
 ) ([]string, cobra.ShellCompDirective) {
-	if listers := []lister{pick.AppNames, pick.ClusterNames}; len(args) < len(listers) {
+	if listers := []lister{selection.AppNames, selection.ClusterNames}; len(args) < len(listers) {
 		return f.complete(listers[len(args)])(cmd, nil, typed)
 	}
 	return completeFolders(cmd, args, typed)
@@ -88,7 +88,7 @@ func (f *editFlags) complete(list lister) cobra.CompletionFunc {
 func (f *editFlags) completeAppThen(list lister) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		if len(args) == 0 {
-			return f.complete(pick.AppNames)(cmd, args, typed)
+			return f.complete(selection.AppNames)(cmd, args, typed)
 		}
 		return f.complete(list)(cmd, args, typed)
 	}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff/compare"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
 )
 
 const statusFailOn exitStatus = 3
@@ -30,7 +30,7 @@ and "delete" only where Argo CD will delete workloads, a project or a cluster's 
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeFolders,
 	}
-	request := compare.Request{Progress: c.progress("Rendering")}
+	request := diff.Request{Progress: c.progress("Rendering")}
 	cmd.Flags().StringVar(&request.Base, "base", "", "Compare with the merge base of HEAD and `REV`. Required.")
 	cmd.Flags().StringVar(&request.Head, "head", "", "Compare --base itself with `REV`, and not with the working tree.")
 	cmd.Flags().BoolVar(&request.Workloads, "workloads", false,
@@ -41,7 +41,7 @@ and "delete" only where Argo CD will delete workloads, a project or a cluster's 
 	request.Fetching = addFetchFlags(cmd)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return request.Check() }
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
-		report, findings, err := compare.Run(ctx, repo, request)
+		report, findings, err := diff.Run(ctx, repo, request)
 		if err == nil && report != nil {
 			err = c.print(report, format.value, func() string { return report.Text(c.stdout.wantsColour()) })
 		}

@@ -7,8 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/appedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 const whereHelp = `
@@ -36,7 +38,7 @@ func (c *console) addTargetRun(cmd *cobra.Command, build func(edit.Target) edit.
 	addSelectorFlag(cmd, &target.Selector, 1)
 	cmd.Flags().BoolVar(&target.Force, "force", false, "Also change other apps that share the file through a symlink.")
 	flags := addEditFlags(cmd)
-	cmd.ValidArgsFunction = flags.completeAppThen(pick.WhereNames)
+	cmd.ValidArgsFunction = flags.completeAppThen(selection.WhereNames)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		target.App, target.Clusters = args[0], args[1:]
 		return c.runEdit(cmd, flags, func(string) edit.Edit { return build(target) })
@@ -51,7 +53,7 @@ func newEnableCommand(c *console) *cobra.Command {
 		Long:  "Give an app an Application on each cluster.",
 		Example: `  argocd-fanout enable events staging
   argocd-fanout enable -C apps events prod-eu prod-us --dry-run`,
-	}, func(t edit.Target) edit.Edit { return edit.Enable(t) })
+	}, func(t edit.Target) edit.Edit { return appedit.Enable(t) })
 }
 
 func newDisableCommand(c *console) *cobra.Command {
@@ -61,7 +63,7 @@ func newDisableCommand(c *console) *cobra.Command {
 		Long: `Take an app's Application away from each cluster, and say what becomes of its workloads.
 They are left running unless the app's onRemove says otherwise. To only stop syncs, use pause.`,
 		Example: "  argocd-fanout disable events staging --dry-run",
-	}, func(t edit.Target) edit.Edit { return edit.Disable(t) })
+	}, func(t edit.Target) edit.Edit { return appedit.Disable(t) })
 }
 
 func newPauseCommand(c *console) *cobra.Command {
@@ -71,7 +73,7 @@ func newPauseCommand(c *console) *cobra.Command {
 		Long:  "Turn automated sync off for an app on each cluster. Its Application and its workloads stay.",
 		Example: `  argocd-fanout pause events prod-eu
   argocd-fanout pause '*' --selector region=eu`,
-	}, func(t edit.Target) edit.Edit { return edit.Pause(t) })
+	}, func(t edit.Target) edit.Edit { return appedit.Pause(t) })
 }
 
 func newResumeCommand(c *console) *cobra.Command {
@@ -80,7 +82,7 @@ func newResumeCommand(c *console) *cobra.Command {
 		Short:   "Undo a pause",
 		Long:    "Let an app sync on each cluster as its syncPolicy says. This is refused while an override of the fleet pauses it.",
 		Example: "  argocd-fanout resume events prod-eu",
-	}, func(t edit.Target) edit.Edit { return edit.Resume(t) })
+	}, func(t edit.Target) edit.Edit { return appedit.Resume(t) })
 }
 
 func newSetCommand(c *console) *cobra.Command {
@@ -95,7 +97,7 @@ A cluster's pin goes into its entry. That of a stage or a selector goes into "se
   argocd-fanout set events staging --chart-revision 2.5.0 --values-revision develop
   argocd-fanout set events staging --unset chart-revision,image:api`,
 	}
-	set := edit.Set{Images: map[string]string{}}
+	set := promotion.Set{Images: map[string]string{}}
 	images := cmd.Flags().StringArray(imageFlag, nil,
 		"An image's tag, as `[NAME=]TAG`. The name may be left out if there is one image. May be repeated.")
 	cmd.Flags().StringVar(&set.ChartRevision, chartFlag, "", "The chart's version, or the source's git `REVISION`.")

@@ -5,10 +5,11 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit/jsonedit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/fleetedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 func newEnvironmentCommand(c *console) *cobra.Command {
@@ -23,7 +24,7 @@ func newEnvironmentCommand(c *console) *cobra.Command {
 }
 
 // addEnvironmentRun finishes a command that picks one of a team's environments.
-func (c *console) addEnvironmentRun(cmd *cobra.Command, build func(edit.Environment) edit.Edit) *cobra.Command {
+func (c *console) addEnvironmentRun(cmd *cobra.Command, build func(fleetedit.Environment) edit.Edit) *cobra.Command {
 	match := cmd.Flags().String("match", "",
 		"The environment's clusters, as a selector over their `LABELS`. Empty is all.")
 	cluster := cmd.Flags().String("cluster", "", "Short for --match name=`NAME`.")
@@ -34,9 +35,9 @@ func (c *console) addEnvironmentRun(cmd *cobra.Command, build func(edit.Environm
 		flags.repo.overAllRepos(cmd, c)
 	}
 	cmd.Args, cmd.ValidArgsFunction = cobra.ExactArgs(1), onlyFirst(flags.complete(teamNames))
-	_ = cmd.RegisterFlagCompletionFunc("cluster", flags.complete(pick.ClusterNames)) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("cluster", flags.complete(selection.ClusterNames)) // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		picked := edit.Environment{Team: args[0], Namespace: *namespace}
+		picked := fleetedit.Environment{Team: args[0], Namespace: *namespace}
 		if *cluster != "" {
 			picked.Match = new(config.NameLabel + "=" + names.LabelValue(*cluster))
 		} else if cmd.Flags().Changed("match") {
@@ -56,7 +57,7 @@ its match and its namespace. For one that is there already, settings that no fla
 		Example: `  argocd-fanout environment add shop --match env=prod --quota requests.cpu=8 --read-write shop-developers
   argocd-fanout environment add search --cluster edge-1 --team-path teams/search --team-project search-edge-1 -o json`,
 	}
-	var add edit.AddEnvironment
+	var add fleetedit.AddEnvironment
 	own := cmd.Flags()
 	own.StringVar(&add.Project, "project", "", "The AppProject's `NAME`. Default: {{team}}-{{cluster}}.")
 	own.Var(pairsFlag{&add.Labels}, "label", "A label of the namespace. May be repeated.")
@@ -88,7 +89,7 @@ its match and its namespace. For one that is there already, settings that no fla
 		add.VaultAuth = spec.Value()
 		return nil
 	}
-	return c.addEnvironmentRun(cmd, func(picked edit.Environment) edit.Edit {
+	return c.addEnvironmentRun(cmd, func(picked fleetedit.Environment) edit.Edit {
 		add.Environment = picked
 		return add
 	})
@@ -101,5 +102,5 @@ func newEnvironmentRemoveCommand(c *console) *cobra.Command {
 		Long: `Take an environment out of the fleet file, and say what becomes of its namespaces. The team stays.
 This is refused while an app uses one of its projects. --match and --namespace pick one of a team's several.`,
 		Example: "  argocd-fanout environment remove shop --match env=prod --dry-run",
-	}, func(picked edit.Environment) edit.Edit { return edit.RemoveEnvironment(picked) })
+	}, func(picked fleetedit.Environment) edit.Edit { return fleetedit.RemoveEnvironment(picked) })
 }

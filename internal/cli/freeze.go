@@ -3,17 +3,18 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/fleetedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 // addFreezeRun finishes a command that takes WHERE….
-func (c *console) addFreezeRun(cmd *cobra.Command, scope *edit.FreezeScope, build func() edit.Edit) *cobra.Command {
+func (c *console) addFreezeRun(cmd *cobra.Command, scope *fleetedit.FreezeScope, build func() edit.Edit) *cobra.Command {
 	addSelectorFlag(cmd, &scope.Selector, 0)
 	flags := addEditFlags(cmd)
-	cmd.ValidArgsFunction = flags.complete(pick.WhereNames)
-	_ = cmd.RegisterFlagCompletionFunc("app", flags.complete(pick.AppNames)) // the flag exists
-	_ = cmd.RegisterFlagCompletionFunc("team", flags.complete(teamNames))    // and so does this one
+	cmd.ValidArgsFunction = flags.complete(selection.WhereNames)
+	_ = cmd.RegisterFlagCompletionFunc("app", flags.complete(selection.AppNames)) // the flag exists
+	_ = cmd.RegisterFlagCompletionFunc("team", flags.complete(teamNames))         // and so does this one
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		scope.Clusters = args
 		return c.runEdit(cmd, flags, func(string) edit.Edit { return build() })
@@ -30,7 +31,7 @@ and promote refuses it. WHERE is a cluster, a stage or a glob of clusters.`,
 		Example: `  argocd-fanout freeze production --reason 'Winter sale, until Monday'
   argocd-fanout freeze '*' --team payments --reason 'Incident 4711'`,
 	}
-	var freeze edit.Freeze
+	var freeze fleetedit.Freeze
 	cmd.Flags().StringVar(&freeze.Reason, "reason", "", "`TEXT` that says why.")
 	cmd.Flags().StringSliceVar(&freeze.Teams, "team", nil, "Only the apps of these `TEAMS`.")
 	cmd.Flags().StringSliceVar(&freeze.Apps, "app", nil, "Only these `APPS`, by name or glob.")
@@ -47,8 +48,8 @@ An app that was paused by itself stays paused.`,
 		Example: `  argocd-fanout unfreeze production
   argocd-fanout unfreeze prod-eu --app checkout`,
 	}
-	var scope edit.FreezeScope
+	var scope fleetedit.FreezeScope
 	cmd.Flags().StringSliceVar(&scope.Teams, "team", nil, "Lift only the freezes that were made for these `TEAMS`.")
 	cmd.Flags().StringSliceVar(&scope.Apps, "app", nil, "Let only these `APPS` through, by name or glob.")
-	return c.addFreezeRun(cmd, &scope, func() edit.Edit { return edit.Unfreeze(scope) })
+	return c.addFreezeRun(cmd, &scope, func() edit.Edit { return fleetedit.Unfreeze(scope) })
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/sidecar"
 )
 
@@ -19,7 +20,7 @@ It prints everything or nothing, and needs neither git nor a .git folder to expa
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings, failed := sidecar.Generate(cmd.Context(), c.stdout)
-			fmt.Fprint(c.stderr, findings.TextWithin(sidecar.MaxStderrBytes))
+			fmt.Fprint(c.stderr, findings.TextWithin(argo.MaxMessageBytes))
 			if failed {
 				fmt.Fprintln(c.stderr, findings.FailureLine())
 				return statusFailed

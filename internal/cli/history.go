@@ -7,9 +7,10 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/history"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 func newHistoryCommand(c *console) *cobra.Command {
@@ -27,7 +28,7 @@ It follows a moved app file, and passes over commits at which the app's files ha
 	cmd.Flags().StringVarP(&request.Selector, "selector", "l", "", "Only the clusters that match these `LABELS`.")
 	cmd.Flags().UintVarP(&request.Limit, "limit", "n", 0, "At most `N` releases for each cluster. Default: all.")
 	flags := addStartFlags(cmd)
-	cmd.ValidArgsFunction = flags.completeAppThen(pick.WhereNames)
+	cmd.ValidArgsFunction = flags.completeAppThen(selection.WhereNames)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		repo, err := checkout.Open(cmd.Context(), flags.request())
 		if err != nil {
@@ -62,7 +63,7 @@ Once this is committed, a repeat goes one release further back; with --to it cha
 		Example: `  argocd-fanout rollback checkout canary --reason 'errors on payment'
   argocd-fanout rollback checkout prod-eu --to 3f2a9c1`,
 	}
-	var rollback edit.Rollback
+	var rollback promotion.Rollback
 	cmd.Flags().StringVar(&rollback.To, "to", "", "Go back to the releases at this `COMMIT`, as history lists it.")
 	cmd.Flags().StringVar(&rollback.Reason, "reason", "", "`TEXT` to keep with the rejected release.")
 	return c.addTargetRun(cmd, func(t edit.Target) edit.Edit {

@@ -7,8 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/appedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 func newInitCommand(c *console) *cobra.Command {
@@ -23,7 +24,7 @@ The file's "$schema" points to a copy of the schema in .argocd-fanout at the rep
   argocd-fanout init apps/web staging prod --automated --create-namespace
   argocd-fanout init --fleet staging prod`,
 	}
-	var app edit.InitApp
+	var app appedit.InitApp
 	own := cmd.Flags()
 	fleet := own.Bool("fleet", false, "Write a fleet file, with the clusters that app files name in its inventory.")
 	own.StringVar(&app.RepoURL, "repo", "", "The `URL` of the chart repository or git repo. Default: the config repo.")
@@ -50,7 +51,7 @@ The file's "$schema" points to a copy of the schema in .argocd-fanout at the rep
 		if len(args) == 0 && !*fleet {
 			return completeFolders(cmd, args, typed)
 		}
-		return flags.complete(pick.ClusterNames)(cmd, args, typed)
+		return flags.complete(selection.ClusterNames)(cmd, args, typed)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		switch folder := optionalArg(args, 0); {
@@ -66,7 +67,7 @@ The file's "$schema" points to a copy of the schema in .argocd-fanout at the rep
 		}
 		return c.runEdit(cmd, flags, func(here string) edit.Edit {
 			if *fleet {
-				return edit.InitFleet{Dir: here, Clusters: args, Schema: app.Schema}
+				return appedit.InitFleet{Dir: here, Clusters: args, Schema: app.Schema}
 			}
 			app.Dir, app.Clusters = path.Join(here, filepath.ToSlash(optionalArg(args, 0))), args[min(1, len(args)):]
 			return app

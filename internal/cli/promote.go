@@ -8,9 +8,10 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/rollout"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 func newPromoteCommand(c *console) *cobra.Command {
@@ -30,8 +31,8 @@ gets its commit, and a target on another branch stays there if the app's files a
   argocd-fanout promote checkout --tidy`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	var promote edit.Promote
-	own, parts := cmd.Flags(), []string{edit.OnlyChart, edit.OnlyValues, edit.OnlyImages}
+	var promote promotion.Promote
+	own, parts := cmd.Flags(), []string{promotion.OnlyChart, promotion.OnlyValues, promotion.OnlyImages}
 	own.StringVar(&promote.From, "from", "", "`WHERE` to copy from. Default: the stage before.")
 	own.StringSliceVar(&promote.To, "to", nil, "`WHERE` to copy to. Default: the next stage.")
 	own.StringVarP(&promote.Selector, "selector", "l", "", "Copy only to the clusters that match these `LABELS`.")
@@ -51,9 +52,9 @@ gets its commit, and a target on another branch stays there if the app's files a
 	addWaiverFlags(cmd, &waivers)
 	offerWords(cmd, "only", parts...)
 	flags, monitor := addEditFlags(cmd), addMonitorFlags(cmd)
-	cmd.ValidArgsFunction = flags.completeAppThen(pick.WhereNames)
+	cmd.ValidArgsFunction = flags.completeAppThen(selection.WhereNames)
 	for _, name := range []string{"from", "to"} {
-		_ = cmd.RegisterFlagCompletionFunc(name, flags.complete(pick.WhereNames)) // the flags exist
+		_ = cmd.RegisterFlagCompletionFunc(name, flags.complete(selection.WhereNames)) // the flags exist
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 1 && len(promote.To) == 0 {

@@ -3,7 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/fleetedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -28,7 +29,7 @@ The repo is not read; validate and diff do that.`,
   argocd-fanout repo add shop https://git.example.com/shop/cart.git --revision release --dir deploy`,
 		Args: cobra.ExactArgs(2),
 	}
-	var add edit.AddRepo
+	var add fleetedit.AddRepo
 	cmd.Flags().StringVar(&add.Revision, "revision", "", "The `REVISION` of that repo to deploy. Default: main.")
 	cmd.Flags().StringVar(&add.Dir, "dir", "", "The `FOLDER` of that repo to scan. Default: all of it.")
 	flags := addEditFlags(cmd)
@@ -49,7 +50,7 @@ diff shows what becomes of each.`,
 		Example: "  argocd-fanout repo remove https://git.example.com/shop/cart.git --dir deploy",
 		Args:    cobra.ExactArgs(1),
 	}
-	var remove edit.RemoveRepo
+	var remove fleetedit.RemoveRepo
 	cmd.Flags().StringVar(&remove.Dir, "dir", "", "The `FOLDER`, if the repo is listed with several.")
 	flags := addEditFlags(cmd)
 	cmd.ValidArgsFunction = onlyFirst(flags.complete(repoURLs))

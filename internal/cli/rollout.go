@@ -9,10 +9,10 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/rollout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/status"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 func addWaiverFlags(cmd *cobra.Command, w *rollout.Waivers) {
@@ -25,7 +25,7 @@ func addWaiverFlags(cmd *cobra.Command, w *rollout.Waivers) {
 func (c *console) promoteIfHealthy(cmd *cobra.Command, f *editFlags,
 	run func(context.Context, *checkout.Checkout) (*edit.Outcome, error)) error {
 	err := c.editCheckout(cmd, f, run)
-	if shut, is := errors.AsType[*status.NotHealthy](err); is && f.format.value == "json" {
+	if shut, is := errors.AsType[*observe.NotHealthy](err); is && f.format.value == "json" {
 		_ = diag.WriteIndented(c.stdout, (&edit.Refusal{Message: shut.Reason}).Report(f.dryRun)) // Main reports a failed write
 	}
 	return c.endUnhealthy(err)
@@ -59,7 +59,7 @@ replaced, out of time, or not yet with --once; 1 refused, as by a freeze.`,
 	addWaiverFlags(cmd, &request.Waivers)
 	flags := addStartFlags(cmd)
 	monitor := addMonitorFlags(cmd)
-	cmd.ValidArgsFunction = onlyFirst(flags.complete(pick.AppNames))
+	cmd.ValidArgsFunction = onlyFirst(flags.complete(selection.AppNames))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if request.Timeout < 0 {
 			return diag.Usagef("--timeout cannot be negative")

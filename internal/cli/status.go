@@ -12,22 +12,22 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/status"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
 )
 
 const statusNotHealthy exitStatus = 4
 
 // addMonitorFlags adds the flags for live state and the repos that it names, and gives what makes a Monitor of them.
-func addMonitorFlags(cmd *cobra.Command) func(*checkout.Checkout) *status.Monitor {
+func addMonitorFlags(cmd *cobra.Command) func(*checkout.Checkout) *observe.Monitor {
 	sources, fetching := addLiveFlags(cmd, true), addCacheFlags(cmd)
-	return func(repo *checkout.Checkout) *status.Monitor {
-		return &status.Monitor{Repo: repo, Live: *sources, Fetching: *fetching}
+	return func(repo *checkout.Checkout) *observe.Monitor {
+		return &observe.Monitor{Repo: repo, Live: *sources, Fetching: *fetching}
 	}
 }
 
 // endUnhealthy turns the error of a wait or a gate into its exit status.
 func (c *console) endUnhealthy(err error) error {
-	if unhealthy, is := errors.AsType[*status.NotHealthy](err); is {
+	if unhealthy, is := errors.AsType[*observe.NotHealthy](err); is {
 		fmt.Fprintln(c.stderr, "not healthy:", printableLines(unhealthy.Reason))
 		return statusNotHealthy
 	}
@@ -68,7 +68,7 @@ or if a file has errors. The apps whose files have none are shown all the same.`
 		if *watch && format.value != "text" {
 			return diag.Usagef("--watch prints only text")
 		}
-		result, err := c.expand(ctx, repo, status.Scope)
+		result, err := c.expand(ctx, repo, observe.Scope)
 		if errors.Is(err, statusFailed) && !*watch {
 			if report := monitor(repo).LookPastErrors(ctx); report != nil {
 				err = cmp.Or(c.printStatus(report, format.value), err)
@@ -88,18 +88,18 @@ or if a file has errors. The apps whose files have none are shown all the same.`
 			return err
 		}
 		if *check && !report.AllHealthy() {
-			return c.endUnhealthy(status.NotHealthyf("%s", report.Summary()))
+			return c.endUnhealthy(observe.NotHealthyf("%s", report.Summary()))
 		}
 		return report.Blind()
 	})
 	return cmd
 }
 
-func (c *console) printStatus(report *status.Report, format string) error {
+func (c *console) printStatus(report *observe.Report, format string) error {
 	return c.print(report, format, func() string { return report.Text(c.stdout.tableWidth()) })
 }
 
-func (c *console) showWatched(now, before *status.Report) {
+func (c *console) showWatched(now, before *observe.Report) {
 	const clearScreen = "\x1b[H\x1b[2J"
 	changes := now.Changes(before)
 	switch {

@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/fleetedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
 )
 
@@ -31,7 +32,7 @@ For a team that is there already, a list that a flag gives replaces the old one,
   argocd-fanout team add shop --unset allow.clusters`,
 		Args: cobra.ExactArgs(1),
 	}
-	var add edit.AddTeam
+	var add fleetedit.AddTeam
 	own := cmd.Flags()
 	own.Var(globsFlag{&add.Paths}, "path", "The team's folders in this repo.")
 	own.StringArrayVar(&add.Repos, "repo", nil, "The `URL` of a repo of its own. May be repeated.")
@@ -64,7 +65,7 @@ func newTeamRemoveCommand(c *console) *cobra.Command {
 	flags := addEditFlags(cmd)
 	cmd.ValidArgsFunction = onlyFirst(flags.complete(teamNames))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return c.runEdit(cmd, flags, func(string) edit.Edit { return edit.RemoveTeam{Name: args[0]} })
+		return c.runEdit(cmd, flags, func(string) edit.Edit { return fleetedit.RemoveTeam{Name: args[0]} })
 	}
 	return cmd
 }

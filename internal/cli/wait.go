@@ -9,9 +9,9 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/status"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 func newWaitCommand(c *console) *cobra.Command {
@@ -41,14 +41,14 @@ Where it may, this asks Argo CD to look at git at once. The exit status is 4 unl
 			if err != nil {
 				return err
 			}
-			picked, err := status.PickOf(result, repo.Options.Dir, args[0], args[1:])
+			picked, err := observe.PickOf(result, repo.Options.Dir, args[0], args[1:])
 			if err != nil {
 				return err
 			}
-			if !pick.IsGlob(args[0]) {
+			if !selection.IsGlob(args[0]) {
 				repo.TakeRepoFaults() // they are of other apps
 			}
-			report, err := monitor(repo).Wait(ctx, result, picked, *timeout, func(now, before *status.Report) {
+			report, err := monitor(repo).Wait(ctx, result, picked, *timeout, func(now, before *observe.Report) {
 				fmt.Fprint(progress, now.Changes(before))
 			})
 			if report != nil && format.value == "json" {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/diff"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
@@ -183,8 +183,8 @@ func (im *importer) warnOfRemovals(d *draft) {
 	if before.Failed() || after.Failed() {
 		return
 	}
-	for _, change := range diff.Compare(before, after, im.Root.Revision).Changes() {
-		if change.Kind == "Application" && (change.Action == diff.Removed || change.Action == diff.Renamed) {
+	for _, change := range compare.Compare(before, after, im.Root.Revision).Changes() {
+		if change.Kind == "Application" && (change.Action == compare.Removed || change.Action == compare.Renamed) {
 			im.Findings.Add(diag.ImportCaveat, diag.AtPath(d.Path),
 				"the replaced file gave the Application %q, and the new one does not: %s",
 				change.Before.Name, change.Effects[0].Message).WithHint("to keep it, add it to the input")

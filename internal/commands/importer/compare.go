@@ -28,7 +28,7 @@ func differences(wanted, got *argo.Application) []string {
 		}
 		return source
 	}))
-	return compare("", canonical(wanted), canonical(got.WithSpec(spec)))
+	return compareAt("", canonical(wanted), canonical(got.WithSpec(spec)))
 }
 
 // withValuesAsIn takes helm.values for the valuesObject that is wanted, if Helm reads the same from both.
@@ -55,20 +55,20 @@ func (a *application) differencesFrom(object expand.Object) []string {
 	return differences(a.authored, authoredFields(got))
 }
 
-func compare(path string, wanted, got *jsondoc.Node) (found []string) {
+func compareAt(path string, wanted, got *jsondoc.Node) (found []string) {
 	switch {
 	case wanted == nil && got == nil, wanted != nil && got != nil && wanted.JSON() == got.JSON():
 		return nil
 	case wanted.Is(jsondoc.Object) && got.Is(jsondoc.Object):
 		for _, m := range jsondoc.Overlay(wanted, got).Members {
 			below := strings.TrimPrefix(path+"."+m.Key, ".")
-			found = append(found, compare(below, wanted.Raw(m.Key), got.Raw(m.Key))...)
+			found = append(found, compareAt(below, wanted.Raw(m.Key), got.Raw(m.Key))...)
 		}
 		return found
 	case strings.HasSuffix(path, ".sources") && wanted.Len() == got.Len():
 		for i := range wanted.Len() {
 			below := fmt.Sprintf("%s[%d]", path, i)
-			found = append(found, compare(below, wanted.Members[i].Value, got.Members[i].Value)...)
+			found = append(found, compareAt(below, wanted.Members[i].Value, got.Members[i].Value)...)
 		}
 		return found
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskwrite"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )

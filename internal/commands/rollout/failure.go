@@ -9,8 +9,9 @@ import (
 	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/status"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
 )
 
 const rollbackVerb = "Roll back "
@@ -28,7 +29,7 @@ func (r *run) onFailure(ctx context.Context, t *turn, ruling ruling) (*move, err
 	if !r.RollsBack {
 		return stop("")
 	}
-	blamed := slices.DeleteFunc(slices.Clone(ruling.bad), func(c *status.Cell) bool { return r.excuse(t, c) != "" })
+	blamed := slices.DeleteFunc(slices.Clone(ruling.bad), func(c *observe.Cell) bool { return r.excuse(t, c) != "" })
 	if len(blamed) == 0 {
 		return stop(r.excuse(t, ruling.bad[0]))
 	}
@@ -40,14 +41,14 @@ func (r *run) onFailure(ctx context.Context, t *turn, ruling ruling) (*move, err
 	}
 	fleet := r.result.Fleet
 	clusters := slices.DeleteFunc(slices.Clone(t.gate.clusters), func(name string) bool {
-		return !slices.ContainsFunc(blamed, func(c *status.Cell) bool {
+		return !slices.ContainsFunc(blamed, func(c *observe.Cell) bool {
 			return fleet.StageOf(c.Cluster) == fleet.StageOf(name)
 		})
 	})
 	slices.Sort(clusters)
 	clusters = slices.Compact(clusters)
 	release, cause := blamed[0].Placement().Release(), fmt.Sprintf("%s was %s", blamed[0].Name, blamed[0].State)
-	rollback := edit.Rollback{Target: edit.Target{Subject: edit.Subject{App: t.dir}, Clusters: clusters}, Reason: cause}
+	rollback := promotion.Rollback{Target: edit.Target{Subject: edit.Subject{App: t.dir}, Clusters: clusters}, Reason: cause}
 	outcome, err := edit.Run(ctx, r.monitor.Repo, rollback, true)
 	if refusal, is := errors.AsType[*edit.Refusal](err); is {
 		return stop(describe(*refusal, "rollback"))
@@ -66,7 +67,7 @@ func (r *run) onFailure(ctx context.Context, t *turn, ruling ruling) (*move, err
 }
 
 // excuse says why a failure is not the release's, or is "".
-func (r *run) excuse(t *turn, c *status.Cell) string {
+func (r *run) excuse(t *turn, c *observe.Cell) string {
 	v := c.Verdict()
 	trial := time.Hour + paceOf(r.result.Fleet, c.Stage).Soak
 	isOver := t.step == nil && t.refusal == nil

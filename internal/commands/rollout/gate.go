@@ -10,11 +10,12 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/status"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 // Waivers are what a gate may pass over.
@@ -42,7 +43,7 @@ func (g gate) takes(p *expand.Placement) bool {
 	return p != nil && p.File == g.file && slices.Contains(g.clusters, p.Cluster)
 }
 
-func pickOf(gates []gate) status.Pick {
+func pickOf(gates []gate) observe.Pick {
 	return func(p *expand.Placement) bool {
 		return slices.ContainsFunc(gates, func(g gate) bool { return g.takes(p) })
 	}
@@ -53,19 +54,19 @@ type ruling struct {
 	// obstacle is "" if the gate is open. It has a line for each cause.
 	obstacle string
 	// bad are the cells that are degraded or failed.
-	bad []*status.Cell
+	bad []*observe.Cell
 	// soaked is when the last soak ends, if nothing else is in the way.
 	soaked time.Time
 }
 
-func (g gate) rule(report *status.Report, fleet *config.Fleet, now time.Time) (r ruling) {
-	cells := slices.DeleteFunc(slices.Clone(report.Cells), func(c *status.Cell) bool { return !g.takes(c.Placement()) })
+func (g gate) rule(report *observe.Report, fleet *config.Fleet, now time.Time) (r ruling) {
+	cells := slices.DeleteFunc(slices.Clone(report.Cells), func(c *observe.Cell) bool { return !g.takes(c.Placement()) })
 	if len(cells) == 0 {
 		return ruling{obstacle: "no cluster is left to vouch for the release"}
 	}
-	r.bad = slices.DeleteFunc(slices.Clone(cells), func(c *status.Cell) bool { return !c.State.IsBad() })
-	if slices.ContainsFunc(cells, func(c *status.Cell) bool { return c.State != live.Healthy }) {
-		r.obstacle = strings.TrimSpace(status.Reasons(cells) + report.NoteLines())
+	r.bad = slices.DeleteFunc(slices.Clone(cells), func(c *observe.Cell) bool { return !c.State.IsBad() })
+	if slices.ContainsFunc(cells, func(c *observe.Cell) bool { return c.State != live.Healthy }) {
+		r.obstacle = strings.TrimSpace(observe.Reasons(cells) + report.NoteLines())
 		return r
 	}
 	for _, c := range cells {
@@ -95,8 +96,8 @@ func batchesOf(fleet *config.Fleet) func(stage string, size int) int {
 }
 
 // PromoteIfHealthy makes a promotion, one batch of it, only if the stages before are healthy and have soaked.
-// It does not wait, and the error of a gate that is shut is a *status.NotHealthy.
-func PromoteIfHealthy(ctx context.Context, m *status.Monitor, promote edit.Promote, waivers Waivers,
+// It does not wait, and the error of a gate that is shut is a *observe.NotHealthy.
+func PromoteIfHealthy(ctx context.Context, m *observe.Monitor, promote promotion.Promote, waivers Waivers,
 	dryRun bool) (*edit.Outcome, error) {
 	result, err := expandLocally(ctx, m.Repo)
 	if err == nil {
@@ -111,7 +112,7 @@ func PromoteIfHealthy(ctx context.Context, m *status.Monitor, promote edit.Promo
 	})
 }
 
-func (w Waivers) admit(ctx context.Context, m *status.Monitor, steps []edit.Step) error {
+func (w Waivers) admit(ctx context.Context, m *observe.Monitor, steps []edit.Step) error {
 	if len(steps) == 0 {
 		return nil
 	}
@@ -134,13 +135,13 @@ func (w Waivers) admit(ctx context.Context, m *status.Monitor, steps []edit.Step
 		}
 	}
 	if len(obstacles) > 0 {
-		return status.NotHealthyf("nothing is promoted\n%s", strings.Join(obstacles, "\n"))
+		return observe.NotHealthyf("nothing is promoted\n%s", strings.Join(obstacles, "\n"))
 	}
 	return nil
 }
 
 func (w Waivers) check(result *expand.Result) error {
-	known := pick.ClusterNames(result)
+	known := selection.ClusterNames(result)
 	for _, name := range w.Skip {
 		if !slices.Contains(known, name) {
 			return diag.Usagef("--skip: there is no cluster %q; %s", name, diag.Suggest(name, known))

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/status"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 )
 
@@ -62,7 +62,7 @@ func worstOf(results []*Result) error {
 	case refused:
 		return errors.New(message)
 	case len(short) > 0:
-		return &status.NotHealthy{Reason: message}
+		return &observe.NotHealthy{Reason: message}
 	}
 	return nil
 }

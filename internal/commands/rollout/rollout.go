@@ -14,10 +14,11 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/pick"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/status"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
 // Request is one run of the command.
@@ -41,7 +42,7 @@ type Request struct {
 // run decides everything anew in each round, from origin's branch and a look at Argo CD.
 type run struct {
 	Request
-	monitor *status.Monitor
+	monitor *observe.Monitor
 	branch  *branch
 	// result is that of the checkout in this round.
 	result *expand.Result
@@ -51,8 +52,8 @@ type run struct {
 }
 
 // Run rolls the apps out, and returns how far each came. The monitor need not have a repo yet.
-// The error is a *status.NotHealthy if nothing but health or time stood in the way.
-func Run(ctx context.Context, monitor *status.Monitor, request Request) ([]*Result, error) {
+// The error is a *observe.NotHealthy if nothing but health or time stood in the way.
+func Run(ctx context.Context, monitor *observe.Monitor, request Request) ([]*Result, error) {
 	r := &run{Request: request, monitor: monitor, lastStep: time.Now()}
 	defer func() {
 		if monitor.Repo != nil {
@@ -107,7 +108,7 @@ func (r *run) start(ctx context.Context) error {
 			return diag.Usagef("--approve: the fleet has no stage %q; %s", name, diag.Suggest(name, stages))
 		}
 	}
-	files, err := pick.Apps(r.result, r.monitor.Repo.Options.Dir, r.App)
+	files, err := selection.Apps(r.result, r.monitor.Repo.Options.Dir, r.App)
 	for _, file := range files {
 		a := &app{Result: Result{App: file.Name, File: file.File, Steps: []Step{}}, dir: file.Dir}
 		if len(r.staged(a)) > 0 {
@@ -115,7 +116,7 @@ func (r *run) start(ctx context.Context) error {
 		}
 	}
 	if err == nil && len(r.apps) == 0 {
-		err = fmt.Errorf("%s runs in no stage; %s", r.App, edit.StagesHint(r.result.Fleet))
+		err = fmt.Errorf("%s runs in no stage; %s", r.App, promotion.StagesHint(r.result.Fleet))
 	}
 	return err
 }
@@ -182,7 +183,7 @@ func (r *run) rounds(ctx context.Context) error {
 
 // awaitNextRound outlasts an outage of the git host, as the monitor does one of Argo CD.
 func (r *run) awaitNextRound(ctx context.Context, pause time.Duration) error {
-	for warned := false; ; warned, pause = true, max(time.Second, status.Patience(r.lastStep)) {
+	for warned := false; ; warned, pause = true, max(time.Second, observe.Patience(r.lastStep)) {
 		if pause > 0 {
 			if err := r.monitor.Pause(ctx, pause); err != nil {
 				return err
@@ -233,7 +234,7 @@ func (r *run) round(ctx context.Context) (pause time.Duration, _ error) {
 		}
 	}
 	if len(moves) == 0 {
-		return max(time.Millisecond, min(pause, status.Patience(r.lastStep))), nil
+		return max(time.Millisecond, min(pause, observe.Patience(r.lastStep))), nil
 	}
 	return 0, r.publish(ctx, moves)
 }

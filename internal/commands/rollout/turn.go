@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -116,7 +117,7 @@ func (r *run) planStep(ctx context.Context, t *turn, staged []*expand.Placement)
 	if !slices.ContainsFunc(staged, func(p *expand.Placement) bool { return !p.Release().Equal(staged[0].Release()) }) {
 		return nil // most apps of a glob, and a plan is costly
 	}
-	promote := edit.Promote{Subject: edit.Subject{App: t.dir}, Skip: r.Skip, Limit: batchesOf(r.result.Fleet)}
+	promote := promotion.Promote{Subject: edit.Subject{App: t.dir}, Skip: r.Skip, Limit: batchesOf(r.result.Fleet)}
 	outcome, err := edit.Run(ctx, r.monitor.Repo, promote, true)
 	if refusal, is := errors.AsType[*edit.Refusal](err); is {
 		t.refusal, err = refusal, nil

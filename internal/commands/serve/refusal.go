@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
-	"github.com/argocd-fanout/argocd-fanout/internal/commands/sidecar"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
@@ -28,11 +28,11 @@ func (r *refusal) Error() string { return r.Message }
 
 func refuse(status int, format string, args ...any) *refusal {
 	message := repourl.Redact(strings.TrimSpace(fmt.Sprintf(format, args...)))
-	return &refusal{status: status, Message: text.CutBytes(message, sidecar.MaxStderrBytes)}
+	return &refusal{status: status, Message: text.CutBytes(message, argo.MaxMessageBytes)}
 }
 
 func refuseFindings(status int, findings diag.List) *refusal {
-	message := findings.TextWithin(sidecar.MaxStderrBytes) + "failed: " + findings.Summary()
+	message := findings.TextWithin(argo.MaxMessageBytes) + "failed: " + findings.Summary()
 	return &refusal{status, message, findings[:min(len(findings), maxListedFindings)].Records()}
 }
 

@@ -12,13 +12,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 )
 
-const (
-	// MaxOutputBytes is the most that Argo CD takes from a plugin.
-	MaxOutputBytes = 100 << 20
-	// MaxStderrBytes leaves room under 16 KiB.
-	// Argo CD copies stderr into the Application's status, and shows nothing if that fails.
-	MaxStderrBytes = 15 << 10
-)
+// MaxOutputBytes is the most that Argo CD takes from a plugin.
+const MaxOutputBytes = 100 << 20
 
 // Call is one run of the plugin.
 type Call struct {

@@ -1,0 +1,67 @@
+package rendered
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
+)
+
+// noteInBetween covers the time in which an Application has read the new commit, and its root has not yet updated it.
+func (c *Comparison) noteInBetween(s *subject, f *fileFinder, head *workload.Renderer) {
+	if s.before == nil || s.Before.Placement.Paused || s.after != nil && bytes.Equal(s.Before.JSON, s.After.JSON) {
+		return
+	}
+	if fingerprint, _ := head.Inputs(s.before.app); fingerprint == s.before.fingerprint {
+		return
+	}
+	between, err := head.HelmReleases(s.before.app)
+	if err != nil || len(between) == 0 { // one that stops deploys nothing
+		return
+	}
+	asked, err := s.before.renderer.HelmReleases(s.before.app)
+	chartChanged := f.chartChanged(s.before)
+	if err == nil && !chartChanged && len(differences(between, asked)) == 0 {
+		return
+	}
+	if s.after == nil {
+		s.Effects = append(s.Effects, compare.InBetweenRemoval())
+	} else if asked, err = head.HelmReleases(s.after.app); err == nil {
+		if wrong := differences(between, asked); len(wrong) > 0 {
+			s.Effects = append(s.Effects, compare.InBetween(wrong, chartChanged))
+		}
+	}
+}
+
+// chartChanged reports whether a chart of this repo differs in more than its values.
+func (f *fileFinder) chartChanged(reader *side) bool {
+	differs := func(c candidate) bool { return !c.isValues && f.compare(c, reader).Action != compare.Unchanged }
+	for _, input := range reader.inputs {
+		if !input.IsChart {
+			continue
+		}
+		if candidates, _ := f.candidatesIn(input); slices.ContainsFunc(candidates, differs) {
+			return true
+		}
+	}
+	return false
+}
+
+// differences names the keys of the values that differ, and what else does.
+func differences(these, those []workload.HelmRelease) (names []string) {
+	if len(these) != len(those) {
+		return []string{"the list of charts"}
+	}
+	for i, this := range these {
+		if this.Chart != those[i].Chart {
+			names = append(names, "the chart")
+		}
+		if !slices.Equal(this.Unseen, those[i].Unseen) {
+			names = append(names, "the values files")
+		} else {
+			names = append(names, compare.DifferingKeys(this.Values, those[i].Values)...)
+		}
+	}
+	return names
+}

@@ -1,0 +1,77 @@
+package edit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/history"
+)
+
+// Run plans an edit of a checkout and, unless dryRun, writes it.
+func Run(ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool) (*Outcome, error) {
+	return RunIf(ctx, c, e, dryRun, func(*Outcome) error { return nil })
+}
+
+// RunIf is Run with a gate that may refuse the plan.
+// Other edits of the checkout wait from the first read to the last write.
+func RunIf(
+	ctx context.Context, c *checkout.Checkout, e Edit, dryRun bool, gate func(*Outcome) error,
+) (*Outcome, error) {
+	w := &Writer{}
+	if !dryRun {
+		var err error
+		if w, err = Lock(ctx, c); err != nil {
+			return nil, err
+		}
+		defer w.Close()
+	}
+	outcome, err := planOn(ctx, c, e)
+	if err != nil {
+		return nil, err
+	}
+	if w.Undone {
+		outcome.Notes = append(outcome.Notes, "an earlier edit was interrupted; what it had written is taken back")
+	}
+	if err := cmp.Or(outcome.checkPins(ctx, c), outcome.checkListedRepos(ctx, c)); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(gate(outcome), context.Cause(ctx)); err != nil || dryRun {
+		return outcome, err
+	}
+	return outcome, w.Write(inValidOrder(outcome.Files))
+}
+
+func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error) {
+	if c.Findings.Fails(c.Options.Strict) {
+		return nil, &Refusal{Message: "the flags cannot be used", Findings: c.Findings}
+	}
+	ctx, stopGit := context.WithCancel(ctx)
+	defer stopGit()
+	repo := Repo{FS: c.Files, Options: c.Options, History: history.Open(ctx, c)}
+	outcome, err := Plan(repo, e)
+	if refusal, is := errors.AsType[*Refusal](err); is && len(refusal.Findings) > 0 {
+		refusal.Findings = append(refusal.Findings, c.Findings...).Sorted()
+	}
+	return outcome, cmp.Or(ctx.Err(), err)
+}
+
+// checkPins refuses only under strict: the tag that an edit names may be made next.
+func (o *Outcome) checkPins(ctx context.Context, c *checkout.Checkout) error {
+	findings := c.PinnedFindings(ctx, o.Objects)
+	findings = append(findings, c.RevisionFindings(ctx, o.Objects)...)
+	if c.Options.Strict && findings.Fails(true) {
+		return &Refusal{Message: "the files would not be valid with this edit", Findings: findings.Sorted()}
+	}
+	for _, f := range findings.Sorted() {
+		if f.Code.Severity == diag.Error {
+			o.Notes = append(o.Notes, fmt.Sprintf("Argo CD cannot render this as it stands: %s; %s", f.Message, f.Hint))
+		} else {
+			o.Findings = append(o.Findings, f)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package grid
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+)
+
+// Text is the cell in a table.
+func (c Cell) Text() string { return c.textAbout(releases) }
+
+func (c Cell) textAbout(shows subject) string {
+	if !c.Enabled {
+		return "disabled"
+	}
+	var parts []string
+	switch shows {
+	case releases:
+		parts = c.release()
+	case lags:
+		parts = c.lag()
+	case updates:
+		for _, update := range c.Outdated {
+			parts = append(parts, update.Chart+" "+update.Version+" → "+update.Newest)
+		}
+	}
+	line := strings.Join(parts, ", ")
+	if c.Frozen != "" {
+		line += " (frozen)"
+	} else if c.Paused {
+		line += " (paused)"
+	}
+	return text.Printable(strings.TrimSpace(c.State + " " + line))
+}
+
+func (c Cell) release() []string {
+	arrow := func(ahead string) string {
+		if ahead == "" {
+			return ""
+		}
+		return "↓"
+	}
+	parts := []string{versions.Short(c.ChartRevision) + arrow(c.Behind)}
+	if c.ValuesRevision != "" {
+		parts[0] += " / " + versions.Short(c.ValuesRevision)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Images)) {
+		parts = append(parts, name+"="+shortTag(c.Images[name])+arrow(c.ImagesBehind[name]))
+	}
+	return parts
+}
+
+func (c Cell) lag() (parts []string) {
+	if c.Behind != "" {
+		parts = append(parts, c.ChartRevision+" → "+c.Behind)
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.ImagesBehind)) {
+		parts = append(parts, name+"="+shortTag(c.Images[name])+" → "+shortTag(c.ImagesBehind[name]))
+	}
+	return parts
+}
+
+func shortTag(tag string) string {
+	if name, digest, has := strings.Cut(tag, "@sha256:"); has {
+		return versions.Short(name) + "@" + versions.Short(digest)
+	}
+	return versions.Short(tag)
+}
+
+func (g *Grid) emptyText() string {
+	return [...]string{
+		releases: "no app is on any cluster", lags: "nothing is behind", updates: "no newer chart is known",
+	}[g.shows]
+}
+
+func (g *Grid) legend() string {
+	switch g.shows {
+	case lags:
+		return "what it has → what another cluster has"
+	case updates:
+		return "chart and version → the newest in its repository"
+	}
+	for _, row := range g.Apps {
+		for _, cell := range row.Clusters {
+			if len(cell.Images) > 0 {
+				return "chart revision / values revision, image=tag; ↓ behind another cluster"
+			}
+		}
+	}
+	return "chart revision / values revision; ↓ behind a higher version on another cluster"
+}
+
+// freezeNotes give each reason once, with the clusters where it holds.
+func (g *Grid) freezeNotes() (notes []string) {
+	const maxNamed = 8
+	clusters := map[string][]string{}
+	for _, column := range g.Clusters {
+		for _, row := range g.Apps {
+			if reason := row.Clusters[column.Name].Frozen; reason != "" {
+				clusters[reason] = append(clusters[reason], column.Name)
+			}
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(clusters)) {
+		notes = append(notes,
+			"frozen on "+text.Some(slices.Compact(clusters[reason]), maxNamed)+": "+text.Printable(reason))
+	}
+	return notes
+}

@@ -1,0 +1,32 @@
+package observe
+
+import (
+	"context"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+)
+
+// LookPastErrors looks at the apps whose files are sound, so that one broken file does not hide an incident.
+// It gives nil where there is nothing to show but those errors.
+func (m *Monitor) LookPastErrors(ctx context.Context) *Report {
+	all, err := m.Repo.Everything(ctx)
+	if err != nil || all.Fleet.Broken || len(all.FaultyFiles()) == 0 {
+		return nil
+	}
+	scope := Scope
+	scope.Files, scope.AllowUnmatched = all.SoundFiles(), true
+	sound, err := m.Repo.Expand(ctx, scope)
+	if err != nil || len(sound.Placements) == 0 {
+		return nil
+	}
+	// With a pick, the Applications of the broken files are not taken for orphans.
+	report, err := m.Look(ctx, sound, func(*expand.Placement) bool { return true })
+	if err != nil {
+		return nil
+	}
+	const mostNamed = 5
+	report.Notes = append(report.Notes, "only this repo's apps without errors are shown; a root that reads "+
+		text.Printable(text.Some(all.FaultyFiles(), mostNamed))+" applies no change until that is mended")
+	return report
+}

@@ -1,0 +1,144 @@
+package observe
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+)
+
+// Report is one look. It is also the JSON of the commands status and wait.
+type Report struct {
+	// Cells are sorted by app, stage and cluster.
+	Cells []*Cell `json:"applications"`
+	// Notes say why Argo CD may lack what the checkout has.
+	Notes []string `json:"notes,omitempty"`
+
+	result *expand.Result
+	// sources counts those that were asked, and faults has the reason of each that gave no answer.
+	sources int
+	faults  []*live.OutOfReach
+	// hopeless is the fault of a source that has never answered, and will not.
+	hopeless error
+}
+
+// Cell is one Application.
+type Cell struct {
+	Name    string     `json:"name"`
+	App     string     `json:"app"`
+	Cluster string     `json:"cluster"`
+	Stage   string     `json:"stage,omitempty"`
+	Zone    string     `json:"zone,omitempty"`
+	State   live.State `json:"state"`
+	Reason  string     `json:"reason"`
+	// HealthySince is where a soak counts from.
+	HealthySince time.Time `json:"healthySince,omitzero"`
+	Link         string    `json:"url,omitempty"`
+
+	object  expand.Object
+	verdict live.Verdict
+	argo    *argoCD
+	live    *live.Application
+	parents []*parent
+}
+
+func newCell(object expand.Object, fleet *config.Fleet) *Cell {
+	p := object.Placement
+	return &Cell{Name: object.Name, App: p.App, Cluster: p.Cluster, Stage: fleet.StageNameOf(p.Cluster),
+		Zone: object.Zone, object: object}
+}
+
+// set takes a verdict, whose reason may quote whatever a tool printed to Argo CD.
+func (c *Cell) set(verdict live.Verdict) {
+	const longestReason = 600
+	line := strings.Join(strings.Fields(repourl.Redact(verdict.Reason)), " ")
+	c.verdict, c.State, c.Reason = verdict, verdict.State, text.Printable(text.CutMiddle(line, longestReason))
+	if c.HealthySince = (time.Time{}); c.State == live.Healthy {
+		c.HealthySince = verdict.Since
+	}
+}
+
+// Verdict is the whole of the judgement.
+func (c *Cell) Verdict() live.Verdict { return c.verdict }
+
+// Placement is nil for an orphan.
+func (c *Cell) Placement() *expand.Placement { return c.object.Placement }
+
+func (r *Report) add(v *view) {
+	r.Cells, r.sources = slices.Concat(r.Cells, v.cells, v.orphans), r.sources+1
+	if v.fault != nil {
+		r.faults = append(r.faults, v.fault)
+		if v.fault.Lasting && !v.answered {
+			r.hopeless = v.fault
+		}
+	}
+}
+
+func (r *Report) sort() {
+	stages := map[string]int{}
+	for i, stage := range r.result.Fleet.Stages {
+		stages[stage.Name] = i - len(r.result.Fleet.Stages) // before the clusters in none
+	}
+	slices.SortFunc(r.Cells, func(a, b *Cell) int {
+		return cmp.Or(cmp.Compare(a.App, b.App), cmp.Compare(stages[a.Stage], stages[b.Stage]),
+			cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Zone, b.Zone))
+	})
+}
+
+// AllHealthy is false also if an Argo CD gave no answer.
+func (r *Report) AllHealthy() bool {
+	return len(r.faults) == 0 && !slices.ContainsFunc(r.Cells, func(c *Cell) bool { return c.State != live.Healthy })
+}
+
+// AnyBad reports whether an Application is degraded or failed.
+func (r *Report) AnyBad() bool {
+	return slices.ContainsFunc(r.Cells, func(c *Cell) bool { return c.State.IsBad() })
+}
+
+// Blind is the reason why no Argo CD at all was read, or nil.
+func (r *Report) Blind() error {
+	if len(r.faults) == 0 || len(r.faults) < r.sources {
+		return nil
+	}
+	return r.faults[0]
+}
+
+// Hopeless is the reason why waiting is of no use, such as a refused token, or nil.
+// A server that has answered before may refuse for a moment while it restarts, so its refusal does not count.
+func (r *Report) Hopeless() error { return r.hopeless }
+
+// Count is the number of Applications in a state.
+type Count struct {
+	State live.State
+	N     int
+}
+
+// Counts has the states that occur, the gravest first.
+func (r *Report) Counts() (counts []Count) {
+	tally := map[live.State]int{}
+	for _, c := range r.Cells {
+		tally[c.State]++
+	}
+	for _, state := range live.States {
+		if tally[state] > 0 {
+			counts = append(counts, Count{state, tally[state]})
+		}
+	}
+	return counts
+}
+
+// Summary is the counts in a line.
+func (r *Report) Summary() string {
+	var parts []string
+	for _, count := range r.Counts() {
+		parts = append(parts, fmt.Sprint(count.N, " ", count.State))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no Applications")
+}

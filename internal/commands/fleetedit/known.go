@@ -1,0 +1,34 @@
+package fleetedit
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
+)
+
+// KnownClusters asks each zone's Argo CD for its clusters. A source that is given for no zone stands for the zone
+// unnamed. If one cannot be read, there is no answer at all.
+func KnownClusters(
+	ctx context.Context, o live.Options, unnamed, namespace string,
+) (map[string][]appset.Cluster, error) {
+	zones := o.Zones()
+	if len(zones) == 0 || unnamed != "" && !slices.Contains(zones, unnamed) {
+		zones = append(zones, "")
+	}
+	known := map[string][]appset.Cluster{}
+	for _, given := range zones {
+		zone := cmp.Or(given, unnamed)
+		source, err := o.Open(zone, namespace)
+		if err == nil {
+			known[zone], err = source.Clusters(ctx)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading Argo CD's clusters: %w", err)
+		}
+	}
+	return known, nil
+}
