@@ -29,7 +29,7 @@ To change how running roots are split, follow docs/install.md.`,
 	var request bootstrap.Request
 	per := addChoice(cmd, "per", "", "Print a root for each.", "", "team", "cluster")
 	cmd.Flags().StringVar(&request.Name, "name", "",
-		"The root's `NAME`; with --per, the start of each name. Default: fanout-REPO-DIR.")
+		"The root's `NAME`; with --per, the start of each name. Default: fanout-REPO-DIR, and what narrows it.")
 	cmd.Flags().StringVar(&request.Project, "project", names.DefaultProject,
 		"The root's `PROJECT`, which must exist already.")
 	flags := addRepoFlags(cmd)

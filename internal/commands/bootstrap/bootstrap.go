@@ -11,7 +11,6 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
@@ -21,9 +20,11 @@ import (
 type Request struct {
 	Name, Project string
 	// Per is "", "team" or "cluster".
-	Per     string
-	Options expand.Options
-	Result  *expand.Result
+	Per string
+	// UsualRevision is the one that a root follows unless it is told otherwise.
+	UsualRevision string
+	Options       expand.Options
+	Result        *expand.Result
 }
 
 // root is one root Application, before it is written.
@@ -42,8 +43,6 @@ func Roots(r Request) ([]expand.Object, error) {
 	if r.Project == "" || names.Object(r.Project) != r.Project {
 		return nil, fmt.Errorf("%q cannot be a project's name", r.Project)
 	}
-	// A root applied under another's name would replace it, and prune its children.
-	r.Name = cmp.Or(r.Name, names.Object(path.Join("fanout", repourl.Name(r.Options.RepoURL), r.Options.Dir)))
 	r.Options.Fleet = r.Result.Fleet.File
 	roots, err := r.plan()
 	if err != nil {
@@ -104,7 +103,8 @@ func (r *Request) application(root root) (*jsondoc.Node, error) {
 		}
 		plugin = plugin.With("parameters", parameters)
 	}
-	options := []string{"FailOnSharedResource=true", "ApplyOutOfSyncOnly=true"}
+	// With ApplyOutOfSyncOnly, a sync would pass over a wave that is applied but not healthy, and start the next.
+	options := []string{"FailOnSharedResource=true"}
 	// Validation makes a large root several times slower, and only a patch can print what our checks have not seen.
 	if !slices.ContainsFunc(r.Result.Placements, func(p *expand.Placement) bool { return p.Patched && root.owns(p) }) {
 		options = append(options, "Validate=false")

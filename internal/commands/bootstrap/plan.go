@@ -19,7 +19,7 @@ func (r *Request) plan() ([]root, error) {
 	if err != nil {
 		return nil, err
 	}
-	whole := root{r.Name, dir, r.Options, func(*expand.Placement) bool { return true }}
+	whole := root{r.nameFor(r.Options), dir, r.Options, func(*expand.Placement) bool { return true }}
 	if r.Per == "" {
 		return []root{whole}, nil
 	}
@@ -29,8 +29,10 @@ func (r *Request) plan() ([]root, error) {
 	var roots []root
 	// The fleet's own objects get a root that reads no app file, so that none can stop it.
 	if r.Result.PrintsFleet {
-		own := root{names.FleetRoot(r.Name), dir, r.Options, func(*expand.Placement) bool { return false }}
-		own.opts.Kinds, own.opts.Apps = []string{expand.KindProjects, expand.KindEnvironments, expand.KindClusters}, nil
+		own := root{path: dir, opts: r.Options, owns: func(*expand.Placement) bool { return false }}
+		own.opts.Apps = nil
+		own.name = names.FleetRoot(r.nameFor(own.opts))
+		own.opts.Kinds = []string{expand.KindProjects, expand.KindEnvironments, expand.KindClusters}
 		if fleet.HasRepos() {
 			own.opts.Kinds = append(own.opts.Kinds, expand.KindRepos)
 		}
@@ -63,9 +65,12 @@ func (r *Request) perCluster(whole root) []root {
 		clusters = append(clusters, p.Cluster)
 	}
 	slices.Sort(clusters)
+	everyCluster := r.Options
+	everyCluster.Clusters, everyCluster.Selector = nil, ""
+	prefix := r.nameFor(everyCluster)
 	var roots []root
 	for _, cluster := range slices.Compact(clusters) {
-		own := root{names.ClusterRoot(r.Name, cluster), whole.path, whole.opts, func(p *expand.Placement) bool {
+		own := root{names.ClusterRoot(prefix, cluster), whole.path, whole.opts, func(p *expand.Placement) bool {
 			return p.Cluster == cluster
 		}}
 		own.opts.Clusters, own.opts.Selector = []string{glob.QuoteMeta(cluster)}, ""
@@ -76,7 +81,9 @@ func (r *Request) perCluster(whole root) []root {
 
 func (r *Request) forTeam(whole root, team *config.Team) (root, error) {
 	dir, err := r.safePath(team)
-	own := root{names.TeamRoot(r.Name, team.Name), dir, whole.opts, func(p *expand.Placement) bool {
+	everyTeam := r.Options
+	everyTeam.Team = ""
+	own := root{names.TeamRoot(r.nameFor(everyTeam), team.Name), dir, whole.opts, func(p *expand.Placement) bool {
 		return p.Team == team.Name
 	}}
 	// "dir" stays wide, so that the root follows the team's paths as the fleet file changes them.

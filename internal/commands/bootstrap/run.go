@@ -21,7 +21,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) ([]expand.Obje
 	if err != nil {
 		return nil, nil, err
 	}
-	r.Options, r.Result = repo.Options, result
+	r.Options, r.Result, r.UsualRevision = repo.Options, result, expand.DefaultRevision
 	if r.Result.Failed() {
 		return nil, r.Result.Findings, nil
 	}
