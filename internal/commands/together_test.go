@@ -1,6 +1,7 @@
 package commands
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -80,4 +81,36 @@ func fleetIn(t *testing.T, dir string) string {
 		t.Fatal(err)
 	}
 	return string(content)
+}
+
+// The app b needs its entry, or its selector would enable it on the cluster that is being removed.
+func TestAnInterruptedEditLeavesAValidRepoAndCanBeRunAgain(t *testing.T) {
+	for written := range 4 {
+		dir := folderWith(t, map[string]string{
+			".argocd-fleet.json": `{"clusters": {"p": {}, "q": {}}}`,
+			"a/.argocd.json":     `{` + chartSource + `, "clusters": {"p": {"enabled": true}, "q": {"enabled": false}}}`,
+			"b/.argocd.json":     `{` + chartSource + `, "selectors": [{"match": "", "enabled": true}], "clusters": {"q": {"enabled": false}}}`,
+		})
+		remove := fleetedit.RemoveCluster{Names: []string{"q"}, DisableApps: true}
+		planned, err := edit.Plan(edit.Repo{FS: os.DirFS(dir), Options: testOptions}, remove)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, file := range planned.Files[:written] {
+			if err := os.WriteFile(filepath.Join(dir, file.Path), file.New, 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if result := expand.Run(os.DirFS(dir), testOptions, expand.Scope{}); result.Failed() {
+			t.Errorf("after %d files: %s", written, result.Findings.Text(false))
+		}
+		if _, err := runIn(t, dir, remove); err != nil {
+			t.Fatal(err)
+		}
+		for _, file := range planned.Files {
+			if got, _ := os.ReadFile(filepath.Join(dir, file.Path)); !bytes.Equal(got, file.New) {
+				t.Errorf("after %d files, the second run did not finish %s", written, file.Path)
+			}
+		}
+	}
 }

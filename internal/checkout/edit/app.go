@@ -68,14 +68,14 @@ func (s *Session) EachApp(subject Subject, change func(*AppFile) error) error {
 }
 
 func (s *Session) EditApp(app *config.App) (*AppFile, error) {
-	drafts := len(s.drafts)
+	drafts := len(s.drafts.list)
 	document, err := s.open(app.File)
 	if err != nil {
 		return nil, err
 	}
 	a := &AppFile{Session: s, App: app, Fleet: s.Before.Fleet, Document: document}
 	a.Stack = a.Fleet.Stack(app, new(diag.List))
-	if len(s.drafts) == drafts { // another app shares the file, and may have changed it
+	if len(s.drafts.list) == drafts { // another app shares the file, and may have changed it
 		a.Reread()
 	}
 	return a, nil

@@ -3,7 +3,6 @@
 package edit
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,12 +10,10 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
-	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/history"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
 // Repo is the config repo, as one root reads it.
@@ -27,12 +24,12 @@ type Repo struct {
 	History *history.Repo
 }
 
-// Edit is one of this package's changes.
+// Edit is a change that a command makes through a Session.
 type Edit interface{ Apply(s *Session) error }
 
 // Outcome is an edit that may be written.
 type Outcome struct {
-	// Files are those whose bytes differ.
+	// Files are those whose bytes differ, in the order in which they are written.
 	Files  []File
 	Effect *compare.Report
 	Notes  []string
@@ -42,54 +39,6 @@ type Outcome struct {
 	Objects []expand.Object
 	// Steps are those of a promotion, one for each app that it moves.
 	Steps []Step
-}
-
-// File is a file's content before and after. Its path is from the repo's root, with symlinks followed.
-type File struct {
-	Path    string `json:"path"`
-	Created bool   `json:"created"`
-	Old     []byte `json:"-"`
-	New     []byte `json:"-"`
-	isFleet bool
-}
-
-// Refusal is the reason why an edit is not made.
-type Refusal struct {
-	Message, Hint string
-	Cause         Cause
-	// UsedBy lists the apps that stand in the way of a removal.
-	UsedBy   []Use
-	Findings diag.List
-}
-
-// Cause tells apart the refusals that a caller may wait out. The others have none.
-type Cause string
-
-// The causes.
-const (
-	Frozen       Cause = "frozen"
-	Rejected     Cause = "rejected"
-	PausedSource Cause = "paused-source"
-	// Unmerged is a branch that the target does not follow, and whose content it lacks.
-	Unmerged Cause = "unmerged"
-	// NoRoute is an app with nowhere to go, which an edit of many apps passes over.
-	NoRoute Cause = "no-route"
-)
-
-func (r *Refusal) Error() string { return r.Message }
-
-func Refuse(format string, args ...any) *Refusal {
-	return &Refusal{Message: fmt.Sprintf(format, args...)}
-}
-
-func (r *Refusal) WithHint(format string, args ...any) *Refusal {
-	r.Hint = fmt.Sprintf(format, args...)
-	return r
-}
-
-func (r *Refusal) Because(cause Cause) *Refusal {
-	r.Cause = cause
-	return r
 }
 
 // check judges the edited repo, once it is known to be valid.
@@ -102,10 +51,13 @@ type Session struct {
 	// View is the root's options without its filters, so that an edit is seen and checked wherever it acts.
 	View   expand.Options
 	Before *expand.Result
-	drafts []*draft
-	notes  []string
-	Checks []check
-	Steps  []Step
+	drafts drafts
+	// FleetFirst is for an edit that adds to the fleet file what it makes other files name.
+	FleetFirst bool
+	finally    []func(after *expand.Result) error
+	notes      []string
+	Checks     []check
+	Steps      []Step
 	// Urgent marks an edit for an incident. If it sets app files aside, files are the others, and broken says why.
 	Urgent      bool
 	files       []string
@@ -114,12 +66,6 @@ type Session struct {
 	// narrowed are the only app files in before, if mayNarrow allowed that.
 	mayNarrow bool
 	narrowed  []string
-}
-
-// draft is a file being changed, or a new one with no document.
-type draft struct {
-	File
-	document *jsonedit.Document
 }
 
 // Plan works an edit out. If the edit must not be made, the error is a *Refusal.
@@ -144,6 +90,7 @@ func (s *Session) plan(e Edit) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.drafts.checked = true
 	if err := s.checkAsRoot(files); err != nil {
 		return nil, err
 	}
@@ -156,7 +103,12 @@ func (s *Session) plan(e Edit) (*Outcome, error) {
 			return nil, err
 		}
 	}
-	return &Outcome{Files: files, Effect: effect, Notes: s.notes, Steps: s.Steps,
+	for _, derive := range s.finally {
+		if err := derive(after); err != nil {
+			return nil, err
+		}
+	}
+	return &Outcome{Files: s.ChangedFiles(), Effect: effect, Notes: s.notes, Steps: s.Steps,
 		Findings: newFindings(s.Before, after), Objects: s.newObjects(after)}, nil
 }
 
@@ -176,7 +128,8 @@ func newSession(repo Repo) *Session {
 	repo.Options.AllowEmpty = true
 	view := repo.Options.Unfiltered()
 	view.Team = repo.Options.Team
-	return &Session{Repo: repo, Tree: repotree.New(repo.FS, "."), View: view}
+	return &Session{Repo: repo, Tree: repotree.New(repo.FS, "."), View: view,
+		drafts: drafts{byPath: map[string]*draft{}}}
 }
 
 func (s *Session) Expand(fsys fs.FS) *expand.Result {
@@ -197,43 +150,6 @@ func (s *Session) Note(format string, args ...any) {
 	}
 }
 
-// open returns a file's document. Two links to one file share theirs.
-func (s *Session) open(name string) (*jsonedit.Document, error) {
-	if slices.ContainsFunc(s.Before.Findings, func(f *diag.Finding) bool {
-		return f.At.Path() == name && slices.Contains([]*diag.Code{diag.Syntax, diag.Limit, diag.Unreadable}, f.Code)
-	}) {
-		return nil, s.BrokenBefore()
-	}
-	target, err := s.Tree.Target(name)
-	if err != nil {
-		return nil, Refuse("cannot edit %s: %v", name, err)
-	}
-	if i := slices.IndexFunc(s.drafts, func(d *draft) bool { return d.Path == target }); i >= 0 {
-		return s.drafts[i].document, nil
-	}
-	d := &draft{File: File{Path: target, isFleet: name == s.Before.Fleet.File}}
-	if d.Old, err = fs.ReadFile(s.Repo.FS, target); err == nil {
-		d.document, err = jsonedit.Parse(d.Old)
-	}
-	if err != nil {
-		return nil, Refuse("cannot edit %s: %v", name, err)
-	}
-	s.drafts = append(s.drafts, d)
-	return d.document, nil
-}
-
-func (s *Session) EncodeDrafts() (err error) {
-	for _, d := range s.drafts {
-		if d.document == nil {
-			continue
-		}
-		if d.New, err = d.document.Bytes(); err != nil {
-			return Refuse("cannot edit %s: %v", d.Path, err)
-		}
-	}
-	return nil
-}
-
 // preview expands the repo as the drafts stand, and refuses it if it is not valid.
 func (s *Session) preview() ([]File, *expand.Result, error) {
 	if err := s.EncodeDrafts(); err != nil {
@@ -247,17 +163,6 @@ func (s *Session) preview() ([]File, *expand.Result, error) {
 		return nil, nil, s.Invalid(after)
 	}
 	return files, after, nil
-}
-
-// ChangedFiles are as of the last encodeDrafts.
-func (s *Session) ChangedFiles() []File {
-	files := []File{}
-	for _, d := range s.drafts {
-		if !bytes.Equal(d.Old, d.New) {
-			files = append(files, d.File)
-		}
-	}
-	return files
 }
 
 // checkAsRoot runs once more if the root has a policy or a filter of its own, which the view leaves out.
@@ -298,18 +203,4 @@ func (s *Session) newObjects(after *expand.Result) []expand.Object {
 		old[string(object.JSON)] = true
 	}
 	return slices.DeleteFunc(slices.Clone(after.Objects), func(o expand.Object) bool { return old[string(o.JSON)] })
-}
-
-// With is the repo as it would be once the files are written.
-func (s *Session) With(files []File) fs.FS {
-	contents := map[string][]byte{}
-	for _, file := range files {
-		contents[file.Path] = file.New
-	}
-	return treefs.Overlay(s.Repo.FS, contents)
-}
-
-// Create adds a file that is not there yet.
-func (s *Session) Create(name string, content []byte) {
-	s.drafts = append(s.drafts, &draft{File: File{Path: name, Created: true, New: content}})
 }

@@ -38,15 +38,17 @@ func (r *Refusal) Report(dryRun bool) Report {
 
 // Text is the outcome for a terminal, without its findings.
 func (o *Outcome) Text(dryRun, colour bool) string {
-	edited, created := "Edited", "Created"
+	edited, created, removed := "Edited", "Created", "Removed"
 	if dryRun {
-		edited, created = "Would edit", "Would create"
+		edited, created, removed = "Would edit", "Would create", "Would remove"
 	}
 	var b strings.Builder
 	for _, file := range o.Files {
 		verb := edited
 		if file.Created {
 			verb = created
+		} else if file.Removed {
+			verb = removed
 		}
 		fmt.Fprintln(&b, verb, words.Printable(file.Path))
 	}

@@ -33,16 +33,13 @@ func RunIf(
 	if err != nil {
 		return nil, err
 	}
-	if w.Undone {
-		outcome.Notes = append(outcome.Notes, "an earlier edit was interrupted; what it had written is taken back")
-	}
 	if err := cmp.Or(outcome.checkPins(ctx, c), outcome.checkListedRepos(ctx, c)); err != nil {
 		return nil, err
 	}
 	if err := cmp.Or(gate(outcome), context.Cause(ctx)); err != nil || dryRun {
 		return outcome, err
 	}
-	return outcome, w.Write(inValidOrder(outcome.Files))
+	return outcome, w.Write(outcome.Files)
 }
 
 func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error) {

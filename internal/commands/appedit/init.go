@@ -195,7 +195,9 @@ func createWithSchema(s *edit.Session,
 	}
 	content := jsonedit.Format(jsonedit.Object(append([]jsonedit.Entry{jsonedit.TextField("$schema", link)}, fields...)...))
 	if presence, err := s.Tree.Look(name); presence == repotree.Absent && err == nil {
-		s.Create(name, content)
+		if err := s.WriteFile(name, content); err != nil {
+			return err
+		}
 	} else if old, _ := fs.ReadFile(s.Repo.FS, name); !bytes.Equal(old, content) {
 		return edit.Refuse("%s exists already", name).WithHint("change it with the other commands, or delete it to start again")
 	}
@@ -203,7 +205,8 @@ func createWithSchema(s *edit.Session,
 		return nil //nolint:nilerr // whatever stands there is left alone
 	}
 	var encoded bytes.Buffer
-	err := diag.WriteIndented(&encoded, schema())
-	s.Create(schemaFile, encoded.Bytes())
-	return err
+	if err := diag.WriteIndented(&encoded, schema()); err != nil {
+		return err
+	}
+	return s.WriteFile(schemaFile, encoded.Bytes())
 }

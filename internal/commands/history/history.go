@@ -4,7 +4,6 @@ package history
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -24,7 +23,6 @@ type Request struct {
 
 // Run reads the releases of one app. Errors in other apps' files do not matter to it.
 func Run(ctx context.Context, c *checkout.Checkout, request Request) (*history.Log, error) {
-	defer debug.SetGCPercent(debug.SetGCPercent(400)) // each commit is expanded, and nearly all of that thrown away
 	ctx, stopGit := context.WithCancel(ctx)
 	defer stopGit()
 	now, err := expand.RunContext(ctx, c.Files, c.Options.Unfiltered(), expand.Scope{AllZones: true, Details: true})

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
@@ -33,8 +32,6 @@ type Request struct {
 
 // Run imports, writes the files, and says on out what became of each. Under strict, warnings fail it too.
 func Run(ctx context.Context, r Request, out io.Writer) (findings diag.List, strict bool, err error) {
-	// The input and every draft are held to the end, and the heap would otherwise grow to twice that.
-	defer debug.SetGCPercent(debug.SetGCPercent(50))
 	folder := r.Checkout.Dir
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		if err := os.MkdirAll(folder, 0o777); err != nil {
@@ -75,7 +72,7 @@ func Run(ctx context.Context, r Request, out io.Writer) (findings diag.List, str
 		err = writer.Write(result.changes())
 	}
 	if err != nil {
-		fmt.Fprintln(out, result.Summary()+", but the files were not written; the import can be run again")
+		fmt.Fprintln(out, result.Summary()+", but not all files were written; the import can be run again")
 		return findings, false, err
 	}
 	for _, file := range result.Files {

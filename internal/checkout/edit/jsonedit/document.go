@@ -7,20 +7,23 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
 // Document is a file being edited. A change that fails is remembered, and Bytes reports it.
 type Document struct {
-	text     string
-	root     hujson.Value
-	encoding encoding.Encoding
-	err      error
+	text string
+	root hujson.Value
+	// read is the file as it was, and its text then. A file that does not change keeps its bytes.
+	read struct {
+		data []byte
+		text string
+	}
+	err error
 }
 
 // Parse reads a file whose top level is an object.
@@ -29,27 +32,15 @@ func Parse(data []byte) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{encoding: encodingOf(data, text)}
-	if d.encoding == nil {
+	if bytes.ContainsRune(text, utf8.RuneError) && !utf8.Valid(data) {
 		return nil, errors.New("some of its bytes are not text, and would be lost; save it as UTF-8")
 	}
+	d := &Document{}
+	d.read.data, d.read.text = data, string(text)
 	if d.load(string(text)); d.err == nil && d.root.Value.Kind() != '{' {
 		return nil, errors.New("it holds no JSON object")
 	}
 	return d, d.err
-}
-
-// encodingOf is the encoding that gives the file back from its text.
-func encodingOf(data, text []byte) encoding.Encoding {
-	for _, e := range []encoding.Encoding{
-		encoding.Nop, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
-	} {
-		if back, err := e.NewEncoder().Bytes(text); err == nil && bytes.Equal(back, data) {
-			return e
-		}
-	}
-	return nil
 }
 
 func (d *Document) load(text string) {
@@ -61,12 +52,18 @@ func (d *Document) load(text string) {
 	d.text, d.root = text, root
 }
 
-// Bytes is the file with its changes, in the encoding that it had.
+// Bytes is the file with its changes, as UTF-8. A UTF-8 file keeps its byte-order mark.
 func (d *Document) Bytes() ([]byte, error) {
-	if d.err != nil {
+	const mark = "\ufeff"
+	switch {
+	case d.err != nil:
 		return nil, d.err
+	case d.text == d.read.text:
+		return d.read.data, nil
+	case bytes.HasPrefix(d.read.data, []byte(mark)):
+		return []byte(mark + d.text), nil
 	}
-	return d.encoding.NewEncoder().Bytes([]byte(d.text))
+	return []byte(d.text), nil
 }
 
 // splice replaces the text between two offsets.

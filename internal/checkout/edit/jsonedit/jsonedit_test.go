@@ -102,11 +102,12 @@ func TestMixedLineEndsStay(t *testing.T) {
 	}
 }
 
-func TestEncodingStays(t *testing.T) {
-	for _, e := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)} {
+func TestAnyEncodingIsWrittenAsUTF8(t *testing.T) {
+	for e, mark := range map[encoding.Encoding]string{
+		unicode.UTF8BOM: "\ufeff", unicode.UTF16(unicode.LittleEndian, unicode.UseBOM): "", unicode.UTF16(unicode.BigEndian, unicode.UseBOM): "",
+	} {
 		before, _ := e.NewEncoder().String(`{"a": "Zürich 🚀", "b": 2}`)
-		want, _ := e.NewEncoder().String(`{"a": "Zürich 🚀"}`)
-		if got := edited(t, []byte(before), deleteB); string(got) != want {
+		if got, want := edited(t, []byte(before), deleteB), mark+`{"a": "Zürich 🚀"}`; string(got) != want {
 			t.Errorf("%v: got %q, want %q", e, got, want)
 		}
 	}
