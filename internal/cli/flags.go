@@ -85,7 +85,7 @@ type repoFlags struct {
 func addRepoFlags(cmd *cobra.Command, except ...string) *repoFlags {
 	f, flags := &repoFlags{finish: func(_ *checkout.Checkout, err error) error { return err }}, cmd.Flags()
 	defer func() { f.given.Fetching = addCacheFlags(cmd) }() // for the fleet's repo, and those that it lists
-	defer groupFlags(cmd, "The repo and its root")()
+	defer groupFlags(cmd, rootGroup)()
 	flags.SortFlags = false
 	flags.StringVar(&f.given.RepoURL, "repo-url", "", "The config repo's `URL`. Default: the origin remote.")
 	if flags.Lookup("revision") == nil {
@@ -119,7 +119,7 @@ func groupOfParameter(p *params.Parameter) string {
 	case slices.Contains([]string{"app", "cluster", "selector", "team", "zone", "kinds"}, p.Name):
 		return "Filters"
 	case strings.HasPrefix(p.Name, "allow-") && !p.IsToggle():
-		return "The root's policy"
+		return policyGroup
 	}
 	return ""
 }

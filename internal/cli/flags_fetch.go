@@ -22,8 +22,6 @@ func addFetchFlags(cmd *cobra.Command) *checkout.Fetching {
 	return f
 }
 
-const fetchGroup = "Fetching and rendering"
-
 // addCacheFlags adds those of them that a command needs which fetches, and renders nothing.
 // A second call returns the settings of the first.
 func addCacheFlags(cmd *cobra.Command) *checkout.Fetching {

@@ -5,27 +5,43 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
-func eachCommand(cmd *cobra.Command, visit func(*cobra.Command)) {
-	visit(cmd)
-	for _, sub := range cmd.Commands() {
-		eachCommand(sub, visit)
+func helpOf(t *testing.T, args ...string) string {
+	var out strings.Builder
+	if status := Main(t.Context(), append([]string{"help"}, args...), Streams{Out: &out, Err: &out}, ""); status != 0 {
+		t.Fatalf("help %s: status %d\n%s", args, status, &out)
 	}
+	return out.String()
 }
 
-func TestHelpShowsOwnFlagsFirstAndGroupsTheSharedOnes(t *testing.T) {
+func TestHelpFitsAScreen(t *testing.T) {
+	const mostLines = 45
 	eachCommand(newRootCommand(newConsole(Streams{}, "")), func(cmd *cobra.Command) {
-		var out strings.Builder
-		Main(t.Context(), append(strings.Fields(cmd.CommandPath())[1:], "--help"), Streams{Out: &out, Err: &out}, "")
-		_, flags, _ := strings.Cut(out.String(), "\nFlags:\n")
-		own, shared, _ := strings.Cut(flags, "\n\n")
-		for name, section := range map[string]string{
-			"help": own, "output": own, "repo-url": shared, "root": shared, "offline": shared,
-		} {
-			if (name == "help" || cmd.Flags().Lookup(name) != nil) && !strings.Contains(section, "--"+name+" ") {
-				t.Errorf("%s: --%s is not in its place:\n%s", cmd.CommandPath(), name, &out)
-			}
+		if !cmd.HasParent() || cmd.Name() == "flags" { // these list everything
+			return
 		}
+		if lines := strings.Count(helpOf(t, strings.Fields(cmd.CommandPath())[1:]...), "\n"); lines > mostLines {
+			t.Errorf("%s --help has %d lines, over %d: shorten it, or put flags that it shares under groupFlags",
+				cmd.CommandPath(), lines, mostLines)
+		}
+	})
+}
+
+func TestEveryFlagIsExplainedInOnePlace(t *testing.T) {
+	topic := helpOf(t, "flags")
+	eachCommand(newRootCommand(newConsole(Streams{}, "")), func(cmd *cobra.Command) {
+		help := helpOf(t, strings.Fields(cmd.CommandPath())[1:]...)
+		cmd.Flags().VisitAll(func(flag *pflag.Flag) {
+			_, usage := pflag.UnquoteUsage(flag)
+			own, shared := strings.Contains(help, usage), strings.Contains(topic, usage)
+			if !flag.Hidden && !own && (!shared || !strings.Contains(help, "help flags")) {
+				t.Errorf("%s: no help leads to --%s", cmd.CommandPath(), flag.Name)
+			}
+			if own && (flag.Name == "root" || flag.Name == "fleet-repo" || flag.Name == "cache-dir") {
+				t.Errorf("%s: --%s is not left to the topic", cmd.CommandPath(), flag.Name)
+			}
+		})
 	})
 }
