@@ -57,6 +57,15 @@ func (c *Checkout) RepoReader(ctx context.Context) expand.RepoReader {
 	if !c.request.AllRepos {
 		return nil
 	}
+	return c.ListedRepos(ctx)
+}
+
+// ListedRepos reads them whatever the request says.
+func (c *Checkout) ListedRepos(ctx context.Context) expand.RepoReader {
+	progress := c.request.ReposProgress
+	if progress == nil {
+		progress = func(int, int) {}
+	}
 	return func(repos []*config.Repo, use func(int, fs.FS, error)) {
 		store, storeErr := c.store(ctx)
 		read := func(_ context.Context, i int) struct{} {
@@ -68,9 +77,9 @@ func (c *Checkout) RepoReader(ctx context.Context) expand.RepoReader {
 			}
 			return struct{}{}
 		}
-		c.request.ReposProgress(0, len(repos))
+		progress(0, len(repos))
 		for i := range parallel.Ordered(ctx, len(repos), reposAtOnce, read) {
-			c.request.ReposProgress(i+1, len(repos))
+			progress(i+1, len(repos))
 		}
 	}
 }

@@ -37,6 +37,8 @@ type Fleet struct {
 	EnvironmentProject *jsondoc.Node
 	DeleteOnRemove     bool
 	ArgoCD             argo.Settings
+	// Rendered is the folder of plain files, or "".
+	Rendered string
 	// Repos are those of all teams, and Generator says how their ApplicationSets call serve.
 	Repos     []*Repo
 	Generator *view.FleetGenerator
@@ -104,6 +106,7 @@ func ReadFleet(tree *repotree.Tree, file string, findings *diag.List) *Fleet {
 	f.readOverrides(n.Overrides(), &own)
 	f.readTeams(n.Teams(), &own)
 	f.readOverrideTeams(n.Overrides(), &own)
+	f.readRendered(n.Rendered(), &own)
 	f.readGenerator(n.Generator(), &own)
 	f.readFreezes(n.Freezes(), &own)
 	f.readProjects(n.Projects(), &own)

@@ -91,5 +91,5 @@ func (a *appRun) matchingFolders(glob *jsondoc.Node) (folders []string, valid bo
 			WithHint("keep them readable, and inside the repo")
 		return nil, false
 	}
-	return folders, true
+	return slices.DeleteFunc(folders, a.fleet.IsRendered), true
 }

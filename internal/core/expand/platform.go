@@ -157,7 +157,8 @@ func runListed(ctx context.Context, fsys fs.FS, opts Options, scope Scope) *run 
 // findApps scans the folder. Of a listed repo it takes only what the fleet lists.
 func (r *run) findApps() []string {
 	scan := func(dir string, findings *diag.List) []string {
-		return config.FindApps(r.tree, dir, r.fleet.File, r.coversFolder, findings)
+		covered := func(dir string) bool { return r.coversFolder(dir) && !r.fleet.IsRendered(dir) }
+		return config.FindApps(r.tree, dir, r.fleet.File, covered, findings)
 	}
 	if r.listed == nil {
 		return scan(r.opts.Dir, &r.findings)

@@ -31,8 +31,14 @@ func (b *build) frozen(spec *argo.Spec) *argo.Spec {
 		return spec
 	}
 	b.placement.Frozen, b.placement.Paused = freeze.Reason.Str(), true
+	return Frozen(spec, freeze)
+}
+
+// Frozen is a spec as a freeze leaves it. It may be frozen already.
+func Frozen(spec *argo.Spec, freeze *config.Freeze) *argo.Spec {
 	reason := new(argo.Info).WithName(jsondoc.NewString("Frozen")).WithValue(freeze.Reason)
-	return withoutAutomated(spec).WithInfo(jsondoc.NewList(append(spec.Info().Items(), reason)...))
+	others := slices.DeleteFunc(spec.Info().Items(), func(i *argo.Info) bool { return i.Name().Str() == reason.Name().Str() })
+	return withoutAutomated(spec).WithInfo(jsondoc.NewList(append(others, reason)...))
 }
 
 // reportIdleFreezes keeps a freeze with a misspelt app from passing for one that holds.

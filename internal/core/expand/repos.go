@@ -18,6 +18,8 @@ type ListedRepo struct {
 	*config.Repo
 	// Failed says that it is out of reach or has errors, so that the result lacks its Applications.
 	Failed bool
+	// Empty says that it has no app file. Its ApplicationSet then changes nothing.
+	Empty bool
 
 	run *run
 }
@@ -69,7 +71,7 @@ func (r *run) expandRepos() {
 	r.result.Repos = make([]ListedRepo, len(repos))
 	r.scope.ReadRepos(repos, func(i int, files fs.FS, err error) {
 		listed := r.expandRepo(platform, repos[i], files, err)
-		r.result.Repos[i] = ListedRepo{repos[i], listed.findings.Fails(r.opts.Strict), listed}
+		r.result.Repos[i] = ListedRepo{repos[i], listed.findings.Fails(r.opts.Strict), len(listed.named) == 0, listed}
 	})
 }
 

@@ -11,6 +11,8 @@ var Fleet = object(
 		key("kustomizeBuildOptions", text,
 			"`kustomize.buildOptions` of `argocd-cm`. Previews heed `--enable-helm` and `--load-restrictor`.").evenIfZero(),
 	), "What rendering must know of Argo CD."),
+	key("rendered", identifier,
+		"The folder of `render --out`, from the repo's root. Every edit and `rollout` then renews it, and no scan enters it."),
 	key("defaults", Layer, "A layer under every app."),
 	key("overrides", listOf(layerPlus(
 		matchKey, optionalKey,

@@ -499,8 +499,9 @@ func (*Fleet) Of(n *jsondoc.Node) *Fleet { return (*Fleet)(n) }
 func (v *Fleet) Clusters() *jsondoc.List[*Cluster] {
 	return (*jsondoc.List[*Cluster])(v.Node().Get("clusters"))
 }
-func (v *Fleet) Argocd() *FleetArgocd { return (*FleetArgocd)(v.Node().Get("argocd")) }
-func (v *Fleet) Defaults() *Layer     { return (*Layer)(v.Node().Get("defaults")) }
+func (v *Fleet) Argocd() *FleetArgocd    { return (*FleetArgocd)(v.Node().Get("argocd")) }
+func (v *Fleet) Rendered() *jsondoc.Node { return v.Node().Get("rendered") }
+func (v *Fleet) Defaults() *Layer        { return (*Layer)(v.Node().Get("defaults")) }
 func (v *Fleet) Overrides() *jsondoc.List[*Override] {
 	return (*jsondoc.List[*Override])(v.Node().Get("overrides"))
 }
