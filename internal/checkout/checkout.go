@@ -52,6 +52,8 @@ type Checkout struct {
 	Findings diag.List
 
 	request    Request
+	ctx        context.Context // of the command, which git processes must not outlive
+	revisions  openRevisions
 	fetched    *fetch.Store
 	repoFaults diag.List
 }
@@ -62,7 +64,7 @@ func Open(ctx context.Context, request Request) (*Checkout, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.request = request
+	c.ctx, c.request = ctx, request
 	if err := c.setOptions(ctx); err != nil {
 		c.Close()
 		return nil, err
@@ -99,6 +101,7 @@ func (c *Checkout) setOptions(ctx context.Context) (err error) {
 // Close releases the folder, and what was fetched.
 func (c *Checkout) Close() {
 	c.Refresh()
+	c.ForgetRevisions()
 	_ = c.Files.Close()
 }
 

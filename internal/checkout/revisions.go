@@ -6,16 +6,52 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/revisions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
+
+// Revisions answers for the config repo's revisions, from one cache of commits. After a fetch, a commit or a push,
+// call ForgetRevisions and ask for it again.
+func (c *Checkout) Revisions() *revisions.Repo {
+	open := &c.revisions
+	open.mu.Lock()
+	defer open.mu.Unlock()
+	if open.repo == nil {
+		ctx, stop := context.WithCancel(c.ctx)
+		open.stop, open.repo = stop, revisions.Open(ctx, revisions.Options{
+			Git: c.Git, Disk: c.Files, URL: c.Options.RepoURL, Revision: c.Options.Revision,
+			Others: sync.OnceValues(func() (*fetch.Store, error) { return c.StoreOfCommits(ctx) }),
+		})
+	}
+	return open.repo
+}
+
+type openRevisions struct {
+	mu   sync.Mutex
+	repo *revisions.Repo
+	stop context.CancelFunc
+}
+
+// ForgetRevisions ends what Revisions gave, whose files can then no longer be read.
+func (c *Checkout) ForgetRevisions() {
+	o := &c.revisions
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.repo != nil {
+		o.stop()
+		o.repo = nil
+	}
+}
 
 // RevisionFindings checks the revisions of the config repo that Applications name against those that the checkout has.
 // Where git cannot tell, it finds nothing.

@@ -11,6 +11,8 @@ import (
 const (
 	AppFile   = ".argocd.json"
 	FleetFile = ".argocd-fleet.json"
+	// LockFile lies beside an app file. Commands write it.
+	LockFile = ".argocd.lock"
 )
 
 // IsOwnFile reports whether a base name is that of an app file or a fleet file.

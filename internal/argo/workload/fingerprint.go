@@ -102,8 +102,7 @@ func (j *job) sumFolders(sum *inputSum, s openSource) {
 	case s.Helm() != nil:
 		folders = helm.Folders(s.tree.FS, s.dir)
 	case s.Kustomize() != nil:
-		folders = kustomize.Inputs(s.tree.FS, s.dir, s.Kustomize(),
-			kustomize.BuildOptions(j.app.ArgoCD.KustomizeBuildOptions))
+		folders = kustomize.Inputs(s.tree.FS, s.dir, s.Kustomize())
 	case s.Directory() != nil:
 		deep = s.Directory().Recurse().IsTrue()
 		for _, name := range directory.Imports(s.tree.FS, s.dir, s.Directory()) {

@@ -137,14 +137,14 @@ func (c *contents) paths(p *expand.Placement, side Side) []string {
 
 // folder sums up a source's folder, with the local charts and bases that it builds on.
 func (c *contents) folder(p *expand.Placement) folderSum {
-	source, build := p.Detail.Source, kustomize.BuildOptions(p.ArgoCD.KustomizeBuildOptions)
+	source := p.Detail.Source
 	dir, components := path.Clean(source.Path().Str()), source.Kustomize().Components().Strings()
 	key := dir + "\x00" + strings.Join(components, "\x00")
 	if known, found := c.byPath[key]; found {
 		return known
 	}
 	folders := helm.Folders(c.files, dir)
-	for _, base := range kustomize.Inputs(c.files, dir, source.Kustomize(), build) {
+	for _, base := range kustomize.Inputs(c.files, dir, source.Kustomize()) {
 		if !slices.Contains(folders, base) {
 			folders = append(folders, base)
 		}
@@ -184,8 +184,8 @@ func (c *contents) sumFile(sum io.Writer, as, name string) {
 	if err != nil {
 		return
 	}
-	if id, inGit := info.Sys().(gitrepo.ObjectID); inGit {
-		fmt.Fprintf(sum, "%s\x00%s", as, id)
+	if object, inGit := info.(gitrepo.Object); inGit {
+		fmt.Fprintf(sum, "%s\x00%s", as, object.ID())
 	} else if data, err := c.files.ReadFile(name); err == nil {
 		fmt.Fprintf(sum, "%s\x00%x", as, sha256.Sum256(data))
 	}

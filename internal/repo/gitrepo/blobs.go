@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -20,22 +21,32 @@ const defaultMaxFileBytes = 256 << 20
 // blobs reads file contents through one "git cat-file --batch", started at the first read.
 type blobs struct {
 	start func() (*catFile, error)
+	// release lets the context forget these blobs.
+	release func()
 
 	mu      sync.Mutex
 	process *catFile
 	closed  bool
 }
 
-func (b *blobs) read(id string) ([]byte, error) {
-	contents, err := b.readAll([]string{id})
+// answer is an object that git has found by some name.
+type answer struct {
+	id   string
+	data []byte
+}
+
+var errNoObject = errors.New("no such object")
+
+func (b *blobs) read(name string) (answer, error) {
+	answers, err := b.readAll([]string{name})
 	if err != nil {
-		return nil, err
+		return answer{}, err
 	}
-	return contents[0], nil
+	return answers[0], nil
 }
 
 // readAll takes one exchange with git, so there must be no more IDs than a pipe holds.
-func (b *blobs) readAll(ids []string) ([][]byte, error) {
+func (b *blobs) readAll(ids []string) ([]answer, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed {
@@ -52,7 +63,13 @@ func (b *blobs) readAll(ids []string) ([][]byte, error) {
 	if err != nil { // the stream is out of step, so the next read starts afresh
 		reason := b.process.stop()
 		b.process = nil
-		return nil, fmt.Errorf("git cat-file: %s", cmp.Or(reason, err.Error()))
+		switch {
+		case reason == "":
+			return nil, fmt.Errorf("git cat-file: %w", err)
+		case errors.Is(err, errNoObject):
+			return nil, fmt.Errorf("git cat-file: %w: %s", errNoObject, reason)
+		}
+		return nil, fmt.Errorf("git cat-file: %s", reason)
 	}
 	return data, nil
 }
@@ -97,32 +114,33 @@ func (r *Repo) startCatFile(ctx context.Context) (*catFile, error) {
 	return c, nil
 }
 
-func (c *catFile) readAll(ids []string) ([][]byte, error) {
+func (c *catFile) readAll(ids []string) ([]answer, error) {
 	// In a partial clone a read can be a fetch, which can hang.
 	defer time.AfterFunc(c.timeout, c.cancel).Stop()
 	_, err := io.WriteString(c.in, strings.Join(ids, "\n")+"\n")
-	contents := make([][]byte, len(ids))
+	contents := make([]answer, len(ids))
 	for i := 0; i < len(ids) && err == nil; i++ {
 		contents[i], err = c.answer(ids[i])
 	}
 	return contents, err
 }
 
-func (c *catFile) answer(id string) ([]byte, error) {
+func (c *catFile) answer(name string) (answer, error) {
 	header, err := c.out.ReadString('\n')
 	if err != nil {
-		return nil, fmt.Errorf("no answer for object %s: %w", id, err)
+		return answer{}, fmt.Errorf("no answer for object %s: %w", name, err)
 	}
 	size, err := strconv.Atoi(strings.TrimSpace(header[strings.LastIndexByte(header, ' ')+1:])) // "ID TYPE SIZE"
 	if err != nil {
-		return nil, fmt.Errorf("object %s", strings.TrimSpace(header))
+		return answer{}, fmt.Errorf("%w: %s", errNoObject, strings.TrimSpace(header))
 	}
 	if size > c.maxBytes {
-		return nil, fmt.Errorf("the file is larger than %d MiB", c.maxBytes>>20)
+		return answer{}, fmt.Errorf("the file is larger than %d MiB", c.maxBytes>>20)
 	}
 	data := make([]byte, size+1) // a newline follows the content
 	_, err = io.ReadFull(c.out, data)
-	return data[:size:size], err
+	id, _, _ := strings.Cut(header, " ")
+	return answer{id, data[:size:size]}, err
 }
 
 // stop ends the process and returns what it complained of.

@@ -3,6 +3,8 @@ package gitrepo
 import (
 	"context"
 	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
 
 // DefaultBranch is the branch that origin's HEAD names.
@@ -12,8 +14,13 @@ func (r *Repo) DefaultBranch(ctx context.Context) string {
 		return strings.TrimPrefix(target, "refs/remotes/origin/")
 	}
 	refs, _ := r.Refs(ctx) // a repo that cannot be read has no branch
-	for _, branch := range []string{"main", "master"} {
-		if refs.HasBranch(branch) {
+	return refs.UsualBranch()
+}
+
+// UsualBranch is main if there is such a branch, else master if there is that, else "".
+func (r Refs) UsualBranch() string {
+	for _, branch := range []string{versions.UsualBranch, "master"} {
+		if r.HasBranch(branch) {
 			return branch
 		}
 	}
@@ -56,4 +63,16 @@ func (r *Repo) Converted(ctx context.Context) ([]string, error) {
 // Records splits the output of a command that was given -z.
 func Records(listing string) []string {
 	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
+}
+
+// FetchCommit adds one of origin's commits to the checkout's objects, and moves no ref.
+func (r *Repo) FetchCommit(ctx context.Context, commit string) error {
+	_, err := r.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
+		"--no-recurse-submodules", "--", "origin", commit)
+	return err
+}
+
+// GitDir is the folder in which git keeps the checkout's own state.
+func (r *Repo) GitDir(ctx context.Context) (string, error) {
+	return r.Run(ctx, "rev-parse", "--absolute-git-dir")
 }

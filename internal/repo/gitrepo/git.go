@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -77,12 +78,20 @@ func (g Git) command(ctx context.Context, dir string, args ...string) *exec.Cmd 
 // Run runs git in dir and returns its output. Text from outside belongs after "--" or
 // "--end-of-options", or must have passed CheckRevision or CheckURL.
 func (g Git) Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	return g.feed(ctx, dir, nil, args...)
+}
+
+// feed runs git with an input.
+func (g Git) feed(ctx context.Context, dir string, input io.Reader, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, g.timeout())
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := g.command(ctx, dir, args...)
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, &stdout, &stderr
 	err := cmd.Run()
+	for args[0] == "-c" { // errors name the command, which follows the settings
+		args = args[2:]
+	}
 	var exit *exec.ExitError
 	switch {
 	case err == nil:

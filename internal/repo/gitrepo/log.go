@@ -3,6 +3,7 @@ package gitrepo
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -15,6 +16,45 @@ type Commit struct {
 	Author, Subject string
 	// Date is when it was committed, which after a rebase is nearer to when it reached the branch.
 	Date time.Time
+	// Trailers are the lines such as "Signed-off-by: NAME" that end its message.
+	Trailers []string
+	// Changed has the files in which it differs from Parent. It is empty without one.
+	Changed []string
+}
+
+// FirstParents lists up to limit commits, newest first, from one that is given by its ID.
+// They are the states that a branch has been in.
+func (r *Repo) FirstParents(ctx context.Context, from string, limit int) ([]Commit, error) {
+	listing, err := r.Run(ctx, "-c", "log.showRoot=false", "log", "-z", "--first-parent", "--diff-merges=first-parent",
+		"--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "--no-show-signature", "--no-follow",
+		"--encoding=UTF-8", "--format=%x00%H%x00%T%x00%P%x00%aN%x00%s%x00%cI%x00%(trailers:only,unfold)",
+		"--max-count="+strconv.Itoa(limit), "--end-of-options", from, "--")
+	const fields = 8 // the first is empty, which no file's name is
+	var commits []Commit
+	for f := strings.Split(listing, "\x00"); len(f) >= fields; {
+		commit := Commit{ID: f[1], Tree: f[2], Author: f[4], Subject: f[5]}
+		commit.Parent, _, _ = strings.Cut(f[3], " ")
+		commit.Date, _ = time.Parse(time.RFC3339, f[6]) // git prints no date for one that it cannot read either
+		commit.Trailers = strings.FieldsFunc(f[7], func(r rune) bool { return r == '\n' })
+		for f = f[fields:]; len(f) > 0 && f[0] != ""; f = f[1:] {
+			commit.Changed = append(commit.Changed, f[0])
+		}
+		if len(commit.Changed) > 0 {
+			commit.Changed[0] = strings.TrimPrefix(commit.Changed[0], "\n")
+		}
+		commits = append(commits, commit)
+	}
+	return commits, err
+}
+
+// Ancestry lists a commit and all its ancestors, each before its parents. An entry is a commit and its parents.
+func (r *Repo) Ancestry(ctx context.Context, commit string) ([][]string, error) {
+	listing, err := r.Run(ctx, "rev-list", "--topo-order", "--parents", "--end-of-options", commit, "--")
+	var entries [][]string
+	for line := range strings.Lines(listing) {
+		entries = append(entries, strings.Fields(line))
+	}
+	return entries, err
 }
 
 // Log lists the commits that changed any of the paths, newest first, from a commit that is given by its ID.

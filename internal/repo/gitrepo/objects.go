@@ -7,38 +7,76 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
-// Objects reads a few files each of many commits, through one git process. Unlike a Tree it lists only the folders
-// that are asked for, and reads what commits share only once. It is safe for parallel use.
+// maxKeptBytes is the size up to which a file's content stays in memory for the next commit that has it.
+const maxKeptBytes = 64 << 10
+
+// Objects reads the commits of one repo, through one git process. It lists only the folders that are asked for, and
+// reads what commits share only once. It is safe for parallel use.
 type Objects struct {
+	repo     *Repo
 	blobs    *blobs
-	contents once.Map[string, []byte]
+	commits  once.Map[string, string]
+	trees    once.Map[string, *repofs.FS]
+	folders  once.Map[string, []object]
+	contents sync.Map // ID → []byte
 	failure  atomic.Pointer[error]
 }
 
-// ObjectID is what the Sys method of a file of Objects gives. Two files with the same one have the same content.
-type ObjectID string
-
-// Objects can be read until ctx ends.
+// Objects can be read until ctx ends or Close is called. It starts no process yet.
 func (r *Repo) Objects(ctx context.Context) *Objects {
-	o := &Objects{blobs: &blobs{start: func() (*catFile, error) { return r.startCatFile(ctx) }}}
-	context.AfterFunc(ctx, o.blobs.close)
+	o := &Objects{repo: r, blobs: &blobs{start: func() (*catFile, error) { return r.startCatFile(ctx) }}}
+	stopWaiting := context.AfterFunc(ctx, o.blobs.close)
+	o.blobs.release = func() { stopWaiting() }
 	return o
 }
 
-// Files is the files of a commit or a tree, given by its whole ID.
+// Close ends the git process.
+func (o *Objects) Close() error {
+	o.blobs.release()
+	o.blobs.close()
+	return nil
+}
+
+// Commit returns the whole ID of the commit that a revision named when it was first asked for, or ErrUnknownRevision.
+func (o *Objects) Commit(revision string) (string, error) {
+	return o.commits.Do(revision, func() (string, error) {
+		if err := CheckRevision(revision); err != nil {
+			return "", err
+		}
+		found, err := o.blobs.read(revision + "^{commit}")
+		if errors.Is(err, errNoObject) {
+			return "", fmt.Errorf("%q: %w", revision, ErrUnknownRevision)
+		}
+		return found.id, err
+	})
+}
+
+// Files is the files of a commit or a tree, given by its whole ID. They are byte for byte as committed: no attribute
+// or filter applies. A submodule is an empty folder. One ID always gives the same FS.
 func (o *Objects) Files(id string) *repofs.FS {
-	root := &object{objects: o, name: ".", id: treeOf(id), mode: fs.ModeDir}
-	return repofs.New(&objectFS{root: root, idBytes: len(id) / 2})
+	files, _ := o.trees.Do(id, func() (*repofs.FS, error) { return o.FilesWith(id, nil), nil })
+	return files
+}
+
+// Mount gives the Objects that hold a submodule's commit, or nil to leave its folder empty.
+type Mount func(dir, commit string) *Objects
+
+// FilesWith is Files with the submodules that mount provides. It is asked once for each that is entered.
+func (o *Objects) FilesWith(id string, mount Mount) *repofs.FS {
+	return repofs.New(&objectFS{root: o.root(id), mount: mount})
+}
+
+func (o *Objects) root(id string) *object {
+	return &object{objects: o, name: ".", mode: fs.ModeDir, rootOf: id}
 }
 
 func treeOf(id string) string { return id + "^{tree}" }
@@ -57,11 +95,11 @@ func (o *Objects) Prefetch(trees []string, name string) {
 		if ids = slices.Compact(ids); len(ids) == 0 {
 			return
 		}
-		contents, _ := o.blobs.readAll(ids)
+		answers, _ := o.blobs.readAll(ids)
 		var next []string
-		for i, data := range contents {
-			_, _ = o.contents.Do(ids[i], func() ([]byte, error) { return data, nil })
-			_, id, found := bytes.Cut(data, []byte(" "+below+"\x00"))
+		for i, answer := range answers {
+			o.contents.Store(ids[i], answer.data)
+			_, id, found := bytes.Cut(answer.data, []byte(" "+below+"\x00"))
 			if size := len(trees[0]) / 2; found && len(id) >= size {
 				next = append(next, hex.EncodeToString(id[:size]))
 			}
@@ -70,12 +108,18 @@ func (o *Objects) Prefetch(trees []string, name string) {
 	}
 }
 
+// read gives bytes that the caller must not change.
 func (o *Objects) read(id string) ([]byte, error) {
-	data, err := o.contents.Do(id, func() ([]byte, error) { return o.blobs.read(id) })
+	if kept, found := o.contents.Load(id); found {
+		return kept.([]byte), nil
+	}
+	found, err := o.blobs.read(id)
 	if err != nil {
 		o.failure.CompareAndSwap(nil, &err)
+	} else if len(found.data) <= maxKeptBytes {
+		o.contents.Store(id, found.data)
 	}
-	return data, err
+	return found.data, err
 }
 
 // Err is the first failure to read an object. A caller that takes what it cannot read as absent must ask for it.
@@ -86,126 +130,40 @@ func (o *Objects) Err() error {
 	return nil
 }
 
-// objectFS finds files by their real paths. Symlinks are for repofs to follow.
-type objectFS struct {
-	root    *object
-	idBytes int
-	folders once.Map[string, []object]
-}
-
-func (f *objectFS) list(dir string) ([]object, error) {
-	return f.folders.Do(dir, func() ([]object, error) {
-		folder, err := f.find(dir)
-		if err != nil || folder.isSubmodule {
-			return nil, err
+// list gives a tree's entries, sorted by name. Git's records have the form "MODE NAME\0ID", with the ID in raw bytes.
+func (o *Objects) list(tree string, idBytes int) ([]object, error) {
+	return o.folders.Do(tree, func() ([]object, error) {
+		content, err := o.read(tree)
+		o.contents.Delete(tree) // the entries hold on to it
+		data := string(content)
+		entries := make([]object, 0, len(data)/(idBytes+len("40000 name")))
+		for data != "" {
+			head, rest, _ := strings.Cut(data, "\x00")
+			mode, name, found := strings.Cut(head, " ")
+			if !found || len(rest) < idBytes {
+				return nil, errors.New("git has a damaged tree")
+			}
+			if name != "." && fs.ValidPath(name) && !strings.Contains(name, "/") { // git checks out no other
+				entries = append(entries, object{objects: o, name: name, rawID: rest[:idBytes], mode: modeOf(mode)})
+				entries[len(entries)-1].isSubmodule = mode == submoduleMode
+			}
+			data = rest[idBytes:]
 		}
-		if !folder.IsDir() {
-			return nil, errors.New("not a directory")
-		}
-		data, err := folder.objects.read(folder.id)
-		if err != nil {
-			return nil, err
-		}
-		return f.parseTree(string(data))
+		slices.SortFunc(entries, byName)
+		return entries, err
 	})
 }
 
-// parseTree reads records of the form "MODE NAME\0ID". An ID stays in its raw form until find is asked for it.
-func (f *objectFS) parseTree(data string) ([]object, error) {
-	entries := make([]object, 0, len(data)/(f.idBytes+len("40000 name")))
-	for data != "" {
-		head, rest, _ := strings.Cut(data, "\x00")
-		mode, name, found := strings.Cut(head, " ")
-		if !found || len(rest) < f.idBytes {
-			return nil, errors.New("git has a damaged tree")
-		}
-		entry := object{objects: f.root.objects, name: name, rawID: rest[:f.idBytes], mode: fs.ModeDir}
-		if len(mode) == len("100644") {
-			entry.mode = fileMode(mode)
-			entry.isSubmodule = entry.mode.IsDir()
-		}
-		entries, data = append(entries, entry), rest[f.idBytes:]
+const submoduleMode = "160000"
+
+func modeOf(mode string) fs.FileMode {
+	switch mode {
+	case "40000", "040000", submoduleMode:
+		return fs.ModeDir | 0o755
+	case "120000":
+		return fs.ModeSymlink | 0o777
+	case "100755":
+		return 0o755
 	}
-	return entries, nil
+	return 0o644
 }
-
-func (f *objectFS) find(name string) (*object, error) {
-	if name == "." {
-		return f.root, nil
-	}
-	entries, err := f.list(path.Dir(name))
-	base := path.Base(name)
-	for i := range entries {
-		if entries[i].name == base {
-			found := entries[i]
-			found.id = hex.EncodeToString([]byte(found.rawID))
-			return &found, nil
-		}
-	}
-	if err == nil {
-		err = fs.ErrNotExist
-	}
-	return nil, &fs.PathError{Op: "open", Path: name, Err: repofs.Cause(err)}
-}
-
-func (f *objectFS) Lstat(name string) (fs.FileInfo, error) { return f.find(name) }
-
-func (f *objectFS) ReadDir(name string) ([]fs.DirEntry, error) {
-	objects, err := f.list(name)
-	entries := make([]fs.DirEntry, len(objects))
-	for i := range objects {
-		entries[i] = &objects[i]
-	}
-	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-	return entries, err
-}
-
-func (f *objectFS) ReadLink(name string) (string, error) {
-	target, err := fs.ReadFile(f, name)
-	return string(target), err
-}
-
-func (f *objectFS) Open(name string) (fs.File, error) {
-	file, err := f.find(name)
-	if err != nil {
-		return nil, err
-	}
-	if file.IsDir() {
-		return nil, fmt.Errorf("%s is a directory", name)
-	}
-	data, err := file.objects.read(file.id)
-	return openObject{bytes.NewReader(data), file}, err
-}
-
-// object is a file, symlink or folder, and its own fs.DirEntry and fs.FileInfo.
-type object struct {
-	objects         *Objects
-	name, id, rawID string
-	mode            fs.FileMode
-	isSubmodule     bool
-}
-
-func (o *object) Name() string               { return o.name }
-func (o *object) IsDir() bool                { return o.mode.IsDir() }
-func (o *object) Mode() fs.FileMode          { return o.mode }
-func (o *object) Type() fs.FileMode          { return o.mode.Type() }
-func (o *object) Info() (fs.FileInfo, error) { return o, nil }
-func (o *object) ModTime() time.Time         { return time.Time{} }
-func (o *object) Sys() any                   { return ObjectID(o.rawID) }
-
-// Size has to read the file. A failure shows when the file is opened.
-func (o *object) Size() int64 {
-	if o.IsDir() {
-		return 0
-	}
-	data, _ := o.objects.read(hex.EncodeToString([]byte(o.rawID)))
-	return int64(len(data))
-}
-
-type openObject struct {
-	*bytes.Reader
-	object *object
-}
-
-func (f openObject) Stat() (fs.FileInfo, error) { return f.object, nil }
-func (f openObject) Close() error               { return nil }

@@ -46,7 +46,10 @@ func (r *Repo) Tree(ctx context.Context, revision string) (*Tree, error) {
 		if fileMode(head).IsDir() {
 			submodules[name] = id
 		}
-		read := func() ([]byte, error) { return contents.read(id) }
+		read := func() ([]byte, error) {
+			found, err := contents.read(id)
+			return found.data, err
+		}
 		files = append(files, treefs.File{Path: name, Mode: fileMode(head), Read: read})
 	}
 	return &Tree{FS: treefs.New(files), Commit: commit, Submodules: submodules, files: files, blobs: contents}, nil

@@ -45,7 +45,7 @@ func (o overlay) ReadDir(name string) ([]fs.DirEntry, error) {
 		return entries, err
 	}
 	added, err := o.top.ReadDir(name)
-	entries = append(entries, added...)
+	entries = append(added, entries...)
 	slices.SortStableFunc(entries, byName)
 	return slices.CompactFunc(entries, func(a, b fs.DirEntry) bool { return a.Name() == b.Name() }), err
 }

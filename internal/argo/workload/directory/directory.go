@@ -37,7 +37,7 @@ func Render(files *repofs.FS, dir string, options *argo.Directory) (resources []
 // walk visits the files that the options select.
 func walk(files *repofs.FS, dir string, options *argo.Directory, visit func(name string) error) error {
 	var absent []string
-	wanted := selector(options)
+	wanted := Selector(options)
 	err := fs.WalkDir(files, dir, func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -57,7 +57,8 @@ func walk(files *repofs.FS, dir string, options *argo.Directory, visit func(name
 	return err
 }
 
-func selector(options *argo.Directory) func(name string) bool {
+// Selector tells which files the options select, by their paths from the source's folder.
+func Selector(options *argo.Directory) func(name string) bool {
 	included, excluded := matcher(cmp.Or(options.Include().Str(), "*")), matcher(options.Exclude().Str())
 	return func(name string) bool {
 		isManifest := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name))

@@ -135,6 +135,6 @@ func Imports(files *repofs.FS, dir string, options *argo.Directory) []string {
 	if err != nil || slices.ContainsFunc(variables, mayImport) {
 		return []string{"."}
 	}
-	isLeftOut := func(name string) bool { return !fs.ValidPath(name) || path.Dir(name) == dir }
+	isLeftOut := func(name string) bool { return !fs.ValidPath(name) || slices.Contains(programs, name) }
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(imports.tried)), isLeftOut)
 }

@@ -67,45 +67,15 @@ func (s *Store) mapped(dir, revision string) (*Tree, error) {
 }
 
 func (s *Store) local(checkout *gitrepo.Repo, revision, tagPrefix string) (*Tree, error) {
-	refs, err := s.refs.Do("checkout "+checkout.Dir, func() (gitrepo.Refs, error) { return s.refsAsRemote(checkout) })
+	refs, err := s.refs.Do("checkout "+checkout.Dir, func() (gitrepo.Refs, error) { return checkout.LocalRefs(s.ctx) })
 	if err != nil {
 		return nil, err
 	}
-	commit, err := resolve(refs, revision, tagPrefix)
+	commit, err := refs.ResolveAmong(revision, tagPrefix)
 	if err != nil {
 		return nil, err
 	}
-	return s.commit(checkout, commit, isMoving(refs, revision))
-}
-
-// refsAsRemote names a checkout's refs as its origin would. A local branch wins over origin's unless
-// it has merely fallen behind.
-func (s *Store) refsAsRemote(checkout *gitrepo.Repo) (gitrepo.Refs, error) {
-	refs, err := checkout.Refs(s.ctx)
-	if err != nil {
-		return nil, err
-	}
-	origins := map[string]string{}
-	for name, commit := range refs {
-		if branch, ok := strings.CutPrefix(name, "refs/remotes/origin/"); ok {
-			origins[branch] = commit
-		}
-	}
-	for branch, commit := range origins {
-		name := "refs/heads/" + branch
-		if branch == "HEAD" {
-			name = branch
-		}
-		if own := refs[name]; own == "" || own != commit && checkout.Precedes(s.ctx, own, commit) {
-			refs[name] = commit
-		}
-	}
-	if len(origins) == 0 { // never fetched, so its own HEAD is the best there is
-		if head, err := checkout.Resolve(s.ctx, "HEAD"); err == nil {
-			refs["HEAD"] = head
-		}
-	}
-	return refs, nil
+	return s.commit(checkout, commit, refs.Moves(revision))
 }
 
 func (s *Store) remote(url, revision, tagPrefix string) (*Tree, error) {
@@ -138,10 +108,10 @@ func (s *Store) remoteCommit(url, revision, tagPrefix string) (commit string, mo
 	if err != nil {
 		return "", false, err
 	}
-	if commit, err = resolve(refs, revision, tagPrefix); err != nil {
+	if commit, err = refs.ResolveAmong(revision, tagPrefix); err != nil {
 		return "", false, gitrepo.ErrUnknownRevision
 	}
-	return commit, isMoving(refs, revision), nil
+	return commit, refs.Moves(revision), nil
 }
 
 // cachedCommit returns a repo in the cache that holds one commit.
@@ -201,30 +171,6 @@ func (s *Store) commit(repo *gitrepo.Repo, commit string, moving bool) (*Tree, e
 		return tree.FS, nil
 	})
 	return &Tree{FS: files, Revision: commit, Moving: moving}, err
-}
-
-func resolve(refs gitrepo.Refs, revision, tagPrefix string) (string, error) {
-	if tagPrefix != "" && versions.IsRange(revision) {
-		var tagged []string
-		for _, tag := range refs.Tags() {
-			if version, ok := strings.CutPrefix(tag, tagPrefix); ok {
-				tagged = append(tagged, version)
-			}
-		}
-		version, ok := versions.Highest(revision, tagged)
-		if !ok {
-			return "", fmt.Errorf("%q among the tags %s*: %w", revision, tagPrefix, gitrepo.ErrUnknownRevision)
-		}
-		revision = "refs/tags/" + tagPrefix + version
-	}
-	return refs.Resolve(revision)
-}
-
-func isMoving(refs gitrepo.Refs, revision string) bool {
-	if refs["refs/heads/"+revision] != "" {
-		return true
-	}
-	return refs["refs/tags/"+strings.TrimPrefix(revision, "refs/tags/")] == "" && !versions.IsAbbreviatedID(revision)
 }
 
 // isNetworkURL tells a remote from a path or file:// URL, by which a file under review could read
