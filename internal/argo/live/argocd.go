@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -23,30 +22,49 @@ import (
 type argoAPI struct{ endpoint }
 
 // openArgoCD takes a URL, or a host as the argocd program does.
-func openArgoCD(address, caFile, token string) (*Source, error) {
-	base, saved, err := locateArgoCD(address)
+func openArgoCD(address, caFile, zone string) (*Source, error) {
+	base, login, err := locateArgoCD(address, zone)
 	if err != nil {
 		return nil, err
 	}
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
 	if caFile != "" {
-		pem, err := os.ReadFile(caFile)
-		if err != nil {
+		// Whoever names a CA wants it checked, whatever the login says.
+		login.insecure = false
+		if login.ca, err = os.ReadFile(caFile); err != nil {
 			return nil, fmt.Errorf("--argocd-ca: %w", err)
 		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
-		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fmt.Errorf("--argocd-ca: %s holds no certificate in PEM form", caFile)
-		}
 	}
+	security, err := login.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, TLSClientConfig: security}
 	return &Source{Name: base.String(), ui: base.String(), backend: &argoAPI{endpoint{
-		client: &http.Client{Transport: transport}, base: base, token: strings.TrimSpace(cmp.Or(token, saved.token)),
+		client: &http.Client{Transport: transport}, base: base, headers: login.headers,
+		token:           strings.TrimSpace(cmp.Or(ZoneVariable(tokenVariable, zone), login.token)),
 		refusedHint:     "set " + tokenVariable + ", or run `argocd login`",
 		certificateHint: "name its CA with --argocd-ca",
 	}}}, nil
 }
 
-func locateArgoCD(address string) (*url.URL, login, error) {
+func (l login) tlsConfig() (*tls.Config, error) {
+	config := &tls.Config{InsecureSkipVerify: l.insecure}
+	if l.ca != nil {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(l.ca) {
+			return nil, errors.New("the file with Argo CD's CA holds no certificate in PEM form")
+		}
+	}
+	if len(l.certificate)+len(l.key) > 0 {
+		pair, err := tls.X509KeyPair(l.certificate, l.key)
+		if err != nil {
+			return nil, fmt.Errorf("--client-crt and --client-crt-key of the argocd program are no pair: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
+}
+
+func locateArgoCD(address, zone string) (*url.URL, login, error) {
 	hasScheme := strings.Contains(address, "://")
 	if !hasScheme {
 		address = "https://" + address
@@ -58,14 +76,18 @@ func locateArgoCD(address string) (*url.URL, login, error) {
 	case err != nil || base.Host == "" || base.RawQuery != "" || base.Scheme != "https" && base.Scheme != "http":
 		return nil, login{}, fmt.Errorf("%q is not the URL of an Argo CD, such as https://argocd.example.com", address)
 	}
-	saved, err := readLogin(base.Host)
-	if !hasScheme && (saved.plainText || slices.Contains(strings.Fields(os.Getenv("ARGOCD_OPTS")), "--plaintext")) {
+	options, err := readProgramOptions(zone)
+	if err != nil {
+		return nil, login{}, err
+	}
+	found, err := options.loginFor(base.Host)
+	if !hasScheme && found.plainText {
 		base.Scheme = "http"
 	}
-	if base.Path == "" && saved.rootPath != "" {
-		base.Path = "/" + strings.Trim(saved.rootPath, "/")
+	if base.Path == "" && found.rootPath != "" {
+		base.Path = "/" + strings.Trim(found.rootPath, "/")
 	}
-	return base, saved, err
+	return base, found, err
 }
 
 func (a *argoAPI) each(ctx context.Context, kind Kind, selector string, yield func([]byte) error) error {

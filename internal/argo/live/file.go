@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/text/encoding/unicode"
@@ -43,3 +44,13 @@ func (f savedFile) clusters(ctx context.Context) ([]appset.Cluster, error) {
 }
 
 func (savedFile) refresh(context.Context, Kind, Metadata) error { return ErrCannotRefresh }
+
+// now is the last comparison in the file, since a file knows no later time.
+func (savedFile) now(listed []*Application) (last time.Time) {
+	for _, app := range listed {
+		if app.Status.ReconciledAt.After(last) {
+			last = app.Status.ReconciledAt
+		}
+	}
+	return last
+}

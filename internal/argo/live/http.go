@@ -7,10 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -25,6 +28,10 @@ type endpoint struct {
 	base   *url.URL
 	// token is sent as the bearer. It is "" where the client signs in by itself.
 	token string
+	// headers are for a proxy on the way.
+	headers http.Header
+	// lead is how far the server's clock is ahead of ours.
+	lead atomic.Int64
 	// refusedHint and certificateHint say what to do about those two faults.
 	refusedHint, certificateHint string
 }
@@ -54,7 +61,10 @@ func (e *endpoint) call(ctx context.Context, r request, read func(io.Reader) err
 	if r.patch != "" {
 		req.Header.Set("Content-Type", "application/merge-patch+json")
 	}
-	if e.token != "" {
+	maps.Copy(req.Header, e.headers.Clone())
+	if e.token != "" && req.Header.Get("Authorization") != "" {
+		req.AddCookie(&http.Cookie{Name: "argocd.token", Value: e.token}) // the header is the proxy's
+	} else if e.token != "" {
 		req.Header.Set("Authorization", "Bearer "+e.token)
 	}
 	client := *e.client
@@ -68,11 +78,16 @@ func (e *endpoint) call(ctx context.Context, r request, read func(io.Reader) err
 	if response.StatusCode != http.StatusOK {
 		return e.refusal(response)
 	}
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		e.lead.Store(int64(time.Until(date)))
+	}
 	if err := read(response.Body); err != nil {
 		return e.fault(false, "gave an answer that cannot be read: %v", err)
 	}
 	return nil
 }
+
+func (e *endpoint) now([]*Application) time.Time { return time.Now().Add(time.Duration(e.lead.Load())) }
 
 func (e *endpoint) unanswered(err error) error {
 	if failed, is := errors.AsType[*url.Error](err); is {
@@ -114,8 +129,10 @@ func (e *endpoint) refusal(response *http.Response) error {
 
 func (e *endpoint) fault(lasting bool, format string, args ...any) *OutOfReach {
 	reason := e.base.Host + " " + fmt.Sprintf(format, args...)
-	if e.token != "" {
-		reason = strings.ReplaceAll(reason, e.token, "***")
+	for _, secret := range append(slices.Concat(slices.Collect(maps.Values(e.headers))...), e.token) {
+		if secret != "" {
+			reason = strings.ReplaceAll(reason, secret, "***")
+		}
 	}
 	return &OutOfReach{Reason: reason, Lasting: lasting}
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"time"
 
+	_ "k8s.io/client-go/plugin/pkg/client/auth/oidc" // a kubeconfig's "auth-provider: oidc"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -21,6 +22,9 @@ type kubeAPI struct {
 	namespace string
 }
 
+var errNoContext = &OutOfReach{Lasting: true,
+	Reason: "there is no live state to read: pass --argocd URL, --live FILE, or --kubeconfig and --context"}
+
 // openKubeconfig never falls back on the cluster that the process runs in, which for a CI runner is seldom Argo CD's.
 func openKubeconfig(file, contextName, namespace string) (*Source, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
@@ -30,8 +34,7 @@ func openKubeconfig(file, contextName, namespace string) (*Source, error) {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	if contextName = cmp.Or(contextName, loaded.CurrentContext); contextName == "" {
-		return nil, &OutOfReach{Lasting: true,
-			Reason: "there is no live state to read: pass --argocd URL, --live FILE, or --kubeconfig and --context"}
+		return nil, errNoContext
 	}
 	if loaded.Contexts[contextName] == nil {
 		return nil, fmt.Errorf("the kubeconfig has no context %q", contextName)

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -39,6 +40,7 @@ type backend interface {
 	each(ctx context.Context, kind Kind, selector string, yield func([]byte) error) error
 	clusters(ctx context.Context) ([]appset.Cluster, error)
 	refresh(ctx context.Context, kind Kind, object Metadata) error
+	now(listed []*Application) time.Time
 }
 
 // OutOfReach is the error of an Argo CD that gave no answer to go by. Any other error is one of the user's input.
@@ -69,6 +71,15 @@ func (s *Source) Applications(ctx context.Context, selector string) (apps []*App
 		return err
 	})
 	return apps, err
+}
+
+// Now is the time by Argo CD's clock, after a list. This machine's may be far off.
+func (s *Source) Now(listed []*Application) time.Time { return s.backend.now(listed) }
+
+// IsSaved reports whether the source is a file, which no waiting changes.
+func (s *Source) IsSaved() bool {
+	_, is := s.backend.(savedFile)
+	return is
 }
 
 // Sets lists the ApplicationSets.

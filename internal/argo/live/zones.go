@@ -2,6 +2,7 @@ package live
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"os"
 	"slices"
@@ -34,38 +35,54 @@ func (o Options) Zones() []string {
 }
 
 // Open returns a zone's source: the first of the file, Argo CD's API and the kubeconfig that the options name for the
-// zone, else for none. Without any, it is $ARGOCD_SERVER, else the usual kubeconfig. It sends no request.
-// The namespace is that of the Applications, or "" for Argo CD's usual one.
+// zone, else for none. Without any, it is the server in the environment, else kubectl's context, else argocd's.
+// It sends no request. The namespace is that of the Applications, or "" for Argo CD's usual one.
 func (o Options) Open(zone, namespace string) (*Source, error) {
 	key := ""
 	if slices.Contains(o.Zones(), zone) {
 		key = zone
 	}
-	server := o.ArgoCD[key]
-	if key == "" && o.Kubeconfig[key] == "" && o.Context[key] == "" {
-		server = cmp.Or(server, os.Getenv(serverVariable))
-	}
+	ca, kubeconfig := cmp.Or(o.ArgoCDCA[zone], o.ArgoCDCA[""]), cmp.Or(o.Kubeconfig[key], o.Kubeconfig[""])
+	namespace = cmp.Or(namespace, names.ArgoNamespace)
 	switch {
 	case o.File[key] != "":
-		source := &Source{Name: o.File[key], backend: savedFile(o.File[key])}
-		if o.ArgoCD[key] == "" {
-			return source, nil
+		return openFile(o.File[key], o.ArgoCD[key], key)
+	case o.ArgoCD[key] != "":
+		return openArgoCD(o.ArgoCD[key], ca, key)
+	case kubeconfig != "" || o.Context[key] != "":
+		return openKubeconfig(kubeconfig, o.Context[key], namespace)
+	}
+	program, err := readProgramOptions("")
+	if err != nil {
+		return nil, err
+	}
+	if server := cmp.Or(program.server, os.Getenv(serverVariable)); server != "" {
+		return openArgoCD(server, ca, "")
+	}
+	source, err := openKubeconfig("", "", namespace)
+	if errors.Is(err, errNoContext) {
+		if saved, _ := program.readLogins(); saved.currentServer() != "" { // else the error above says what to pass
+			return openArgoCD(saved.currentServer(), ca, "")
 		}
-		base, _, err := locateArgoCD(server)
+	}
+	return source, err
+}
+
+// openFile takes Argo CD's address, which may be "", only for links.
+func openFile(file, address, zone string) (*Source, error) {
+	source := &Source{Name: file, backend: savedFile(file)}
+	if address != "" {
+		base, _, err := locateArgoCD(address, zone)
 		if err != nil {
 			return nil, err
 		}
 		source.ui = base.String()
-		return source, nil
-	case server != "":
-		return openArgoCD(server, cmp.Or(o.ArgoCDCA[zone], o.ArgoCDCA[""]), tokenFor(key))
 	}
-	return openKubeconfig(cmp.Or(o.Kubeconfig[key], o.Kubeconfig[""]), o.Context[key],
-		cmp.Or(namespace, names.ArgoNamespace))
+	return source, nil
 }
 
-// tokenFor prefers a variable of the zone's own, such as ARGOCD_AUTH_TOKEN_EU_WEST for eu-west.
-func tokenFor(zone string) string {
+// ZoneVariable reads the environment, and prefers a zone's own variable, such as ARGOCD_AUTH_TOKEN_EU_WEST for eu-west.
+func ZoneVariable(name, zone string) string {
 	suffix := strings.NewReplacer("-", "_", ".", "_").Replace(strings.ToUpper(zone))
-	return cmp.Or(os.Getenv(tokenVariable+"_"+suffix), os.Getenv(tokenVariable))
+	return cmp.Or(os.Getenv(name+"_"+suffix), os.Getenv(name))
 }
