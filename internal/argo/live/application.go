@@ -51,6 +51,7 @@ type status struct {
 	Resources    []resource  `json:"resources"`
 	ReconciledAt time.Time   `json:"reconciledAt"`
 	LastSync     operation   `json:"operationState"`
+	History      specText    `json:"history"`
 }
 
 type health struct {
@@ -60,9 +61,10 @@ type health struct {
 }
 
 type condition struct {
-	Type    string `json:"type"`
-	Status  string `json:"status"`
-	Message string `json:"message"`
+	Type    string    `json:"type"`
+	Status  string    `json:"status"`
+	Message string    `json:"message"`
+	Since   time.Time `json:"lastTransitionTime"`
 }
 
 type resource struct {
@@ -73,29 +75,6 @@ type resource struct {
 	Health          *health `json:"health"`
 	Hook            bool    `json:"hook"`
 	RequiresPruning bool    `json:"requiresPruning"`
-}
-
-type operation struct {
-	Phase      string    `json:"phase"`
-	Message    string    `json:"message"`
-	FinishedAt time.Time `json:"finishedAt"`
-	Request    struct {
-		Sync struct {
-			syncTarget
-			DryRun bool `json:"dryRun"`
-			// Manifests are those of "argocd app sync --local". Argo CD then compares with them, and not with git.
-			Manifests []string `json:"manifests"`
-		} `json:"sync"`
-	} `json:"operation"`
-	Result *syncTarget `json:"syncResult"`
-}
-
-// syncTarget is what a sync was to bring about.
-type syncTarget struct {
-	Source    specText `json:"source"`
-	Sources   specText `json:"sources"`
-	Revision  string   `json:"revision"`
-	Revisions []string `json:"revisions"`
 }
 
 // specText is a spec or a part of one. It stays text until it is judged, since a tree takes several times the memory.
@@ -118,6 +97,9 @@ func ParseApplication(data []byte) (*Application, error) {
 	app := new(Application)
 	err := json.Unmarshal(data, app)
 	app.Status.Resources = slices.Clone(slices.DeleteFunc(app.Status.Resources, resource.explainsNothing))
+	if last := &app.Status.LastSync; last.Phase == "Succeeded" && last.Result != nil {
+		last.Result.Tasks = slices.Clone(slices.DeleteFunc(last.Result.Tasks, func(t task) bool { return t.Hook == "" }))
+	}
 	return app, err
 }
 
@@ -165,15 +147,26 @@ func (a *Application) Children() map[string]bool {
 	return children
 }
 
-// Fault is the error that keeps a root from applying what git holds, or "".
-func (a *Application) Fault() string {
+// Fault is the error that keeps a root from applying what git holds, or "", and since when it has stood.
+func (a *Application) Fault() (string, time.Time) {
 	if c := a.errorCondition(); c != nil {
-		return c.Message
+		return c.Message, c.Since
 	}
 	if last := a.Status.LastSync; last.failed() && a.Status.Sync.Status != "Synced" {
-		return last.Message
+		return last.Message, last.FinishedAt
 	}
-	return ""
+	return "", time.Time{}
+}
+
+// AwaitedChild names the child whose health a root's sync waits for, or "", and says since when that sync has run.
+func (a *Application) AwaitedChild() (string, time.Time) {
+	last := &a.Status.LastSync
+	for _, t := range last.tasks() {
+		if last.runs() && t.Kind == Applications && t.Phase == "Running" && strings.Contains(last.Message, "/"+t.Name) {
+			return t.Name, last.StartedAt
+		}
+	}
+	return "", time.Time{}
 }
 
 // HidesResourceHealth reports whether the health of each resource is missing from a list, as from Argo CD 3.0 on.
@@ -187,10 +180,6 @@ func (a *Application) errorCondition(types ...string) *condition {
 		}
 	}
 	return nil
-}
-
-func (o *operation) failed() bool {
-	return (o.Phase == "Failed" || o.Phase == "Error") && !o.Request.Sync.DryRun
 }
 
 // Set is an ApplicationSet.

@@ -3,6 +3,7 @@ package live
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -41,42 +42,58 @@ type Wanted struct {
 	Differs func(source *argo.Source, commit string) (file string, err error)
 }
 
-// Verdict is a state with its reason.
-type Verdict struct {
+// Cause says who or what keeps an Application from being healthy.
+type Cause int
+
+const (
+	// Elsewhere is any cause that says nothing of the release, and may pass by itself.
+	Elsewhere Cause = iota
+	// Obstacle says nothing of it either, and lasts until an outage ends or a person steps in.
+	Obstacle
+	// Plan is a pause, a freeze, a sync window, or a policy of syncing by hand.
+	Plan
+	// Release is its own sync or its own workloads.
+	Release
+	// Rendering is a tool that fails on the files in Argo CD. That may also be a fault of Argo CD's settings.
+	Rendering
+)
+
+// Assessment is a state with its reason.
+type Assessment struct {
 	State  State
 	Reason string
+	Cause  Cause
 	// AwaitsParent says that the next move is that of the root or the ApplicationSet.
 	AwaitsParent bool
-	// ClusterDown says that the failure is the cluster's, and says nothing of the release.
-	ClusterDown bool
 	// MayBeOld says that the failure names no commit, so that only a refresh ties it to the wanted files.
 	MayBeOld bool
-	// SyncedAt is the end of the last sync, and Since the later of that and the last change of health.
-	// Health alone cannot time a release, since it may stay Healthy across one. Each is zero if it is not known.
-	SyncedAt, Since time.Time
+	// Since is when the state began, or zero if Argo CD does not say.
+	Since time.Time
 }
 
-func verdict(state State, format string, args ...any) Verdict {
-	return Verdict{State: state, Reason: fmt.Sprintf(format, args...)}
+func assess(state State, format string, args ...any) Assessment {
+	return Assessment{State: state, Reason: fmt.Sprintf(format, args...)}
+}
+
+func (a Assessment) by(cause Cause, since time.Time) Assessment {
+	a.Cause, a.Since = cause, since
+	return a
 }
 
 // Judge says whether a live Application, which may be nil, runs the wanted one.
 // Synced and Healthy alone often describe the release before, and so may Degraded and a failed sync.
 // So neither good nor bad news counts until Argo CD has compared this very spec at these very files.
-func Judge(wanted Wanted, app *Application) Verdict {
+func Judge(wanted Wanted, app *Application) Assessment {
 	if app == nil {
-		return Verdict{State: Missing, Reason: "Argo CD has no such Application", AwaitsParent: true}
+		return Assessment{State: Missing, Reason: "Argo CD has no such Application", AwaitsParent: true}
 	}
 	if reason := wanted.notApplied(app); reason != "" {
-		return Verdict{State: Pending, Reason: reason, AwaitsParent: true}
+		return Assessment{State: Pending, Reason: reason, AwaitsParent: true}
 	}
-	v, compared := wanted.judgeComparison(app)
-	if compared {
-		v = wanted.judgeSync(app)
+	if a, compared := wanted.judgeComparison(app); !compared {
+		return a
 	}
-	v.SyncedAt = app.Status.LastSync.FinishedAt
-	v.Since = slices.MaxFunc([]time.Time{v.SyncedAt, app.Status.Health.Since}, time.Time.Compare)
-	return v
+	return wanted.judgeSync(app)
 }
 
 // notApplied says why the live object is not yet the wanted one.
@@ -92,91 +109,159 @@ func (w Wanted) notApplied(app *Application) string {
 }
 
 // judgeComparison passes if Argo CD's last comparison was of the wanted spec and revisions, and worked.
-func (w Wanted) judgeComparison(app *Application) (_ Verdict, passed bool) {
+func (w Wanted) judgeComparison(app *Application) (_ Assessment, passed bool) {
 	// Argo CD compares nothing while the spec is invalid.
 	if c := app.errorCondition("InvalidSpecError"); c != nil {
-		return verdict(Failed, "%s", c.Message), false
+		return assess(Failed, "%s", c.Message).by(Obstacle, c.Since), false
 	}
 	sync := &app.Status.Sync
 	if !sameComparison(w.Spec(), (*argo.Spec)(sync.ComparedTo.node())) {
-		return verdict(Pending, "Argo CD has not compared this spec yet"), false
+		return assess(Pending, "Argo CD has not compared this spec yet"), false
 	}
 	// A comparison that fails to render records the revisions as they were asked for, or none.
-	stale, err := w.staleRevision(sync.Revision, sync.Revisions)
+	stale, err := w.staleRevision(sync.Revision, sync.Revisions, false)
 	if c := app.errorCondition("ComparisonError"); c != nil && stale == "" {
-		v := verdict(Failed, "%s", c.Message)
-		v.ClusterDown = slices.ContainsFunc(app.Status.Conditions, func(c condition) bool {
+		a := assess(Failed, "%s", c.Message).by(Obstacle, c.Since)
+		if slices.ContainsFunc(app.Status.Conditions, func(c condition) bool {
 			return strings.HasPrefix(c.Message, "Failed to load live state")
-		})
-		if v.ClusterDown {
-			v.Reason = "Argo CD cannot read the cluster: " + v.Reason
+		}) {
+			a.Reason = "Argo CD cannot read the cluster: " + a.Reason
+		} else if toolFailure.MatchString(c.Message) && !outage.MatchString(c.Message) {
+			a.Cause = Rendering
 		}
-		v.MayBeOld = err != nil
-		return v, false
+		a.MayBeOld = err != nil
+		return a, false
 	}
 	switch {
 	case stale != "":
-		return verdict(Pending, "%s", stale), false
+		return assess(Pending, "%s", stale), false
 	case len(app.Status.LastSync.Request.Sync.Manifests) > 0:
-		return verdict(OutOfSync, "it was last synced from local files, and not from git"), false
+		return assess(OutOfSync, "it was last synced from local files, and not from git").
+			by(Obstacle, app.Status.LastSync.FinishedAt), false
 	case err != nil:
-		return verdict(Unknown, "%v", err), false
+		return assess(Unknown, "%v", err), false
 	}
-	return Verdict{}, true
+	return Assessment{}, true
 }
 
-func (w Wanted) judgeSync(app *Application) Verdict {
+func (w Wanted) judgeSync(app *Application) Assessment {
 	s, last := &app.Status, &app.Status.LastSync
 	switch {
-	case last.Phase == "Running" || last.Phase == "Terminating":
-		return verdict(Progressing, "%s", joined("a sync is under way", last.Message))
+	case last.runs():
+		return w.judgeRunning(app)
 	case app.Operation != nil:
-		return verdict(Progressing, "a sync is about to start")
-	case last.failed() && w.wasTargetOf(last):
-		return verdict(Failed, "%s", joined("the sync failed", last.Message))
-	case app.errorCondition() != nil:
-		return verdict(Failed, "%s", app.errorCondition().Message)
+		return assess(Progressing, "a sync is about to start")
+	case last.failed():
+		if a, counts := w.judgeFailed(app); counts {
+			return a
+		}
+	}
+	for _, c := range s.Conditions {
+		// In a deny window the error of an earlier release's sync stays, though this one was never tried.
+		if strings.HasSuffix(c.Type, "Error") && !earlierAttempt.MatchString(c.Message) {
+			return assess(Failed, "%s", c.Message).by(Obstacle, c.Since)
+		}
+	}
+	switch {
 	case s.ReconciledAt.Before(last.FinishedAt):
-		return verdict(Progressing, "Argo CD has not looked since the sync ended")
+		return assess(Progressing, "Argo CD has not looked since the sync ended").by(Elsewhere, last.FinishedAt)
 	case s.Sync.Status == "OutOfSync":
 		// Before the sync, health is that of the release before. After it, drift must not hide bad health.
-		wasSynced := last.Phase == "Succeeded" && !last.Request.Sync.DryRun && s.ReconciledAt.After(last.FinishedAt)
-		if s.Health.Status != "Degraded" || !wasSynced || !w.wasTargetOf(last) {
-			return verdict(OutOfSync, "%s", w.whyOutOfSync(app))
+		wasSynced := last.Phase == "Succeeded" && !last.Request.Sync.DryRun
+		if wasSynced {
+			wasSynced, _ = w.wasTargetOf(last.target())
+		}
+		if s.Health.Status != "Degraded" || !wasSynced || !s.ReconciledAt.After(last.FinishedAt) {
+			return w.judgeOutOfSync(app, wasSynced)
 		}
 	case s.Sync.Status != "Synced":
-		return verdict(Unknown, "Argo CD cannot tell whether it is in sync")
+		return assess(Unknown, "Argo CD cannot tell whether it is in sync")
 	}
 	return judgeHealth(app)
 }
 
-// wasTargetOf reports whether a sync was of the wanted release. One that leaves this open counts.
-func (w Wanted) wasTargetOf(last *operation) bool {
-	target := cmp.Or(last.Result, &last.Request.Sync.syncTarget)
-	if !sameSources(w.Spec(), target) {
-		return false
+var earlierAttempt = regexp.MustCompile(`^Failed (last )?sync attempt to `)
+
+func (w Wanted) judgeRunning(app *Application) Assessment {
+	last := &app.Status.LastSync
+	terminate := "`argocd app terminate-op " + app.Metadata.Name + "`"
+	a := assess(Progressing, "%s", joined("a sync is under way", last.Message)).by(Elsewhere, last.StartedAt)
+	switch is, doubt := w.wasTargetOf(last.target()); {
+	case !is:
+		return assess(Progressing, "%s; nothing newer is synced until it ends, or you end it with %s",
+			joined("the sync of another release still runs", last.Message), terminate).by(Obstacle, last.StartedAt)
+	case strings.Contains(last.Message, "sync window"):
+		a.Cause = Plan
+	case doubt == nil && !outage.MatchString(last.Message) && !strings.Contains(last.Message, "ComparisonError"):
+		a.Cause = Release
 	}
-	stale, _ := w.staleRevision(target.Revision, target.Revisions)
-	return stale == ""
+	if strings.Contains(last.Message, "completion of hook") {
+		a.Reason += "; if the hook hangs, end the sync with " + terminate
+	}
+	return a
 }
 
-func (w Wanted) whyOutOfSync(app *Application) string {
-	why := "it waits for an automatic sync, which a sync window may hold back"
-	if !isAutomated(w.Spec()) {
-		why = "it waits for a sync by hand, since it is paused, frozen or not automated"
+// judgeFailed says whether the last sync, which failed, counts against the wanted release.
+func (w Wanted) judgeFailed(app *Application) (_ Assessment, counts bool) {
+	last := &app.Status.LastSync
+	a := assess(Failed, "%s", joined("the sync failed", last.whyFailed())).by(Obstacle, last.FinishedAt)
+	is, doubt := w.wasTargetOf(last.target())
+	switch {
+	case is && doubt == nil && last.ownFailure() != "":
+		a.Cause = Release
+		return a, true
+	case is:
+		a.Reason += "; that says nothing of the release, and Argo CD does not try again, so " + SyncByHand(app)
+		return a, true
+	case app.Status.Sync.Status != "Synced" || !last.appliedAll():
+		return a, false
 	}
-	return joined(why, app.describe(func(r resource) string {
+	// The objects of that sync are the wanted ones, so no other will start, and its hooks have never passed on them.
+	// That is unless they are still those of a sync before it.
+	if d := w.Deployment(app, nil); d.Inherited == nil && !d.StartedAt.IsZero() {
+		return a, false
+	}
+	a.Reason += "; what has changed since starts no other, so " + SyncByHand(app)
+	return a, true
+}
+
+// SyncByHand is the way out where Argo CD starts no sync.
+func SyncByHand(app *Application) string {
+	return "it needs a sync by hand: `argocd app sync " + app.Metadata.Name + "`"
+}
+
+func (w Wanted) judgeOutOfSync(app *Application, wasSynced bool) Assessment {
+	onlyPrunes := true
+	objects := app.describe(func(r resource) string {
 		switch {
 		case r.Status != "OutOfSync":
 			return ""
 		case r.RequiresPruning:
 			return "needs pruning"
 		}
+		onlyPrunes = false
 		return "differs"
-	}))
+	})
+	var since time.Time
+	if wasSynced {
+		since = app.Status.LastSync.FinishedAt
+	}
+	switch prunes := w.Spec().SyncPolicy().Automated().Prune().IsTrue(); {
+	case !isAutomated(w.Spec()):
+		return assess(OutOfSync, "%s", joined("it waits for a sync by hand, since it is paused, frozen or not automated",
+			objects)).by(Plan, since)
+	case objects != "" && onlyPrunes && (!prunes || wasSynced):
+		return assess(OutOfSync, "%s, which no automatic sync will do; run `argocd app sync %s --prune`",
+			objects, app.Metadata.Name).by(Obstacle, since)
+	case wasSynced:
+		return assess(OutOfSync, "%s", joined("it has drifted from what was synced", objects)).by(Elsewhere, since)
+	}
+	// Argo CD starts a sync in the very comparison that finds it needed, unless a window forbids that.
+	return assess(OutOfSync, "%s", joined("it waits for an automatic sync, which a sync window may hold back", objects)).
+		by(Plan, since)
 }
 
-func judgeHealth(app *Application) Verdict {
+func judgeHealth(app *Application) Assessment {
 	overall := app.Status.Health
 	having := func(status string) string {
 		return app.describe(func(r resource) string {
@@ -189,9 +274,9 @@ func judgeHealth(app *Application) Verdict {
 	if overall.Status == "Healthy" {
 		// From 3.4 on, a missing resource does not count towards the Application's health.
 		if missing := having("Missing"); missing != "" {
-			return verdict(OutOfSync, "%s", missing)
+			return assess(OutOfSync, "%s", missing)
 		}
-		return Verdict{State: Healthy}
+		return Assessment{State: Healthy, Since: overall.Since}
 	}
 	reason := having(overall.Status)
 	if reason == "" {
@@ -199,11 +284,11 @@ func judgeHealth(app *Application) Verdict {
 	}
 	switch overall.Status {
 	case "Degraded":
-		return verdict(Degraded, "%s", reason)
+		return assess(Degraded, "%s", reason).by(Release, overall.Since)
 	case "Progressing", "Suspended", "Missing":
-		return verdict(Progressing, "%s", reason)
+		return assess(Progressing, "%s", reason).by(Release, overall.Since)
 	}
-	return verdict(Unknown, "%s", reason)
+	return assess(Unknown, "%s", reason).by(Elsewhere, overall.Since)
 }
 
 // suspects stands in where Argo CD does not say which resource it means.

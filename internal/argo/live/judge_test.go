@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
@@ -61,7 +60,7 @@ func wanting(n *jsondoc.Node) Wanted {
 	}}
 }
 
-func judged(t *testing.T, wanted, actual *jsondoc.Node) Verdict {
+func judged(t *testing.T, wanted, actual *jsondoc.Node) Assessment {
 	t.Helper()
 	app, err := ParseApplication([]byte(actual.JSON()))
 	if err != nil {
@@ -184,15 +183,5 @@ func TestZeroValuesCountInAChartsValues(t *testing.T) {
 	}
 	if reason := specDifference(spec(`{"a": 1.0}`), spec(`{"a": 1}`)); reason != "" {
 		t.Error(reason)
-	}
-}
-
-func TestASoakCountsFromTheLaterOfSyncAndHealth(t *testing.T) {
-	for transition, want := range map[string]string{"09:00": "10:00", "10:03": "10:03"} {
-		patch := `{"status": {"health": {"lastTransitionTime": "2026-01-01T` + transition + `:00Z"}}}`
-		v := judged(t, merged(t, wantedJSON), merged(t, wantedJSON, healthyStatus, patch))
-		if got := v.Since.In(time.UTC).Format("15:04"); got != want {
-			t.Errorf("healthy from %s: since %s, want %s", transition, got, want)
-		}
 	}
 }

@@ -13,7 +13,8 @@ var errNoRevision = errors.New("its status does not say which revision Argo CD r
 
 // staleRevision says which of the revisions that Argo CD read is not the wanted one.
 // If none is known to be stale, the error is why one cannot be told.
-func (w Wanted) staleRevision(single string, several []string) (stale string, doubt error) {
+// With byFiles, a source that asks for one commit also takes another that has the same files.
+func (w Wanted) staleRevision(single string, several []string, byFiles bool) (stale string, doubt error) {
 	sources, read := w.Spec().AllSources(), several
 	if w.Spec().Sources().Len() == 0 {
 		read = []string{single}
@@ -22,7 +23,7 @@ func (w Wanted) staleRevision(single string, several []string) (stale string, do
 		return "", errNoRevision
 	}
 	for i, source := range sources {
-		stale, err := w.staleSource(source, read[i])
+		stale, err := w.staleSource(source, read[i], byFiles)
 		if stale != "" {
 			return stale, nil
 		}
@@ -33,7 +34,7 @@ func (w Wanted) staleRevision(single string, several []string) (stale string, do
 	return "", doubt
 }
 
-func (w Wanted) staleSource(source *argo.Source, read string) (string, error) {
+func (w Wanted) staleSource(source *argo.Source, read string, byFiles bool) (string, error) {
 	asked := source.TargetRevision().Str()
 	switch {
 	case read == "", source.IsGit() && !versions.IsAbbreviatedID(read):
@@ -50,7 +51,7 @@ func (w Wanted) staleSource(source *argo.Source, read string) (string, error) {
 		}
 	case versions.IsAbbreviatedID(asked) && strings.HasPrefix(strings.ToLower(read), strings.ToLower(asked)):
 		return "", nil
-	case !versions.IsCommitID(asked):
+	case byFiles || !versions.IsCommitID(asked):
 		file, err := w.Differs(source, read)
 		if file == "" {
 			return "", err

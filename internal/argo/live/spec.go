@@ -37,12 +37,18 @@ func sameComparison(wanted, compared *argo.Spec) bool {
 }
 
 // sameSources reports whether a sync was of the wanted sources, or does not say.
-func sameSources(wanted *argo.Spec, target *syncTarget) bool {
-	synced := target.Sources.node()
-	if source := target.Source.node(); synced.Len() == 0 && !isZero(source) {
-		synced = jsondoc.NewArray(source)
+// A git revision does not count: another one may have the same files.
+func sameSources(wanted *argo.Spec, target *Target) bool {
+	anyRevision := func(sources []*argo.Source) *jsondoc.Node {
+		return jsondoc.NewList(sources...).Map(func(s *argo.Source) *argo.Source {
+			if s.IsGit() {
+				return s.WithTargetRevision(nil)
+			}
+			return s
+		}).Node()
 	}
-	return synced.Len() == 0 || differ(sourceList(wanted), synced, false) == nil
+	synced := target.sources()
+	return len(synced) == 0 || differ(anyRevision(wanted.AllSources()), anyRevision(synced), false) == nil
 }
 
 func sourceList(spec *argo.Spec) *jsondoc.Node { return jsondoc.NewList(spec.AllSources()...).Node() }

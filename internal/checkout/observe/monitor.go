@@ -136,14 +136,14 @@ type view struct {
 func (v *view) look(ctx context.Context) error {
 	wantsOrphans := v.whole
 	err := v.judge(ctx)
-	if err == nil && !v.whole && slices.ContainsFunc(v.cells, func(c *Cell) bool { return c.verdict.AwaitsParent }) {
+	if err == nil && !v.whole && slices.ContainsFunc(v.cells, func(c *Cell) bool { return c.assessment.AwaitsParent }) {
 		v.whole = true // roots have none of our labels
 		err = v.judge(ctx)
 	}
 	if fault, is := errors.AsType[*live.OutOfReach](err); is {
 		v.fault = fault
 		for _, c := range v.cells {
-			c.set(live.Verdict{State: live.Unknown, Reason: fault.Reason})
+			c.set(live.Assessment{State: live.Unknown, Reason: fault.Reason})
 		}
 		return nil
 	} else if err != nil {
@@ -178,13 +178,13 @@ func (v *view) judge(ctx context.Context) error {
 			v.apps[app.Metadata.Name] = app
 		}
 	}
-	judge := func(_ context.Context, i int) live.Verdict {
+	judge := func(_ context.Context, i int) live.Assessment {
 		return live.Judge(v.files.wanted(v.cells[i].object), v.apps[v.cells[i].Name])
 	}
-	for i, verdict := range parallel.Ordered(ctx, len(v.cells), requestsAtOnce, judge) {
+	for i, assessment := range parallel.Ordered(ctx, len(v.cells), requestsAtOnce, judge) {
 		c := v.cells[i]
 		c.argo, c.live = v.argoCD, v.apps[c.Name]
-		c.set(verdict)
+		c.set(assessment)
 		c.Link = v.Link(c.live)
 	}
 	return nil
@@ -215,12 +215,12 @@ func (v *view) doubtOtherZones() {
 		}
 	}
 	for _, c := range v.cells {
-		held[c.Zone] = held[c.Zone] || !c.verdict.AwaitsParent
+		held[c.Zone] = held[c.Zone] || !c.assessment.AwaitsParent
 	}
 	for _, c := range v.cells {
 		if !held[c.Zone] {
 			c.live, c.Link = nil, ""
-			c.set(live.Verdict{State: live.Unknown, Reason: v.Name + " holds nothing of the zone " + c.Zone +
+			c.set(live.Assessment{State: live.Unknown, Reason: v.Name + " holds nothing of the zone " + c.Zone +
 				"; name its Argo CD, as in --argocd " + c.Zone + "=URL or --context " + c.Zone + "=NAME"})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
@@ -23,6 +24,9 @@ type parent struct {
 	kind     live.Kind
 	metadata live.Metadata
 	fault    string
+	// awaited is the child whose health a root's sync waits for. since is when that or the fault began.
+	awaited string
+	since   time.Time
 	// children are a root's, with whether each is in sync.
 	children map[string]bool
 }
@@ -46,35 +50,40 @@ func (v *view) explainByParents(ctx context.Context) {
 		return sets
 	})
 	for _, c := range v.cells {
-		if c.verdict.AwaitsParent {
+		if c.assessment.AwaitsParent {
 			c.parents = f.parentsOf(c)
 			c.set(v.explained(c))
 		}
 	}
 }
 
-func (v *view) explained(c *Cell) live.Verdict {
-	verdict := c.verdict
+func (v *view) explained(c *Cell) live.Assessment {
+	assessment := c.assessment
 	for _, p := range c.parents {
 		noun := map[live.Kind]string{live.Applications: "root", live.ApplicationSets: "ApplicationSet"}[p.kind]
 		switch inSync, prints := p.children[c.Name]; {
 		case p.fault != "":
-			verdict.Reason += fmt.Sprintf("; the %s %s fails: %s", noun, p.metadata.Name, p.fault)
+			assessment.Reason += fmt.Sprintf("; the %s %s fails: %s", noun, p.metadata.Name, p.fault)
+			assessment.Cause, assessment.Since = live.Obstacle, p.since
+		case p.awaited != "":
+			assessment.Reason += fmt.Sprintf("; the sync of the root %s waits for %s to be healthy, and applies nothing newer "+
+				"until it is, or you end that sync with `argocd app terminate-op %[1]s`", p.metadata.Name, p.awaited)
+			assessment.Cause, assessment.Since = live.Obstacle, p.since
 		case prints && !inSync:
-			verdict.Reason += fmt.Sprintf("; the root %s has yet to sync it", p.metadata.Name)
+			assessment.Reason += fmt.Sprintf("; the root %s has yet to sync it", p.metadata.Name)
 		case prints && c.live == nil && v.Filters():
-			verdict.State = live.Unknown
-			verdict.Reason = fmt.Sprintf("the root %s has applied it, and the token may lack the right to get it",
+			assessment.State = live.Unknown
+			assessment.Reason = fmt.Sprintf("the root %s has applied it, and the token may lack the right to get it",
 				p.metadata.Name)
 		default:
 			continue
 		}
-		return verdict
+		return assessment
 	}
 	if c.live == nil && v.Filters() {
-		verdict.Reason += " that the token may get"
+		assessment.Reason += " that the token may get"
 	}
-	return verdict
+	return assessment
 }
 
 // parentsOf gives the parent, or for an Application that is not there yet, those that may come to print it.
@@ -131,8 +140,11 @@ func (f *family) setsWhere(fits func(*live.Set) bool) (found []*parent) {
 
 func (f *family) root(name string) *parent {
 	if app := f.apps[name]; f.roots[name] == nil {
-		f.roots[name] = &parent{kind: live.Applications, metadata: app.Metadata, fault: app.Fault(),
-			children: app.Children()}
+		root := &parent{kind: live.Applications, metadata: app.Metadata, children: app.Children()}
+		if root.fault, root.since = app.Fault(); root.fault == "" {
+			root.awaited, root.since = app.AwaitedChild()
+		}
+		f.roots[name] = root
 	}
 	return f.roots[name]
 }

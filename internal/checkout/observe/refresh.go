@@ -61,7 +61,7 @@ func (m *Monitor) Settle(ctx context.Context, result *expand.Result, pick Pick) 
 				wanted[t] = p.metadata
 			}
 		}
-		if t := c.target(); c.State.IsBad() || c.State == live.Pending && !c.verdict.AwaitsParent && m.isDue(t) {
+		if t := c.target(); c.State.IsBad() || c.State == live.Pending && !c.assessment.AwaitsParent && m.isDue(t) {
 			wanted[t] = c.live.Metadata
 		}
 	}
@@ -124,9 +124,9 @@ func (m *Monitor) refresh(ctx context.Context, wanted map[target]live.Metadata) 
 // doubtOldFailure waits for Argo CD's own poll where a refresh is forbidden, since the files may mend the failure.
 func (m *Monitor) doubtOldFailure(c *Cell) {
 	fault, refused := errors.AsType[*live.OutOfReach](m.refusal(c.target()))
-	if c.verdict.MayBeOld && refused && fault.Forbidden &&
+	if c.assessment.MayBeOld && refused && fault.Forbidden &&
 		c.live.Status.ReconciledAt.Before(m.since.Truncate(time.Second)) {
-		c.set(live.Verdict{State: live.Pending,
+		c.set(live.Assessment{State: live.Pending,
 			Reason: "Argo CD has yet to look again after this failure: " + c.Reason})
 	}
 }

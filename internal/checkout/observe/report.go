@@ -42,11 +42,11 @@ type Cell struct {
 	HealthySince time.Time `json:"healthySince,omitzero"`
 	Link         string    `json:"url,omitempty"`
 
-	object  expand.Object
-	verdict live.Verdict
-	argo    *argoCD
-	live    *live.Application
-	parents []*parent
+	object     expand.Object
+	assessment live.Assessment
+	argo       *argoCD
+	live       *live.Application
+	parents    []*parent
 }
 
 func newCell(object expand.Object, fleet *config.Fleet) *Cell {
@@ -55,18 +55,21 @@ func newCell(object expand.Object, fleet *config.Fleet) *Cell {
 		Zone: object.Zone, object: object}
 }
 
-// set takes a verdict, whose reason may quote whatever a tool printed to Argo CD.
-func (c *Cell) set(verdict live.Verdict) {
+// set takes an assessment, whose reason may quote whatever a tool printed to Argo CD.
+func (c *Cell) set(assessment live.Assessment) {
 	const longestReason = 600
-	line := strings.Join(strings.Fields(repourl.Redact(verdict.Reason)), " ")
-	c.verdict, c.State, c.Reason = verdict, verdict.State, text.Printable(text.CutMiddle(line, longestReason))
+	line := strings.Join(strings.Fields(repourl.Redact(assessment.Reason)), " ")
+	c.assessment, c.State, c.Reason = assessment, assessment.State, text.Printable(text.CutMiddle(line, longestReason))
 	if c.HealthySince = (time.Time{}); c.State == live.Healthy {
-		c.HealthySince = verdict.Since
+		c.HealthySince = slices.MaxFunc([]time.Time{assessment.Since, c.live.Status.LastSync.FinishedAt}, time.Time.Compare)
 	}
 }
 
-// Verdict is the whole of the judgement.
-func (c *Cell) Verdict() live.Verdict { return c.verdict }
+// Assessment is the whole of the judgement.
+func (c *Cell) Assessment() live.Assessment { return c.assessment }
+
+// Live is the Application as Argo CD has it, or nil.
+func (c *Cell) Live() *live.Application { return c.live }
 
 // Placement is nil for an orphan.
 func (c *Cell) Placement() *expand.Placement { return c.object.Placement }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
@@ -68,14 +69,14 @@ func (r *run) onFailure(ctx context.Context, t *turn, ruling ruling) (*move, err
 
 // excuse says why a failure is not the release's, or is "".
 func (r *run) excuse(t *turn, c *observe.Cell) string {
-	v := c.Verdict()
+	v := c.Assessment()
 	trial := time.Hour + paceOf(r.result.Fleet, c.Stage).Soak
 	isOver := t.step == nil && t.refusal == nil
-	switch {
-	case v.ClusterDown:
+	switch synced := c.Live().Status.LastSync.FinishedAt; {
+	case v.Cause == live.Obstacle:
 		return fmt.Sprintf("Argo CD cannot read %s, which says nothing of the release; --skip %[1]s goes on without it",
 			c.Cluster)
-	case isOver && !v.SyncedAt.IsZero() && v.Since.Sub(v.SyncedAt) > trial:
+	case isOver && !synced.IsZero() && v.Since.Sub(synced) > trial:
 		return fmt.Sprintf("the rollout was over, and %s had run the release for more than %s", c.Name, trial)
 	}
 	return ""
