@@ -10,10 +10,15 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
+// DefaultGrace outlasts an autoscaler that has no metrics yet, which is Degraded for half a minute.
+const DefaultGrace = 2 * time.Minute
+
 // Pace is how a rollout passes through a stage.
 type Pace struct {
 	// Soak is how long the stage must have been healthy before a release leaves it.
 	Soak time.Duration
+	// Grace is how long Degraded must last to fail a release, and Deadline how long it may take to become healthy.
+	Grace, Deadline time.Duration
 	// Manual says that a rollout enters the stage only with approval.
 	Manual bool
 	// batch is a number of clusters or a percentage, and 0 for all at once.
@@ -33,14 +38,8 @@ func (p Pace) Batch(clusters int) int {
 }
 
 func readPace(stage *view.FleetStage, findings *diag.List) Pace {
-	p := Pace{Manual: stage.Manual().IsTrue()}
-	if soak := stage.Soak(); soak.Is(jsondoc.String) {
-		var err error
-		if p.Soak, err = time.ParseDuration(soak.Text); err != nil || p.Soak < 0 {
-			findings.Add(diag.BadValue, soak.At, "%q is not a length of time", soak.Text).
-				WithHint(`write it like "30m" or "1h30m"; a day is "24h"`)
-		}
-	}
+	p := Pace{Manual: stage.Manual().IsTrue(), Soak: readDuration(stage.Soak(), 0, findings),
+		Grace: readDuration(stage.Grace(), DefaultGrace, findings), Deadline: readDuration(stage.Deadline(), 0, findings)}
 	if batch := stage.Batch(); batch.Is(jsondoc.String) || batch.Is(jsondoc.Number) {
 		digits, isPercent := strings.CutSuffix(batch.Text, "%")
 		size, err := strconv.Atoi(digits)
@@ -50,4 +49,24 @@ func readPace(stage *view.FleetStage, findings *diag.List) Pace {
 		}
 	}
 	return p
+}
+
+func readDuration(n *jsondoc.Node, absent time.Duration, findings *diag.List) time.Duration {
+	if !n.Is(jsondoc.String) {
+		return absent
+	}
+	length, err := time.ParseDuration(n.Text)
+	if err != nil || length < 0 {
+		findings.Add(diag.BadValue, n.At, "%q is not a length of time", n.Text).
+			WithHint(`write it like "30m" or "1h30m"; a day is "24h"`)
+	}
+	return length
+}
+
+// PaceOf is the pace of a cluster's stage, or the default for a cluster in none.
+func (f *Fleet) PaceOf(cluster string) Pace {
+	if i := f.StageOf(cluster); i < len(f.Stages) {
+		return f.Stages[i].Pace
+	}
+	return Pace{Grace: DefaultGrace}
 }

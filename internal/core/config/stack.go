@@ -1,6 +1,8 @@
 package config
 
 import (
+	"cmp"
+
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
@@ -8,7 +10,7 @@ import (
 )
 
 // Stack is the layers of one app, and the only code that knows their order. From the bottom: the fleet's defaults,
-// the team's, the app's base, the cluster's vars, the selectors, the cluster's entry, the item of "each",
+// the stage's, the team's, the app's base, the cluster's vars, the selectors, the cluster's entry, the item of "each",
 // the fleet's overrides, and the root's vars.
 type Stack struct {
 	App *App
@@ -16,17 +18,33 @@ type Stack struct {
 	Team *Team
 	// Defaults is all that lies under the app file, and Base is that with the file's base layer.
 	Defaults, Base *view.Layer
+	// staged has the Base of each stage with defaults of its own.
+	staged map[int]*view.Layer
+	fleet  *Fleet
 	// covering are the overrides that take this app, on whichever clusters they match.
 	covering []*Override
 }
 
 // Stack reports an app that has no owner, or two.
 func (f *Fleet) Stack(app *App, findings *diag.List) *Stack {
-	s := &Stack{App: app, Team: f.Owner(app, findings), Defaults: f.Defaults}
+	s := &Stack{App: app, Team: f.Owner(app, findings), Defaults: f.Defaults, fleet: f}
 	if s.Team != nil {
 		s.Defaults = Merge(s.Defaults, s.Team.Defaults)
 	}
 	s.Base = Merge(s.Defaults, app.Base)
+	for i, stage := range f.Stages {
+		if stage.Defaults == nil {
+			continue
+		}
+		defaults := Merge(f.Defaults, stage.Defaults)
+		if s.Team != nil {
+			defaults = Merge(defaults, s.Team.Defaults)
+		}
+		if s.staged == nil {
+			s.staged = map[int]*view.Layer{}
+		}
+		s.staged[i] = Merge(defaults, app.Base)
+	}
 	for i := range f.Overrides {
 		if override := &f.Overrides[i]; f.covers(override, app, s.Team) {
 			s.covering = append(s.covering, override)
@@ -121,6 +139,13 @@ func Own[T any](c ClusterStack, read func(*view.Layer) *T) *T {
 	return setting
 }
 
+func (c ClusterStack) base() *view.Layer {
+	if c.staged == nil {
+		return c.Base
+	}
+	return cmp.Or(c.staged[c.fleet.stageIndex(c.Cluster)], c.Base)
+}
+
 func (c ClusterStack) entryLayer() *view.Layer {
 	if c.Entry == nil {
 		return nil
@@ -129,7 +154,7 @@ func (c ClusterStack) entryLayer() *view.Layer {
 }
 
 func (c ClusterStack) appendUnderEntry(layers []*view.Layer) []*view.Layer {
-	layers = append(layers, c.Base, c.Cluster.Layer)
+	layers = append(layers, c.base(), c.Cluster.Layer)
 	for _, selector := range c.Selectors {
 		layers = append(layers, selector.Layer)
 	}

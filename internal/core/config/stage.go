@@ -21,6 +21,8 @@ type Stage struct {
 	Name  string
 	Match Match
 	Pace
+	// Defaults is nil if the stage has none.
+	Defaults *view.Layer
 }
 
 // readStages comes before every other selector is read, since those may use the label that it gives.
@@ -34,7 +36,11 @@ func (f *Fleet) readStages(stages *jsondoc.List[*view.FleetStage], findings *dia
 				Citing(first, "the other one").WithHint("rename one")
 		}
 		seen[name.Str()] = name.Pos()
-		read = append(read, Stage{name.Str(), f.match(n, findings), readPace(n, findings)})
+		stage := Stage{Name: name.Str(), Match: f.match(n, findings), Pace: readPace(n, findings)}
+		if n.Defaults() != nil {
+			stage.Defaults = layerOf(n.Defaults().Node(), findings)
+		}
+		read = append(read, stage)
 	}
 	f.Stages = read
 	f.setsStageLabel = slices.ContainsFunc(f.Clusters, func(c *Cluster) bool { return c.Labels.Has(StageLabel) })

@@ -44,6 +44,7 @@ func (a *appRun) buildApplication(t target, it item) {
 	}
 	b.name = b.applicationName()
 	p.ApplicationName, p.OnRemove = b.name.Text, cmp.Or(b.layer.OnRemove().Str(), "keep")
+	readChecks(b.layer, b.findings)
 	source, sources := b.sources()
 	spec := (*argo.Spec)(jsondoc.NewObject(
 		jsondoc.M("destination", b.destination().Node()),

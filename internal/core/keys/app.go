@@ -28,6 +28,8 @@ var Layer = object(
 		"What becomes of the workloads when the Application leaves the output. `confirm` needs Argo CD 2.14. Default: `keep`."),
 	key("generatePaths", boolean,
 		"Give the Application the annotation `manifest-generate-paths` for what it reads, so that other commits do not render it again. Left out where it could hold a change back. Default: `false`."),
+	key("checks", mapOf(check),
+		"Prometheus queries, by a name of your choice, that must stay in bounds for a release to pass in a rollout."),
 	key("vars", vars, "Strings for `{{vars.KEY}}`."),
 	key("patch", freeObject.withBraces(foreign),
 		"A JSON merge patch on the finished `spec`, for a field newer than this program. The fleet's overrides win over it. An error in an app file to which a policy applies."),
@@ -63,6 +65,13 @@ var values = object(
 		"Put the merged files into `helm.values`, so that chart version and values change in one step. Needs the values at the revision being rendered. Default: `false`."),
 	key("required", boolean, "Every file must exist. Default: `false`."),
 ).named("values")
+
+var check = object(
+	key("query", promQL, "PromQL. What fills a placeholder is escaped, so that it stays text."),
+	key("min", number, "The lowest value that any series may have. A check needs `min` or `max`.").evenIfZero(),
+	key("max", number, "The highest.").evenIfZero(),
+	key("failureLimit", integer, "How many samples may be out of bounds. Default: 0.").evenIfZero(),
+).named("check")
 
 var destination = object(
 	key("namespace", identifier, "Namespace of the workloads."),

@@ -41,9 +41,16 @@ func (t *Type) fill(n *jsondoc.Node, braces braceRule, resolve Resolver, finding
 			return t.member(name).fill(value, braces, resolve, findings)
 		})
 	}
-	filled := n.Derive(jsondoc.String, placeholder.Fill(n.Text, braces == foreign, func(name string) string {
-		return resolve(name, n)
-	}))
+	value := func(name string) string { return resolve(name, n) }
+	if t.query {
+		query, unfit := placeholder.FillQuery(n.Text, value)
+		if unfit != "" {
+			findings.Add(diag.Placeholder, n.At, "%q would be read as a part of the query", unfit).
+				WithHint(`put its placeholder between double quotes, as in {__name__="…"}`)
+		}
+		return n.Derive(jsondoc.String, query)
+	}
+	filled := n.Derive(jsondoc.String, placeholder.Fill(n.Text, braces == foreign, value))
 	if t.exact && strings.TrimSpace(filled.Text) == "" {
 		findings.Add(diag.Placeholder, n.At, "%q gives an empty value", n.Text).
 			WithHint("set what it names; a default would deploy something else")

@@ -29,7 +29,9 @@ type Type struct {
 	// form, if set, tells whether Argo CD can read a string.
 	form func(string) error
 	// url strings may hold no credentials.
-	url    bool
+	url bool
+	// query strings are PromQL, in which what fills a placeholder is escaped.
+	query  bool
 	braces braceRule
 	merge  mergeRule
 }
@@ -138,7 +140,9 @@ var (
 	fixedText  = &Type{Kind: jsondoc.String, braces: literal}
 	boolean    = &Type{Kind: jsondoc.Bool}
 	integer    = &Type{Kind: jsondoc.Number}
-	quantity   = text.or(&Type{Kind: jsondoc.Number, free: true})
+	number     = &Type{Kind: jsondoc.Number, free: true}
+	quantity   = text.or(number)
+	promQL     = &Type{Kind: jsondoc.String, query: true}
 	texts      = listOf(text)
 	textMap    = mapOf(text)
 	freeObject = &Type{Kind: jsondoc.Object, free: true}

@@ -43,6 +43,21 @@ func (v *Image) WithKustomizeName(n *jsondoc.Node) *Image {
 	return v.Of(v.Node().With("kustomizeName", n))
 }
 
+type Check jsondoc.Node
+
+func (v *Check) Node() *jsondoc.Node              { return (*jsondoc.Node)(v) }
+func (*Check) Of(n *jsondoc.Node) *Check          { return (*Check)(n) }
+func (v *Check) Query() *jsondoc.Node             { return v.Node().Get("query") }
+func (v *Check) WithQuery(n *jsondoc.Node) *Check { return v.Of(v.Node().With("query", n)) }
+func (v *Check) Min() *jsondoc.Node               { return v.Node().Get("min") }
+func (v *Check) WithMin(n *jsondoc.Node) *Check   { return v.Of(v.Node().With("min", n)) }
+func (v *Check) Max() *jsondoc.Node               { return v.Node().Get("max") }
+func (v *Check) WithMax(n *jsondoc.Node) *Check   { return v.Of(v.Node().With("max", n)) }
+func (v *Check) FailureLimit() *jsondoc.Node      { return v.Node().Get("failureLimit") }
+func (v *Check) WithFailureLimit(n *jsondoc.Node) *Check {
+	return v.Of(v.Node().With("failureLimit", n))
+}
+
 type Layer jsondoc.Node
 
 func (v *Layer) Node() *jsondoc.Node              { return (*jsondoc.Node)(v) }
@@ -118,6 +133,12 @@ func (v *Layer) WithOnRemove(n *jsondoc.Node) *Layer    { return v.Of(v.Node().W
 func (v *Layer) GeneratePaths() *jsondoc.Node           { return v.Node().Get("generatePaths") }
 func (v *Layer) WithGeneratePaths(n *jsondoc.Node) *Layer {
 	return v.Of(v.Node().With("generatePaths", n))
+}
+func (v *Layer) Checks() *jsondoc.List[*Check] {
+	return (*jsondoc.List[*Check])(v.Node().Get("checks"))
+}
+func (v *Layer) WithChecks(n *jsondoc.List[*Check]) *Layer {
+	return v.Of(v.Node().With("checks", n.Node()))
 }
 func (v *Layer) Vars() *jsondoc.Node              { return v.Node().Get("vars") }
 func (v *Layer) WithVars(n *jsondoc.Node) *Layer  { return v.Of(v.Node().With("vars", n)) }
@@ -266,6 +287,9 @@ func (v *FleetStage) Optional() *jsondoc.Node      { return v.Node().Get("option
 func (v *FleetStage) Soak() *jsondoc.Node          { return v.Node().Get("soak") }
 func (v *FleetStage) Batch() *jsondoc.Node         { return v.Node().Get("batch") }
 func (v *FleetStage) Manual() *jsondoc.Node        { return v.Node().Get("manual") }
+func (v *FleetStage) Grace() *jsondoc.Node         { return v.Node().Get("grace") }
+func (v *FleetStage) Deadline() *jsondoc.Node      { return v.Node().Get("deadline") }
+func (v *FleetStage) Defaults() *Layer             { return (*Layer)(v.Node().Get("defaults")) }
 
 type FreezeException jsondoc.Node
 
