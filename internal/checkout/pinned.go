@@ -22,7 +22,7 @@ func (c *Checkout) PinnedFindings(ctx context.Context, objects []expand.Object) 
 	if len(apps) == 0 || c.Git == nil {
 		return nil
 	}
-	session := NewSession(ctx, workload.Options{Options: fetch.Options{Offline: true, Checkouts: c.asClone()}})
+	session := c.LocalSession(ctx)
 	defer session.Close()
 	renderer := session.Renderer(c.ConfigRepo(ctx))
 	var findings diag.List
@@ -32,6 +32,11 @@ func (c *Checkout) PinnedFindings(ctx context.Context, objects []expand.Object) 
 		}
 	}
 	return findings
+}
+
+// LocalSession has only the checkout and its history.
+func (c *Checkout) LocalSession(ctx context.Context) *workload.Session {
+	return NewSession(ctx, workload.Options{Options: fetch.Options{Offline: true, Checkouts: c.asClone()}})
 }
 
 func (c *Checkout) addPinnedFinding(ctx context.Context, findings *diag.List, application expand.Object, err error) {

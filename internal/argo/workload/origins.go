@@ -5,7 +5,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
@@ -25,11 +24,9 @@ func (r *Renderer) HelmValues(app App) (all []HelmValues, err error) {
 			err = redacted{err}
 		}
 	}()
-	j := &job{Renderer: r, app: app, sources: app.Spec().AllSources(), open: r.open}
-	if outer := app.Spec().Source(); outer.OwnParameter(names.SourcesParameter) != nil {
-		if j, err = j.chartJob(outer); err != nil {
-			return nil, err
-		}
+	j, err := r.unwrappedJob(app)
+	if err != nil {
+		return nil, err
 	}
 	for i, source := range j.sources {
 		if source.IsRefOnly() || source.Plugin() != nil {

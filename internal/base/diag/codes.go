@@ -99,8 +99,13 @@ var (
 	NotRendered = define("not-rendered", Warning,
 		"An Application needs a plugin, a submodule or a scheme for values, so its workloads are not all shown.")
 	RepeatedResource = define("repeated-resource", Warning, "An Application renders one object more than once.")
+	SharedResource   = define("shared-resource", Warning, "Two Applications render the same object on one cluster.")
 	UnreachedTag     = define("unreached-tag", Warning,
 		"An image's tag is in no rendered object, so the chart or the kustomization does not read its place.")
+	DefeatedTag = define("defeated-tag", Error,
+		"An image is rendered with another digest than the one that is set, so its tag decides nothing.")
+	OverriddenTag = define("overridden-tag", Warning,
+		"An `.argocd-source*.yaml`, as Image Updater writes, wins over an image's tag.")
 	InvalidField = define("invalid-field", Warning,
 		"An object of a built-in kind has a field that is unknown or of the wrong type.")
 	UnservedAPI = define("unserved-api", Warning,

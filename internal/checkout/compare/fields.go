@@ -93,9 +93,9 @@ func (o *object) withSources(settings *jsondoc.Node, other *object) *jsondoc.Nod
 	for i, source := range o.sources {
 		if source == o.main {
 			settings = settings.With("source",
-				o.readable(o.withoutTags(o.withoutDerivedValues(other), other).WithTargetRevision(nil)))
+				o.readable(o.withoutTags(o.withoutDerivedValues(other), source, other).WithTargetRevision(nil)))
 		} else {
-			settings = settings.With(fmt.Sprintf("sources[%d]", i), o.readable(source))
+			settings = settings.With(fmt.Sprintf("sources[%d]", i), o.readable(o.withoutTags(source, source, other)))
 		}
 	}
 	if len(o.refs) > 0 && len(other.refs) > 0 {

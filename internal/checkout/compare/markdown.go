@@ -117,7 +117,7 @@ func (g *group) markdownBlock(maxLines, room int) (block string, complete bool) 
 		html.EscapeString(text.Printable(g.caption())))
 	var body strings.Builder
 	fence, complete := "```", true
-	for _, r := range g.Workloads.Resources {
+	for _, r := range g.Workloads.Entries() {
 		section := r.markdownSection(maxLines)
 		needed := fence
 		for strings.Contains(section, needed) {
@@ -136,13 +136,13 @@ func (g *group) markdownBlock(maxLines, room int) (block string, complete bool) 
 	return opening + fence + "diff\n" + body.String() + fence + "\n\n</details>\n", complete
 }
 
-func (r Resource) markdownSection(maxLines int) string {
+func (e entry) markdownSection(maxLines int) string {
 	var out strings.Builder
-	out.WriteString(text.Printable(fmt.Sprintf("# %s: %s", r.Title(), r.Verdict())) + "\n")
+	out.WriteString(text.Printable(e.heading()) + "\n")
 	shown := 0
-	for line := range strings.Lines(r.Diff) {
+	for line := range strings.Lines(e.Diff) {
 		if shown == maxLines || out.Len() > maxMarkdownBytes {
-			fmt.Fprintf(&out, "# … %s\n", diag.Plural(strings.Count(r.Diff, "\n")-shown, "more line"))
+			fmt.Fprintf(&out, "# … %s\n", diag.Plural(strings.Count(e.Diff, "\n")-shown, "more line"))
 			break
 		}
 		shown++

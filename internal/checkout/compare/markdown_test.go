@@ -21,7 +21,7 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		for i := range count {
 			change := changeWith(fmt.Sprint("app", i))
 			for j := range resources {
-				change.Workloads.Resources = append(change.Workloads.Resources, configMap(fmt.Sprint("map", j), "-old\n+new\n"))
+				change.Workloads.Resources = append(change.Workloads.Resources, configMap(fmt.Sprint("map", j), fmt.Sprint("-old\n+new", j, "\n")))
 			}
 			changes = append(changes, change)
 		}

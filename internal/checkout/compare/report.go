@@ -118,6 +118,8 @@ type Resource struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
+	// Replaces is the earlier name of a generated ConfigMap or Secret, whose name follows its content.
+	Replaces string `json:"replaces,omitempty"`
 	// Fate is set for a removed object.
 	Fate Fate `json:"fate,omitempty"`
 	// Diff has lines that start with "+", "-" or " ". One that starts with "@@" names the keys above the next line.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
 
 // tags gives each image's tag by its name.
@@ -17,35 +18,30 @@ func (o *object) tags() *jsondoc.Node {
 }
 
 // withoutTags takes the images' tags out of the Helm parameters and Kustomize entries that carry them, so that only
-// a change of their place shows there. One for an image that the other side lacks goes whole.
-func (o *object) withoutTags(source *argo.Source, other *object) *argo.Source {
-	untag := func(value *jsondoc.Node) *jsondoc.Node {
-		untagged := value
-		for name, tag := range o.Placement.Images {
-			if value.Str() != tag && !strings.HasSuffix(value.Str(), ":"+tag) {
-				continue
-			}
-			if untagged = nil; other.Placement.Images[name] != "" {
-				return jsondoc.NewString(strings.TrimSuffix(value.Str(), tag) + "TAG")
-			}
+// a change of their place shows there. One for an image that the other side lacks goes whole. source stands for own.
+func (o *object) withoutTags(source, own *argo.Source, other *object) *argo.Source {
+	all := o.doc.Spec().UnwrappedSources()
+	for _, place := range o.Placement.ImagePlaces {
+		value, _ := own.ValueOf(place.ImageSetting)
+		switch {
+		case value != place.Value || place.Source >= len(all) || all[place.Source].Node().JSON() != own.Node().JSON():
+		case other.Placement.Images[place.Image] == "":
+			source = source.WithoutSetting(place.ImageSetting)
+		default:
+			place.Value = strings.TrimPrefix(withoutVersion(place.Value, o.Placement.Images[place.Image])+":TAG", ":")
+			source = source.WithSetting(place.ImageSetting)
 		}
-		return untagged
 	}
-	parameters := source.Helm().Parameters().Map(func(p *argo.HelmParameter) *argo.HelmParameter {
-		if !p.ForceString().IsTrue() || p.Value() == nil {
-			return p
-		} else if value := untag(p.Value()); value != nil {
-			return p.WithValue(value)
-		}
-		return nil
-	})
-	entries := source.Kustomize().Images().Map(func(_ string,
-		entry *jsondoc.Node) *jsondoc.Node {
-		return untag(entry)
-	})
 	// Each side has these lists, so that an empty one is no difference.
-	source = source.WithKustomize(source.Kustomize().WithImages(entries.Or(jsondoc.NewArray())))
-	return source.WithHelm(source.Helm().WithParameters(jsondoc.NewList(parameters.Items()...)))
+	source = source.WithKustomize(source.Kustomize().WithImages(source.Kustomize().Images().Or(jsondoc.NewArray())))
+	return source.WithHelm(source.Helm().WithParameters(jsondoc.NewList(source.Helm().Parameters().Items()...)))
+}
+
+// withoutVersion is what stands before an image's tag and digest, of which the value may have one or both.
+func withoutVersion(value, version string) string {
+	tag, digest := versions.SplitDigest(version)
+	value = strings.TrimSuffix(strings.TrimSuffix(value, digest), "@")
+	return strings.TrimSuffix(strings.TrimSuffix(value, tag), ":")
 }
 
 // tagMoves says which tags change, as in "api 1.4 → 1.5".

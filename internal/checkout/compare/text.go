@@ -74,7 +74,7 @@ func (r *Report) Text(colour bool) string {
 		if g.Workloads != nil && len(g.Workloads.Resources) > 0 {
 			w.line("", "")
 			w.line(bold, "=== "+g.caption())
-			w.resources(g.Workloads.Resources)
+			w.entries(g.Workloads.Entries())
 		}
 	}
 	return w.String()
@@ -100,9 +100,9 @@ func (w *textWriter) summarise(g *group) {
 	}
 }
 
-func (w *textWriter) resources(resources []Resource) {
-	for _, r := range resources {
-		w.line(bold, fmt.Sprintf("# %s: %s", r.Title(), r.Verdict()))
+func (w *textWriter) entries(entries []entry) {
+	for _, r := range entries {
+		w.line(bold, r.heading())
 		for line := range strings.Lines(r.Diff) {
 			w.line(map[byte]string{'+': green, '-': red, '@': cyan}[line[0]], strings.TrimSuffix(line, "\n"))
 		}

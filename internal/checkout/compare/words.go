@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 )
@@ -144,6 +145,4 @@ func (w *Workloads) Tally() string {
 func (r Resource) Verdict() string { return cmp.Or(string(r.Fate), string(r.Action)) }
 
 // Title names the object.
-func (r Resource) Title() string {
-	return r.Kind + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
-}
+func (r Resource) Title() string { return manifest.Title(r.Kind, r.Namespace, r.Name) }

@@ -166,6 +166,7 @@ func (r Request) addContents(
 		return repotree.Overlap(dir, path.Clean(repo.Options.Dir)) || comparison.Reads(dir)
 	})
 	if comparison.AddFiles(base.Touched); !r.Workloads {
+		comparison.NoteClusters()
 		return nil, ctx.Err()
 	}
 	jobs := cmp.Or(int(min(r.Fetching.Jobs, 1024)), 2*runtime.GOMAXPROCS(0))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/images"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -24,7 +25,7 @@ type Request struct {
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Result, error) {
 	result, err := repo.Expand(ctx,
 		expand.Scope{AllZones: true, OnlyEnabled: true, Advice: true,
-			ForApplicationSet: r.Generator, Details: r.Workloads})
+			ForApplicationSet: r.Generator})
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +34,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Resul
 	if r.Workloads {
 		findings, err = r.renderFindings(ctx, repo, result.Objects)
 	} else {
-		findings = repo.PinnedFindings(ctx, result.Objects)
+		findings = append(repo.PinnedFindings(ctx, result.Objects), images.LocalOverrides(ctx, repo, result.Objects)...)
 	}
 	result.AddFindings(append(findings, repo.TakeRepoFaults()...)) // last, so that the other repos are checked
 	return result, errors.Join(err, ctx.Err())
@@ -49,13 +50,20 @@ func (r Request) renderFindings(
 	}
 	defer session.Close()
 	var findings diag.List
+	var tags images.Check
+	var owners checkout.Owners
 	r.Progress(0, len(apps))
 	renderer := session.Renderer(repo.ConfigRepo(ctx))
 	for i, rendered := range renderer.RenderAll(ctx, apps) {
 		checkout.AddRenderFindings(&findings, applications[i], rendered)
+		tags.Add(applications[i], rendered)
+		owners.Add(&applications[i], apps[i], rendered.Resources)
 		r.Progress(i+1, len(apps))
 	}
-	return append(findings, unreachedTags(ctx, renderer, applications)...), nil
+	for _, shared := range owners.Shared {
+		findings = append(findings, shared.Finding())
+	}
+	return append(findings, tags.Findings(ctx, renderer)...), nil
 }
 
 // Verdict is the line that closes the findings.

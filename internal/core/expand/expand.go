@@ -183,6 +183,8 @@ type Placement struct {
 	Frozen string
 	// Images gives each image's tag by its name.
 	Images map[string]string
+	// ImagePlaces are where the Application carries those tags.
+	ImagePlaces []ImagePlace
 	// ChartRevision is the revision of the first source that is no ref.
 	ChartRevision string
 	// ValuesRevision is "" if the Application takes no values from git.

@@ -1,10 +1,9 @@
 package expand
 
 import (
-	"cmp"
+	"path"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
@@ -14,11 +13,9 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
-const defaultHelmTag = "image.tag"
-
 // They keep out all that Helm's --set, "kustomize edit" or Argo CD's $VAR would read as syntax.
 var (
-	tagForm        = lazyPattern(`^\w[\w.-]*(@sha256:[0-9a-f]{64})?$`)
+	tagForm        = lazyPattern(`^(\w[\w.-]*|(\w[\w.-]*@|@)?sha256:[0-9a-f]{64})$`)
 	repositoryForm = lazyPattern(`^\w([\w.-]*(:\d+)?/)?[\w./-]*$`)
 	helmPlaceForm  = lazyPattern(`^[^=,\s]+$`)
 )
@@ -33,36 +30,112 @@ type image struct {
 	*view.Image
 }
 
-// withImages puts the layer's images into the main source. written is that source before it was cleaned.
-func (b *build) withImages(source, written *argo.Source, folder argo.FolderKind, isHelm bool) *argo.Source {
-	images := b.checkedImages()
-	if len(images) == 0 {
-		return source
-	}
-	unseen := folder == argo.UnseenFolder && otherTool(written) == nil
-	namesOne := slices.ContainsFunc(images, func(i image) bool { return i.KustomizeName() != nil })
-	switch {
-	case isHelm || source.Helm() != nil || unseen && written.Helm() != nil:
-		return source.WithHelm(b.withImageParameters(source.Helm(), images))
-	case written.Kustomize() != nil || otherTool(written) == nil && folder == argo.KustomizeFolder ||
-		unseen && namesOne:
-		return source.WithKustomize(b.withKustomizeImages(source.Kustomize(), images))
-	case unseen:
-		b.findings.Add(diag.Conflict, images[0].Node().KeyPos(),
-			`"images" needs a Helm or Kustomize source, and it cannot be seen which %q is`, source.Path().Str()).
-			WithHint(`in the source, set "helm": {} or "kustomize": {}`)
-	default:
-		b.reportImagesUnplaced(images)
-	}
-	return source
+func (i image) helmKey() *jsondoc.Node {
+	return i.HelmTag().Or(i.HelmImage()).Or(i.HelmDigest()).Or(i.HelmRepository())
 }
 
-func (b *build) reportImagesUnplaced(images []image) {
-	if len(images) > 0 {
-		b.findings.Add(diag.Conflict, images[0].Node().KeyPos(),
-			`"images" needs a Helm or Kustomize source, and this app's is neither`).
-			WithHint(`add a kustomization.yaml that lists the manifests, or set "images": null in the app`)
+// oneOrMore lists the items of a key that takes a string or a list.
+func oneOrMore(n *jsondoc.Node) []*jsondoc.Node {
+	if n.Is(jsondoc.String) {
+		return []*jsondoc.Node{n}
 	}
+	return n.Items()
+}
+
+// inspected is a source with what is known of its tool. written is the source before it was cleaned.
+type inspected struct {
+	source, written *argo.Source
+	folder          argo.FolderKind
+	isHelm          bool
+}
+
+// toolFor is the tool by which the source would take some images.
+func (s inspected) toolFor(images ...image) argo.FolderKind {
+	unseen := s.folder == argo.UnseenFolder && otherTool(s.written) == nil
+	namesOne := slices.ContainsFunc(images, func(i image) bool { return i.KustomizeName() != nil })
+	switch {
+	case s.source.IsRefOnly():
+		return argo.PlainFolder
+	case s.isHelm || s.source.Helm() != nil || unseen && s.written.Helm() != nil:
+		return argo.ChartFolder
+	case s.written.Kustomize() != nil || otherTool(s.written) == nil && s.folder == argo.KustomizeFolder ||
+		unseen && namesOne:
+		return argo.KustomizeFolder
+	case unseen:
+		return argo.UnseenFolder
+	}
+	return argo.PlainFolder
+}
+
+func (s inspected) isCalled(name string) bool {
+	return slices.Contains([]string{s.source.Name().Str(), s.source.Chart().Str(), s.source.Path().Str()}, name)
+}
+
+// withImages gives the sources with the layer's images put into them.
+func (b *build) withImages(all []inspected) []*argo.Source {
+	images, taken := b.checkedImages(), make([][]image, len(all))
+	for _, i := range images {
+		if chosen := b.sourceFor(i, all); chosen >= 0 {
+			taken[chosen] = append(taken[chosen], i)
+		}
+	}
+	sources := make([]*argo.Source, len(all))
+	for index, s := range all {
+		if sources[index] = s.source; len(taken[index]) == 0 {
+			continue
+		}
+		switch at := taken[index][0].Node().KeyPos(); s.toolFor(images...) {
+		case argo.ChartFolder:
+			sources[index] = b.withImageParameters(s, index, taken[index])
+		case argo.KustomizeFolder:
+			sources[index] = s.source.WithKustomize(b.withKustomizeImages(s.source.Kustomize(), index, taken[index]))
+		case argo.UnseenFolder:
+			b.findings.Add(diag.Conflict, at,
+				`"images" needs a Helm or Kustomize source, and it cannot be seen which %q is`, s.source.Path().Str()).
+				WithHint(`in the source, set "helm": {} or "kustomize": {}`)
+		default:
+			b.findings.Add(diag.Conflict, at, `"images" needs a Helm or Kustomize source, and this app's is neither`).
+				WithHint(`add a kustomization.yaml that lists the manifests, or set "images": null in the app`)
+		}
+	}
+	return sources
+}
+
+// sourceFor is the index of the source that takes an image, or -1. It is never more than one, since the same Helm
+// value means another image to another chart.
+func (b *build) sourceFor(i image, all []inspected) int {
+	if named := i.Source(); named != nil {
+		index := slices.IndexFunc(all, func(s inspected) bool { return s.isCalled(named.Text) && !s.source.IsRefOnly() })
+		if index < 0 {
+			b.findings.Add(diag.BadValue, named.At, "the app has no source %q", named.Text).
+				WithHint(`give the "name", "chart" or "path" of one of its sources`)
+		}
+		return index
+	}
+	forHelm, forKustomize := i.helmKey() != nil, i.KustomizeName() != nil
+	takesImages := func(s inspected) bool {
+		return s.toolFor(i) == argo.ChartFolder || s.toolFor(i) == argo.KustomizeFolder
+	}
+	for _, fits := range [...]func(inspected) bool{
+		func(s inspected) bool {
+			return forHelm && s.toolFor(i) == argo.ChartFolder || forKustomize && s.toolFor(i) == argo.KustomizeFolder
+		},
+		func(s inspected) bool {
+			return takesImages(s) && (s.isCalled(i.name) || path.Base(s.source.Path().Str()) == i.name)
+		},
+		takesImages,
+		func(s inspected) bool { return s.toolFor(i) == argo.UnseenFolder },
+	} {
+		// One that also lends its files comes last, as in argo.MainSource.
+		index := slices.IndexFunc(all, func(s inspected) bool { return fits(s) && s.source.Ref() == nil })
+		if index < 0 {
+			index = slices.IndexFunc(all, fits)
+		}
+		if index >= 0 {
+			return index
+		}
+	}
+	return 0
 }
 
 // checkedImages lists the images that are sound and set something, and records their tags.
@@ -88,22 +161,28 @@ func (b *build) checkedImages() []image {
 func (b *build) checkImage(i image) bool {
 	const maxTagLength = 128
 	before := len(*b.findings)
-	check := func(value *jsondoc.Node, form func() *regexp.Regexp, noun, hint string) {
-		if value != nil && !form().MatchString(value.Text) {
-			b.findings.Add(diag.BadValue, value.At, "%q cannot be %s", value.Text, noun).WithHint("%s", hint)
+	check := func(written *jsondoc.Node, form func() *regexp.Regexp, noun, hint string) {
+		if written.Is(jsondoc.Array) && written.Len() == 0 {
+			b.findings.Add(diag.BadValue, written.At, "this list is empty").
+				WithHint("add %s, or write null for the default", noun)
+		}
+		for _, value := range oneOrMore(written) {
+			if !form().MatchString(value.Text) {
+				b.findings.Add(diag.BadValue, value.At, "%q cannot be %s", value.Text, noun).WithHint("%s", hint)
+			}
 		}
 	}
 	check(i.Node().Derive(jsondoc.String, i.name), repositoryForm, "an image's name", `write it like "api"`)
-	check(i.Tag(), tagForm, "an image's tag",
-		`write it like "1.4.2", or "1.4.2@sha256:" and 64 digits; what comes before the colon goes in "repository"`)
+	check(i.Tag(), tagForm, "an image's tag", `write it like "1.4.2", or "1.4.2@sha256:" or "sha256:" and 64 digits; `+
+		`what comes before the tag goes in "repository"`)
 	for _, name := range [...]*jsondoc.Node{i.Repository(), i.KustomizeName()} {
 		check(name, repositoryForm, "an image's repository",
 			`write it like "registry.example.com/shop/api", with no tag`)
 	}
-	for _, place := range [...]*jsondoc.Node{i.HelmTag(), i.HelmRepository(), i.HelmImage()} {
+	for _, place := range [...]*jsondoc.Node{i.HelmTag(), i.HelmDigest(), i.HelmRepository(), i.HelmImage()} {
 		check(place, helmPlaceForm, "the path of a Helm value", `write it like "image.tag"`)
 	}
-	if tag, _, _ := strings.Cut(i.Tag().Str(), "@"); len(tag) > maxTagLength {
+	if tag, _ := versions.SplitDigest(i.Tag().Str()); len(tag) > maxTagLength {
 		b.findings.Add(diag.BadValue, i.Tag().At, "an image's tag has at most %d characters", maxTagLength).
 			WithHint("shorten it")
 	}
@@ -112,112 +191,4 @@ func (b *build) checkImage(i image) bool {
 			WithHint(`add it, like "registry.example.com/shop/api"`)
 	}
 	return len(*b.findings) == before
-}
-
-// helmParameters are the values that the image sets.
-func (i image) helmParameters() []*argo.HelmParameter {
-	var parameters []*argo.HelmParameter
-	add := func(place, value *jsondoc.Node) {
-		if place != nil && value != nil {
-			parameter := (*argo.HelmParameter)(value.Rebuilt(jsondoc.Object, nil))
-			parameters = append(parameters, parameter.WithName(place).WithValue(value).WithForceString(yes))
-		}
-	}
-	add(i.HelmRepository(), i.Repository())
-	tag := i.Tag()
-	if tag == nil {
-		return parameters
-	}
-	add(i.HelmTag(), tag)
-	add(i.HelmImage(), tag.Derive(jsondoc.String, i.Repository().Str()+":"+tag.Text))
-	if i.HelmTag().Or(i.HelmImage()) == nil {
-		add(&jsondoc.Node{Kind: jsondoc.String, Text: defaultHelmTag, At: tag.At}, tag)
-	}
-	return parameters
-}
-
-func (b *build) withImageParameters(helm *argo.Helm, images []image) *argo.Helm {
-	var taken []claim
-	for _, parameter := range helm.Parameters().All() {
-		taken = append(taken, claim{place: parameter.Name()})
-	}
-	for _, parameter := range helm.FileParameters().All() {
-		taken = append(taken, claim{place: parameter.Name()})
-	}
-	parameters := helm.Parameters().Items()
-	for _, i := range images {
-		for _, parameter := range i.helmParameters() {
-			taken = b.claim(taken, claim{parameter.Name(), i.name}, "the Helm value", "helmTag", overlapInHelm)
-			parameters = append(parameters, parameter)
-		}
-	}
-	if len(parameters) == 0 {
-		return helm
-	}
-	return helm.WithParameters(jsondoc.NewList(parameters...))
-}
-
-// overlapInHelm reports whether one path of a value is the other, or lies under it.
-func overlapInHelm(a, b string) bool {
-	if len(a) > len(b) {
-		a, b = b, a
-	}
-	return a == b || strings.HasPrefix(b, a+".") || strings.HasPrefix(b, a+"[")
-}
-
-func (b *build) withKustomizeImages(kustomize *argo.Kustomize, images []image) *argo.Kustomize {
-	var taken []claim
-	entries := kustomize.Images().Items()
-	for _, entry := range entries {
-		taken = append(taken, claim{place: entry.Derive(jsondoc.String, kustomizeImageName(entry.Text))})
-	}
-	for _, i := range images {
-		name := i.KustomizeName().Or(i.Repository()).Or(i.Node().Derive(jsondoc.String, i.name))
-		// An entry replaces the kustomization's own of that name, and "*" keeps a part of that one.
-		text := cmp.Or(i.Repository().Str(), "*") + ":" + cmp.Or(i.Tag().Str(), "*")
-		switch {
-		case name.Text != i.Repository().Str():
-			text = name.Text + "=" + text
-		case i.Tag() == nil:
-			continue
-		}
-		taken = b.claim(taken, claim{name, i.name}, "the Kustomize image", "kustomizeName",
-			func(a, b string) bool { return a == b })
-		entries = append(entries, i.Tag().Or(name).Derive(jsondoc.String, text))
-	}
-	if len(entries) == 0 {
-		return kustomize
-	}
-	return kustomize.WithImages(jsondoc.NewArray(entries...))
-}
-
-// kustomizeImageName is the name in the manifests that an entry of kustomize.images replaces.
-func kustomizeImageName(entry string) string {
-	name, _, _ := strings.Cut(entry, "=")
-	name, _ = versions.SplitImage(name)
-	return name
-}
-
-// claim is a place in a source that something sets: an image, or with no image a hand-written entry.
-type claim struct {
-	place *jsondoc.Node
-	image string
-}
-
-// claim reports a place that is taken already. Neither side may win silently.
-func (b *build) claim(taken []claim, c claim, noun, key string, overlap func(a, b string) bool) []claim {
-	for _, other := range taken {
-		switch {
-		case !overlap(other.place.Str(), c.place.Text):
-		case other.image == "":
-			b.findings.Add(diag.Conflict, other.place.Pos(), "%s %q is set here, and by the image %q", noun,
-				other.place.Str(), c.image).
-				Citing(c.place.At, "the image").WithHint(`remove this entry, and set the tag under "images"`)
-		default:
-			b.findings.Add(diag.Conflict, c.place.At, "the images %q and %q both go to %s %q", other.image,
-				c.image, noun, c.place.Text).
-				Citing(other.place.At, "the other one").WithHint("give each its own %q", key)
-		}
-	}
-	return append(taken, c)
 }

@@ -61,7 +61,7 @@ func (b *build) sources() (*argo.Source, *sourceList) {
 	if isHelm || own(b, (*view.Layer).ReleaseName) != nil && folder == argo.UnseenFolder && otherTool(written) == nil {
 		source = b.withReleaseName(source)
 	}
-	source = b.withImages(source, written, folder, isHelm)
+	source = b.withImages([]inspected{{source, written, folder, isHelm}})[0]
 	if b.placement.Detail != nil {
 		b.placement.Detail.Source = b.withNullsKept(source)
 	}

@@ -6,16 +6,14 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
 // writtenSources is "sources" as written, with the two revisions applied.
 func (b *build) writtenSources(list *sourceList) *sourceList {
 	chartRevision, valuesRevision := b.revision("chartRevision"), b.revision("valuesRevision")
 	var first *argo.Source
-	main := argo.MainSource(list.Items())
-	if main == nil {
-		b.reportImagesUnplaced(b.checkedImages())
-	}
+	var complete []inspected
 	list = list.Map(func(written *argo.Source) *argo.Source {
 		source := cleanSource(written)
 		own := source.TargetRevision()
@@ -40,13 +38,19 @@ func (b *build) writtenSources(list *sourceList) *sourceList {
 		if isHelm {
 			b.checkReleaseName(source)
 		}
-		if written == main {
-			if source = b.withImages(source, written, folder, isHelm); b.placement.Detail != nil {
-				b.placement.Detail.Source = b.withNullsKept(source)
-			}
-		}
-		return b.withOurFilesExcluded(source, folder)
+		complete = append(complete, inspected{source, written, folder, isHelm})
+		return source
 	})
+	if len(complete) == list.Len() {
+		sources := b.withImages(complete)
+		if b.placement.Detail != nil {
+			b.placement.Detail.Source = b.withNullsKept(argo.MainSource(sources))
+		}
+		for i, source := range sources {
+			sources[i] = b.withOurFilesExcluded(source, complete[i].folder)
+		}
+		list = (*sourceList)(list.Node().Rebuilt(jsondoc.Array, jsondoc.NewList(sources...).Members))
+	}
 	b.reportUnusedKeys(first != nil)
 	b.checkRefs(list)
 	return list

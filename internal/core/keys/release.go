@@ -2,14 +2,20 @@ package keys
 
 // The keys by which a release is set, rejected and held back.
 
+var oneOrMore = identifier.or(listOf(identifier))
+
 var images = mapOf(object(
 	key("tag", revision,
-		"The tag. It is always text, and may end in `@sha256:…`. Default: the chart's or the kustomization's."),
+		"The tag, always as text: `1.4`, `1.4@sha256:…` or only `sha256:…`. Default: the chart's or the kustomization's."),
 	key("repository", identifier, "The image without its tag, such as `registry.example.com/shop/api`."),
-	key("helmTag", identifier, "The Helm value that takes the tag. Default: `image.tag`, unless `helmImage` is set."),
-	key("helmRepository", identifier, "The Helm value that takes `repository`. Default: none."),
-	key("helmImage", identifier, "The Helm value that takes `repository:tag`. Default: none."),
-	key("kustomizeName", identifier, "The image's name in the manifests. Default: `repository`, else the image's key."),
+	key("helmTag", oneOrMore, "The Helm values that take the tag. Default: `image.tag`, unless `helmImage` is set."),
+	key("helmDigest", oneOrMore,
+		"The Helm values that take the digest, and are emptied by a tag without one. Default: none; for a digest alone, `digest` beside `helmTag`."),
+	key("helmRepository", oneOrMore, "The Helm values that take `repository`. Default: none."),
+	key("helmImage", oneOrMore, "The Helm values that take `repository:tag`. Default: none."),
+	key("kustomizeName", oneOrMore, "The image's names in the manifests. Default: `repository`, else the image's key."),
+	key("source", identifier,
+		"Under `sources`: the `name`, `chart` or `path` of the one that takes the image. Default: the first that the keys above fit. Without them, the one named like the image, else the first chart or kustomization."),
 ).named("image").or(revision))
 
 var rejection = object(

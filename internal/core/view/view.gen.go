@@ -32,6 +32,8 @@ func (v *Image) Repository() *jsondoc.Node             { return v.Node().Get("re
 func (v *Image) WithRepository(n *jsondoc.Node) *Image { return v.Of(v.Node().With("repository", n)) }
 func (v *Image) HelmTag() *jsondoc.Node                { return v.Node().Get("helmTag") }
 func (v *Image) WithHelmTag(n *jsondoc.Node) *Image    { return v.Of(v.Node().With("helmTag", n)) }
+func (v *Image) HelmDigest() *jsondoc.Node             { return v.Node().Get("helmDigest") }
+func (v *Image) WithHelmDigest(n *jsondoc.Node) *Image { return v.Of(v.Node().With("helmDigest", n)) }
 func (v *Image) HelmRepository() *jsondoc.Node         { return v.Node().Get("helmRepository") }
 func (v *Image) WithHelmRepository(n *jsondoc.Node) *Image {
 	return v.Of(v.Node().With("helmRepository", n))
@@ -42,6 +44,8 @@ func (v *Image) KustomizeName() *jsondoc.Node         { return v.Node().Get("kus
 func (v *Image) WithKustomizeName(n *jsondoc.Node) *Image {
 	return v.Of(v.Node().With("kustomizeName", n))
 }
+func (v *Image) Source() *jsondoc.Node             { return v.Node().Get("source") }
+func (v *Image) WithSource(n *jsondoc.Node) *Image { return v.Of(v.Node().With("source", n)) }
 
 type Check jsondoc.Node
 

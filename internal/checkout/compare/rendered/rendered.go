@@ -20,13 +20,15 @@ type Comparison struct {
 	session    *workload.Session
 	base, head workload.ConfigRepo
 	subjects   []*subject
+	// brought are the findings about several renderings.
+	brought diag.List
 }
 
 // subject is an Application before and after. A side is nil where it does not exist.
 type subject struct {
 	*compare.Change
 	before, after *side
-	// outcome is that of rendering the later side, without its objects.
+	// outcome is that of rendering the later side. Its objects go once they are compared.
 	outcome workload.Result
 }
 
@@ -87,18 +89,23 @@ func (c *Comparison) AddWorkloads(ctx context.Context, jobs int, progress func(d
 		}
 	}
 	progress(0, len(pending))
+	faults := brought{rendered: map[*subject]bool{}}
 	compareOne := func(ctx context.Context, i int) *compare.Workloads { return pending[i].compareWorkloads(ctx) }
 	for i, w := range parallel.Ordered(ctx, len(pending), jobs, compareOne) {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		if pending[i].Workloads = w; len(w.Resources) > 0 || w.Error+w.BaseError != "" {
-			pending[i].markChanged()
+		s := pending[i]
+		if s.Workloads = w; len(w.Resources)+len(s.Effects) > 0 || w.Error+w.BaseError != "" {
+			s.markChanged()
 		}
+		faults.add(s)
+		s.outcome.Resources = nil
 		progress(i+1, len(pending))
 	}
+	c.brought = faults.finish(ctx, c)
 	c.report.DeleteWithNamespaces()
-	return nil
+	return ctx.Err()
 }
 
 // Findings repeats for the log what a report in a file would hide, and adds the warnings of rendering.
@@ -108,7 +115,7 @@ func (c *Comparison) Findings() (findings diag.List) {
 			checkout.AddRenderFindings(&findings, *s.After, s.outcome)
 		}
 	}
-	return findings
+	return append(findings, c.brought...)
 }
 
 func (s *side) render(ctx context.Context) workload.Result {

@@ -7,9 +7,6 @@ import (
 	"reflect"
 	"slices"
 
-	"sigs.k8s.io/kustomize/kyaml/openapi"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
@@ -29,7 +26,8 @@ func (s *subject) compareWorkloads(ctx context.Context) *compare.Workloads {
 	w := &compare.Workloads{Resources: []compare.Resource{}, Error: reason(after.Err), BaseError: reason(before.Err)}
 	w.NotRendered = slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.NotRendered, after.NotRendered))))
 	s.outcome = after
-	s.outcome.Resources, s.outcome.NotRendered = nil, w.NotRendered
+	s.outcome.NotRendered = w.NotRendered
+	s.addWarnings(before, after)
 	if before.Err != nil || after.Err != nil {
 		return w
 	}
@@ -40,6 +38,7 @@ func (s *subject) compareWorkloads(ctx context.Context) *compare.Workloads {
 	}
 	pairs := compare.NewPairs(s.before.objects(before, beforeAgain), s.after.objects(after, afterAgain))
 	pairs.By((*object).identity)
+	pairs.By((*object).generator)
 	pairs.Where(isSameObject)
 	var running [2]containers
 	for _, pair := range pairs.All() {
@@ -65,10 +64,7 @@ func (s *side) objects(first, second workload.Result) []object {
 	}
 	objects := make([]object, len(first.Resources))
 	for i, r := range first.Resources {
-		objects[i] = object{first: r, second: second.Resources[i]}
-		if !openapi.IsCertainlyClusterScoped(yaml.TypeMeta{APIVersion: r.APIVersion(), Kind: r.Kind()}) {
-			objects[i].namespace = cmp.Or(r.Namespace(), s.app.Spec().Destination().Namespace().Str())
-		}
+		objects[i] = object{r, second.Resources[i], s.app.NamespaceOf(r)}
 	}
 	return objects
 }
@@ -118,6 +114,9 @@ func (s *subject) addResource(w *compare.Workloads, before, after *object, runni
 		r.Action = compare.Added
 	} else if after == nil {
 		r.Action, r.Fate = compare.Removed, s.fateOf(before.first)
+	}
+	if r.Action == compare.Changed && before.generator() != "" && before.first.Name() != after.first.Name() {
+		r.Replaces, old, current = before.first.Name(), renamed(old, r.Name), renamed(current, r.Name)
 	}
 	old, current = hideSecrets(old, current)
 	running[0].add(r, old)

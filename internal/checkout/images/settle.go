@@ -1,0 +1,159 @@
+package images
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+)
+
+// Outcome says whether a tag that is being set would run.
+type Outcome struct {
+	// Fault is why it would not, or nil.
+	Fault *diag.Finding
+	// Mapping holds the image's keys that should mend the fault, if just one set of them fits.
+	Mapping *jsondoc.Node
+	// Notes name what could not be checked, and the Applications that the tag misses while it reaches others.
+	Notes []string
+}
+
+// Try judges one image on some Applications of one app. They need their details.
+func Try(ctx context.Context, renderer *workload.Renderer, applications []expand.Object, image string) (o Outcome) {
+	for _, application := range applications {
+		overridden, _ := Overrides(renderer, application) // the probe fails too
+		if i := slices.IndexFunc(overridden, func(o Overridden) bool { return o.Image == image }); i >= 0 {
+			return Outcome{Fault: overridden[i].Finding()}
+		}
+	}
+	var missed, unchecked []verdict
+	for _, v := range judge(ctx, renderer, applications) {
+		v.faults = slices.DeleteFunc(v.faults, func(f fault) bool { return f.Image != image })
+		isGrave := func(f fault) bool { return f.finding.Code != diag.UnreachedTag }
+		switch grave := slices.IndexFunc(v.faults, isGrave); {
+		case grave >= 0:
+			return Outcome{Fault: v.faults[grave].finding, Mapping: digestMapping(v, image)}
+		case v.unchecked != nil:
+			unchecked = append(unchecked, v)
+		case v.reachesNothing(image):
+			missed = append(missed, v)
+		case len(v.faults) > 0:
+			o.Notes = append(o.Notes, v.faults[0].finding.Message)
+		}
+	}
+	if len(missed) > 0 && len(missed)+len(unchecked) == len(applications) {
+		return Outcome{Fault: missed[0].faults[0].finding, Mapping: fit(ctx, renderer, missed[0].application, image)}
+	}
+	if len(missed) > 0 {
+		o.Notes = append(o.Notes, fmt.Sprintf("in %s, %s", namesOf(missed), missed[0].faults[0].finding.Message))
+	}
+	if len(unchecked) > 0 {
+		o.Notes = append(o.Notes, fmt.Sprintf("could not check that the tag of the image %q arrives in %s: %s",
+			image, namesOf(unchecked), diag.OneLine(unchecked[0].unchecked)))
+	}
+	return o
+}
+
+// reachesNothing takes a verdict with only the faults of that image. A digest that is lost counts as much, since the
+// tag beside it may stand for another build.
+func (v verdict) reachesNothing(image string) bool {
+	p := v.application.Placement
+	_, digest := versions.SplitDigest(p.Images[image])
+	missesAll := func(counts func(expand.ImagePlace) bool) bool {
+		places := slices.DeleteFunc(slices.Clone(p.ImagePlaces), func(place expand.ImagePlace) bool {
+			return place.Image != image || !counts(place)
+		})
+		return len(places) > 0 && !slices.ContainsFunc(places, func(place expand.ImagePlace) bool {
+			return !slices.ContainsFunc(v.faults, func(f fault) bool { return f.ImagePlace == place })
+		})
+	}
+	return missesAll(func(place expand.ImagePlace) bool {
+		return place.Value != "" && strings.HasSuffix(place.Value, digest)
+	})
+}
+
+func namesOf(verdicts []verdict) string {
+	names := make([]string, len(verdicts))
+	for i, v := range verdicts {
+		names[i] = v.application.Name
+	}
+	return text.Some(names, maxNamed)
+}
+
+// digestMapping adds the digests that defeat a tag to those that the image names already.
+func digestMapping(v verdict, image string) *jsondoc.Node {
+	named := v.application.Placement.Detail.Layer.Images().Get(image).HelmDigest()
+	paths := named.Strings()
+	if named.Is(jsondoc.String) {
+		paths = []string{named.Text}
+	}
+	before := len(paths)
+	for _, f := range v.faults {
+		for _, digest := range f.digests {
+			if !slices.Contains(paths, digest) {
+				paths = append(paths, digest)
+			}
+		}
+	}
+	if len(paths) == before {
+		return nil
+	}
+	return jsondoc.NewObject(jsondoc.M(helmDigest, oneOrList(paths)))
+}
+
+// fit is the mapping for the one rendered image that is meant, or nil. It never replaces one that a person wrote.
+func fit(ctx context.Context, renderer *workload.Renderer, application expand.Object, name string) *jsondoc.Node {
+	p, app := application.Placement, checkout.WorkloadApp(application)
+	image := p.Detail.Layer.Images().Get(name)
+	if image.HelmTag().Or(image.HelmImage()).Or(image.KustomizeName()).Or(image.Source()) != nil {
+		return nil
+	}
+	tag, _ := versions.SplitDigest(p.Images[name])
+	slots, _ := Survey(ctx, renderer, app, tag) // without slots, nothing fits
+	slots = slices.DeleteFunc(slots, func(slot Slot) bool {
+		return slices.ContainsFunc(p.ImagePlaces, func(place expand.ImagePlace) bool {
+			return place.Source == slot.Source && place.Name == slot.Name
+		})
+	})
+	signs := []func(Slot) bool{
+		func(s Slot) bool { return path.Base(s.Repository) == path.Base(name) },
+		func(s Slot) bool { return s.Key != KustomizeName && slices.Contains(strings.Split(s.Name, "."), name) },
+		func(Slot) bool { return name == p.App },
+	}
+	if repository := image.Repository(); repository != nil {
+		signs = []func(Slot) bool{func(s Slot) bool { return strings.HasSuffix("/"+s.Repository, "/"+repository.Text) }}
+	}
+	for _, fits := range signs {
+		fitting := slices.DeleteFunc(slices.Clone(slots), func(s Slot) bool { return !fits(s) })
+		if len(fitting) == 0 {
+			continue
+		}
+		first := fitting[0]
+		if slices.ContainsFunc(fitting, func(s Slot) bool { return s.Repository != first.Repository || s.Source != first.Source }) {
+			return nil
+		}
+		return Mapping(fitting).With("source", sourceName(app, first))
+	}
+	return nil
+}
+
+// sourceName is nil where a slot's key finds its source anyway.
+func sourceName(app workload.App, slot Slot) *jsondoc.Node {
+	sources := app.Spec().UnwrappedSources()
+	for _, earlier := range sources[:slot.Source] {
+		if !earlier.IsRefOnly() && earlier.Directory() == nil &&
+			(slot.Key == KustomizeName && earlier.Chart() == nil || slot.Key != KustomizeName && earlier.Kustomize() == nil) {
+			source := sources[slot.Source]
+			return source.Name().Or(source.Chart()).Or(source.Path())
+		}
+	}
+	return nil
+}
