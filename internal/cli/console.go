@@ -30,11 +30,27 @@ type console struct {
 
 func newConsole(streams Streams, version string) *console {
 	if info, known := debug.ReadBuildInfo(); version == "" && known {
-		version = info.Main.Version // what `go install` records
+		version = versionOfBuild(info)
 	}
 	c := &console{stdin: streams.In, version: cmp.Or(version, "(devel)")}
 	c.stdout, c.stderr = &stream{to: streams.Out, console: c}, &stream{to: streams.Err, console: c}
 	return c
+}
+
+// versionOfBuild is what Go recorded, with the commit for a build from a clone.
+func versionOfBuild(info *debug.BuildInfo) string {
+	recorded := map[string]string{}
+	for _, setting := range info.Settings {
+		recorded[setting.Key] = setting.Value
+	}
+	switch commit := recorded["vcs.revision"]; {
+	case commit == "":
+		return info.Main.Version
+	case recorded["vcs.modified"] == "true":
+		return fmt.Sprintf("%s (commit %.12s, with changes)", info.Main.Version, commit)
+	default:
+		return fmt.Sprintf("%s (commit %.12s)", info.Main.Version, commit)
+	}
 }
 
 // stream remembers its first error, so that a short result never ends in status 0.
