@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"path"
 	"path/filepath"
 
@@ -17,16 +18,21 @@ func newInitCommand(c *console) *cobra.Command {
 		Use:   "init [FOLDER [CLUSTER...]]",
 		Short: "Write a first app file or fleet file",
 		Long: `Write FOLDER/.argocd.json, with the app enabled on each cluster. Without --chart or --path, the folder
-itself is the source. With --fleet, write .argocd-fleet.json here; every argument is then a cluster.
+itself is the source, or each cluster's overlay in it. With --fleet, write .argocd-fleet.json here; every argument
+is then a cluster.
 
 The file's "$schema" points to a copy of the schema in .argocd-fanout at the repo's root, which init writes once.`,
 		Example: `  argocd-fanout init apps/events staging --repo https://charts.example.com --chart events --chart-revision 2.4.16
   argocd-fanout init apps/web staging prod --automated --create-namespace
-  argocd-fanout init --fleet staging prod`,
+  argocd-fanout init --fleet dev prod-eu prod-us --stages dev,prod`,
 	}
 	var app appedit.InitApp
 	own := cmd.Flags()
 	fleet := own.Bool("fleet", false, "Write a fleet file, with the clusters that app files name in its inventory.")
+	var fleetFile appedit.InitFleet
+	own.StringSliceVar(&fleetFile.Stages, "stages", nil,
+		"With --fleet: the stages' `NAMES`, in order. Each takes the clusters that have its name as a word.")
+	own.StringVar(&fleetFile.Rendered, "rendered", "", "With --fleet: keep plain files in `FOLDER`, and need no plugin.")
 	own.StringVar(&app.RepoURL, "repo", "", "The `URL` of the chart repository or git repo. Default: the config repo.")
 	own.StringVar(&app.Chart, "chart", "", "The chart's `NAME`.")
 	own.StringVar(&app.Path, "path", "", "In place of --chart: a `FOLDER`, from the root of the git repo.")
@@ -59,15 +65,18 @@ The file's "$schema" points to a copy of the schema in .argocd-fanout at the rep
 			return diag.Usagef("--chart needs --repo and --chart-revision")
 		case app.RepoURL != "" && app.Chart == "" && app.Path == "":
 			return diag.Usagef("--repo needs --chart or --path")
-		case filepath.IsAbs(folder):
-			return diag.Usagef("name the folder from the working directory, or pass -C %s", folder)
+		case !*fleet && (own.Changed("stages") || own.Changed("rendered")):
+			return diag.Usagef("--stages and --rendered need --fleet")
+		case filepath.IsAbs(folder), filepath.IsAbs(fleetFile.Rendered):
+			return diag.Usagef("name the folder from the working directory, or pass -C %s", cmp.Or(folder, "DIR"))
 		}
 		if own.Changed("schema") {
 			app.Schema = schema
 		}
 		return c.runEdit(cmd, flags, func(here string) edit.Edit {
 			if *fleet {
-				return appedit.InitFleet{Dir: here, Clusters: args, Schema: app.Schema}
+				fleetFile.NewFile = appedit.NewFile{Dir: here, Clusters: args, Schema: app.Schema}
+				return fleetFile
 			}
 			app.Dir, app.Clusters = path.Join(here, filepath.ToSlash(optionalArg(args, 0))), args[min(1, len(args)):]
 			return app

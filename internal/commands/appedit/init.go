@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -12,14 +13,11 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
@@ -39,7 +37,8 @@ type NewFile struct {
 	Schema *string
 }
 
-// InitApp writes a first app file. With no chart and no path, the app's own folder is the source.
+// InitApp writes a first app file. With no chart and no path, the app's own folder is the source,
+// or each cluster's overlay in it.
 type InitApp struct {
 	NewFile
 	Name, Project, Namespace      string
@@ -60,8 +59,11 @@ func (e InitApp) Apply(s *edit.Session) error {
 			WithHint("start from a folder above it, with -C")
 	}
 	source := e.Path
+	var overlays *overlays
 	if e.Chart == "" && source == "" {
-		if source = "{{dir}}"; !holdsManifests(s, dir) {
+		if source, overlays = "{{dir}}", findOverlays(s, dir); overlays != nil {
+			source = overlays.path("{{cluster}}")
+		} else if !holdsManifests(s, dir) {
 			return edit.Refuse("%q holds no chart, kustomization or manifest, so the app has no source", dir).
 				WithHint("name the folder that does, or pass --repo, --chart and --chart-revision for a chart, " +
 					"or --path for a folder in git")
@@ -75,7 +77,7 @@ func (e InitApp) Apply(s *edit.Session) error {
 			namespace = placeholder.Escape(strings.ReplaceAll(names.Object(name), ".", "-"), false)
 		}
 	}
-	entries, selecting, err := e.enabling(s)
+	entries, selecting, err := e.enabling(s, overlays)
 	if err != nil {
 		return err
 	}
@@ -93,35 +95,44 @@ func (e InitApp) Apply(s *edit.Session) error {
 		jsonedit.TextField("valuesRevision", e.ValuesRevision),
 		jsonedit.TextField("project", e.Project),
 		jsonedit.ObjectField("destination", jsonedit.TextField("namespace", namespace)),
-		jsonedit.ObjectField("syncPolicy", jsonedit.ObjectField("automated", jsonedit.FlagField("prune", e.Automated), jsonedit.FlagField("selfHeal", e.Automated)),
+		jsonedit.ObjectField("syncPolicy",
+			jsonedit.ObjectField("automated",
+				jsonedit.FlagField("prune", e.Automated), jsonedit.FlagField("selfHeal", e.Automated)),
 			jsonedit.TextsField("syncOptions", options)),
 		entries, selecting,
 	)
 }
 
-// enabling gives an entry for each cluster that is named, and a selector for each stage.
-func (e InitApp) enabling(s *edit.Session) (entries, selecting jsonedit.Entry, err error) {
+// enabling gives an entry for each cluster that is named or needs its own overlay, and a selector for each stage.
+func (e InitApp) enabling(s *edit.Session, overlays *overlays) (entries, selecting jsonedit.Entry, _ error) {
 	groups, err := s.Where(e.Clusters, "")
-	var clusters []string
+	if err != nil {
+		return entries, selecting, err
+	}
+	enabled, byCluster := jsonedit.FlagField("enabled", true), map[string]jsonedit.Value{}
 	var stages []jsonedit.Value
 	for _, group := range groups {
 		if len(group.Matches) > 0 {
-			match := jsonedit.Field("match", jsonedit.Text(group.Matches[0]))
-			stages = append(stages, jsonedit.Object(match, jsonedit.FlagField("optional", group.Optional), jsonedit.FlagField("enabled", true)))
-			continue
+			match := jsonedit.TextField("match", group.Matches[0])
+			stages = append(stages, jsonedit.Object(match, jsonedit.FlagField("optional", group.Optional), enabled))
 		}
 		for _, cluster := range group.Clusters {
-			clusters = append(clusters, cluster.Name)
+			own, err := overlays.ownPath(s, cluster.Name)
+			if err != nil {
+				return entries, selecting, err
+			} else if own != "" || len(group.Matches) == 0 {
+				byCluster[cluster.Name] = jsonedit.Object(enabled, jsonedit.ObjectField("source", jsonedit.TextField("path", own)))
+			}
 		}
 	}
-	entries, selecting = clustersOf(clusters, jsonedit.Object(jsonedit.FlagField("enabled", true))), jsonedit.ObjectField("selectors")
-	if len(stages) > 0 {
-		selecting = jsonedit.Field("selectors", jsonedit.List(stages...))
+	var named []jsonedit.Entry
+	for _, name := range slices.Sorted(maps.Keys(byCluster)) {
+		named = append(named, jsonedit.Named(name, byCluster[name]))
 	}
-	if len(stages) > 0 && len(clusters) == 0 {
-		entries = jsonedit.ObjectField("clusters")
+	if len(stages) == 0 {
+		return jsonedit.Field("clusters", jsonedit.Object(named...)), jsonedit.ObjectField("selectors"), nil
 	}
-	return entries, selecting, err
+	return jsonedit.ObjectField("clusters", named...), jsonedit.Field("selectors", jsonedit.List(stages...)), nil
 }
 
 func holdsManifests(s *edit.Session, dir string) bool {
@@ -131,55 +142,6 @@ func holdsManifests(s *edit.Session, dir string) bool {
 		isManifest := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(e.Name))
 		return argo.IsKustomization(e.Name) || isManifest && !isValues
 	})
-}
-
-// InitFleet writes a first fleet file. Its inventory also has the clusters that app files name.
-type InitFleet NewFile
-
-func (e InitFleet) Apply(s *edit.Session) error {
-	s.View.Dir = e.Dir
-	s.Before = s.Expand(s.Repo.FS)
-	file := path.Join(e.Dir, names.FleetFile)
-	if other := s.Before.Fleet.File; other != "" && other != file {
-		return edit.Refuse("%s already covers this folder", other).
-			WithHint("a run has one fleet file; add to that one with `argocd-fanout cluster add`")
-	}
-	for _, name := range e.Clusters {
-		if err := selection.CheckNewCluster(name); err != nil {
-			return err
-		}
-	}
-	inventory := clustersOf(append(selection.ClusterNames(s.Before), e.Clusters...), jsonedit.Object())
-	if where := ownDestination(s.Before.Apps); where != nil && len(e.Clusters) == 0 {
-		inventory = jsonedit.ObjectField("clusters")
-		s.Note("the file has no inventory, since app files say where their clusters are, as at %s; "+
-			`move that to "clusters" to use selectors`, where.KeyPos())
-	}
-	return createWithSchema(s, file, e.Schema, fleetSchemaFile, keys.FleetSchema, inventory)
-}
-
-// ownDestination finds a cluster's address in an app file, which an inventory would forbid.
-func ownDestination(apps []*config.App) *jsondoc.Node {
-	for _, app := range apps {
-		layers := []*view.Layer{app.Base}
-		for _, entry := range app.Entries {
-			layers = append(layers, entry.Layer)
-		}
-		for _, layer := range layers {
-			if where := layer.Destination().Name().Or(layer.Destination().Server()); where != nil {
-				return where
-			}
-		}
-	}
-	return nil
-}
-
-func clustersOf(clusters []string, each jsonedit.Value) jsonedit.Entry {
-	var entries []jsonedit.Entry
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(clusters))) {
-		entries = append(entries, jsonedit.Named(name, each))
-	}
-	return jsonedit.Field("clusters", jsonedit.Object(entries...))
 }
 
 // createWithSchema adds a file, and the schema that it points to. It overwrites neither.
