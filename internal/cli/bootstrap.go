@@ -21,6 +21,7 @@ func newBootstrapCommand(c *console) *cobra.Command {
 --per gives separate roots, so that a broken file stops one team and no root grows too large.
 To change how running roots are split, follow docs/install.md.`,
 		Example: `  argocd-fanout bootstrap | kubectl apply -f -
+  argocd-fanout bootstrap --plain rendered | kubectl apply -f -
   argocd-fanout bootstrap --per team > roots.yaml
   argocd-fanout bootstrap --zone restricted`,
 		Args:              cobra.MaximumNArgs(1),
@@ -28,6 +29,8 @@ To change how running roots are split, follow docs/install.md.`,
 	}
 	var request bootstrap.Request
 	per := addChoice(cmd, "per", "", "Print a root for each.", "", "team", "cluster")
+	cmd.Flags().StringVar(&request.Plain, "plain", "",
+		"Read the files that \"render --out\" wrote into `FOLDER`, and need no plugin.")
 	cmd.Flags().StringVar(&request.Name, "name", "",
 		"The root's `NAME`; with --per, the start of each name. Default: fanout-REPO-DIR, and what narrows it.")
 	cmd.Flags().StringVar(&request.Project, "project", names.DefaultProject,

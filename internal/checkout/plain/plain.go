@@ -26,6 +26,8 @@ type Request struct {
 	Files fs.FS
 	// Options win over those that the folder was written with, where they are set.
 	Options expand.Options
+	// First stand in for the latter while the folder is new.
+	First expand.Options
 	// ListedRepos reads the repos that the fleet lists. Without it, their files stay.
 	ListedRepos bool
 	// KeepBroken passes over the apps that cannot be rendered, whose files then stay. An incident must not wait for them.

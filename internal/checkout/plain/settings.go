@@ -64,6 +64,9 @@ func (r *renewal) settle(c *checkout.Checkout) (*file, error) {
 		return nil, err
 	}
 	given, o := r.Options, recorded
+	if r.present[settingsFile] == nil {
+		o = r.First
+	}
 	params.Apply(params.Of(given), &o, new(diag.List)) // they were applied once already
 	o.RootName = given.RootName
 	o.Revision = cmp.Or(given.Revision, recorded.Revision, c.Options.Revision)

@@ -21,6 +21,8 @@ type Request struct {
 	Name, Project string
 	// Per is "", "team" or "cluster".
 	Per string
+	// Plain is the folder of `render --out`, for roots that need no plugin.
+	Plain string
 	// UsualRevision is the one that a root follows unless it is told otherwise.
 	UsualRevision string
 	Options       expand.Options
@@ -33,6 +35,8 @@ type root struct {
 	opts       expand.Options
 	// owns reports whether the root prints an Application.
 	owns func(*expand.Placement) bool
+	// include narrows a root over plain files.
+	include string
 }
 
 // Roots returns the roots, sorted by name.
@@ -91,17 +95,11 @@ func (r *Request) application(root root) (*jsondoc.Node, error) {
 	}
 	namespace := jsondoc.NewString(cmp.Or(root.opts.Namespace, names.ArgoNamespace))
 	root.opts.Namespace = ""
-	plugin := jsondoc.NewObject(jsondoc.M("name", jsondoc.NewString(names.Plugin)))
-	if values := params.Of(root.opts); values != nil {
-		encoded, err := json.Marshal(values)
-		if err != nil {
-			return nil, err
-		}
-		parameters, err := jsondoc.FromJSON(encoded)
-		if err != nil {
-			return nil, err
-		}
-		plugin = plugin.With("parameters", parameters)
+	tool, err := root.plugin()
+	if err != nil {
+		return nil, err
+	} else if r.Plain != "" {
+		tool = root.directory()
 	}
 	// With ApplyOutOfSyncOnly, a sync would pass over a wave that is applied but not healthy, and start the next.
 	options := []string{"FailOnSharedResource=true"}
@@ -116,11 +114,21 @@ func (r *Request) application(root root) (*jsondoc.Node, error) {
 		object("spec", text("project", r.Project),
 			object("destination", text("server", names.InClusterServer), jsondoc.M("namespace", namespace)),
 			object("source", text("repoURL", root.opts.RepoURL), text("targetRevision", root.opts.Revision),
-				text("path", root.path), jsondoc.M("plugin", plugin)),
+				text("path", root.path), tool),
 			jsondoc.M("ignoreDifferences", r.operatorDefaults(root)),
 			object("syncPolicy", object("automated", jsondoc.M("prune", yes), jsondoc.M("selfHeal", yes)),
 				jsondoc.M("syncOptions", jsondoc.NewStrings(options...))),
 		)), nil
+}
+
+func (root root) plugin() (jsondoc.Member, error) {
+	var parameters *jsondoc.Node
+	values := params.Of(root.opts)
+	encoded, err := json.Marshal(values)
+	if err == nil && values != nil {
+		parameters, err = jsondoc.FromJSON(encoded)
+	}
+	return jsondoc.O("plugin", jsondoc.T("name", names.Plugin), jsondoc.M("parameters", parameters)), err
 }
 
 // operatorDefaults ignores all that we do not set in the items of an ExternalSecret's dataFrom. Under server-side

@@ -14,12 +14,15 @@ import (
 // plan gives each way of splitting its own root names.
 // Were a name reused with a narrower filter, that root would prune the rest.
 func (r *Request) plan() ([]root, error) {
+	if r.Plain != "" {
+		return r.planPlain(), nil
+	}
 	fleet := r.Result.Fleet
 	dir, err := r.safePath(fleet.Team(r.Options.Team))
 	if err != nil {
 		return nil, err
 	}
-	whole := root{r.nameFor(r.Options), dir, r.Options, func(*expand.Placement) bool { return true }}
+	whole := root{name: r.nameFor(r.Options), path: dir, opts: r.Options, owns: ownsAll}
 	if r.Per == "" {
 		return []root{whole}, nil
 	}
@@ -58,21 +61,26 @@ func (r *Request) plan() ([]root, error) {
 	return roots, nil
 }
 
-func (r *Request) perCluster(whole root) []root {
-	// A cluster of the inventory has a root before it has an app.
+func ownsAll(*expand.Placement) bool { return true }
+
+// clusters are those that get a root. One of the inventory has it before it has an app.
+func (r *Request) clusters() []string {
 	clusters := slices.Clone(r.Result.Inventory)
 	for _, p := range r.Result.Placements {
 		clusters = append(clusters, p.Cluster)
 	}
 	slices.Sort(clusters)
+	return slices.Compact(clusters)
+}
+
+func (r *Request) perCluster(whole root) []root {
 	everyCluster := r.Options
 	everyCluster.Clusters, everyCluster.Selector = nil, ""
 	prefix := r.nameFor(everyCluster)
 	var roots []root
-	for _, cluster := range slices.Compact(clusters) {
-		own := root{names.ClusterRoot(prefix, cluster), whole.path, whole.opts, func(p *expand.Placement) bool {
-			return p.Cluster == cluster
-		}}
+	for _, cluster := range r.clusters() {
+		own := root{name: names.ClusterRoot(prefix, cluster), path: whole.path, opts: whole.opts}
+		own.owns = func(p *expand.Placement) bool { return p.Cluster == cluster }
 		own.opts.Clusters, own.opts.Selector = []string{glob.QuoteMeta(cluster)}, ""
 		roots = append(roots, own)
 	}
@@ -83,9 +91,8 @@ func (r *Request) forTeam(whole root, team *config.Team) (root, error) {
 	dir, err := r.safePath(team)
 	everyTeam := r.Options
 	everyTeam.Team = ""
-	own := root{names.TeamRoot(r.nameFor(everyTeam), team.Name), dir, whole.opts, func(p *expand.Placement) bool {
-		return p.Team == team.Name
-	}}
+	own := root{name: names.TeamRoot(r.nameFor(everyTeam), team.Name), path: dir, opts: whole.opts}
+	own.owns = func(p *expand.Placement) bool { return p.Team == team.Name }
 	// "dir" stays wide, so that the root follows the team's paths as the fleet file changes them.
 	own.opts.Team = team.Name
 	own.opts.AllowEmpty = own.opts.AllowEmpty || !slices.ContainsFunc(r.Result.Placements, own.owns)

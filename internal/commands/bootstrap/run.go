@@ -17,11 +17,16 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) ([]expand.Obje
 		return nil, nil, fmt.Errorf("a listed repo needs no root: that of %s makes its ApplicationSet",
 			repo.Options.FleetRepo)
 	}
-	result, err := repo.Expand(ctx, expand.Scope{})
+	if r.Options = repo.Options; r.Plain != "" {
+		if err := r.usePlain(repo); err != nil {
+			return nil, nil, err
+		}
+	}
+	result, err := repo.ExpandFiles(ctx, repo.Files, r.Options, expand.Scope{})
 	if err != nil {
 		return nil, nil, err
 	}
-	r.Options, r.Result, r.UsualRevision = repo.Options, result, expand.DefaultRevision
+	r.Result, r.UsualRevision = result, expand.DefaultRevision
 	if r.Result.Failed() {
 		return nil, r.Result.Findings, nil
 	}
