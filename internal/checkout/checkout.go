@@ -154,7 +154,7 @@ func (c *Checkout) originURL(ctx context.Context) (string, error) {
 			return origin, nil
 		}
 		// In a checkout that git refuses, it reads no remotes, and says why only when asked for more.
-		_, err := c.Git.Run(ctx, "rev-parse", "--git-dir")
+		_, err := c.Git.GitDir(ctx)
 		if err != nil && strings.Contains(err.Error(), "safe.directory") {
 			return "", err
 		}

@@ -28,12 +28,17 @@ func (c *Checkout) Revisions() *revisions.Repo {
 	defer open.mu.Unlock()
 	if open.repo == nil {
 		ctx, stop := context.WithCancel(c.ctx)
-		open.stop, open.repo = stop, revisions.Open(ctx, revisions.Options{
-			Git: c.Git, Disk: c.Files, URL: c.Options.RepoURL, Revision: c.Options.Revision,
-			Others: sync.OnceValues(func() (*fetch.Store, error) { return c.StoreOfCommits(ctx) }),
-		})
+		open.stop, open.repo = stop, c.OpenRevisions(ctx)
 	}
 	return open.repo
+}
+
+// OpenRevisions is Revisions for a caller that needs the state of this moment. It works until ctx ends.
+func (c *Checkout) OpenRevisions(ctx context.Context) *revisions.Repo {
+	return revisions.Open(ctx, revisions.Options{
+		Git: c.Git, Disk: c.Files, URL: c.Options.RepoURL, Revision: c.Options.Revision,
+		Others: sync.OnceValues(func() (*fetch.Store, error) { return c.StoreOfCommits(ctx) }),
+	})
 }
 
 type openRevisions struct {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
@@ -30,12 +29,11 @@ func MergeBase(ctx context.Context, repo *gitrepo.Repo, revision string) (string
 	if err != nil {
 		return "", err
 	}
-	args := []string{"merge-base", commit, "HEAD"}
+	heads := []string{"HEAD"}
 	if merging, err := repo.Resolve(ctx, "MERGE_HEAD"); err == nil {
-		args = append(args, merging) // the working tree already holds what is being merged
+		heads = append(heads, merging) // the working tree already holds what is being merged
 	}
-	base, err := repo.Run(ctx, args...)
-	if failure, ran := errors.AsType[*gitrepo.Error](err); !ran || failure.ExitCode != 1 {
+	if base, err := repo.MergeBase(ctx, commit, heads...); base != "" || err != nil {
 		return base, err
 	}
 	if shallow, _ := repo.IsShallow(ctx); shallow {
@@ -71,19 +69,22 @@ func unknownRevision(ctx context.Context, repo *gitrepo.Repo, revision string) e
 func firstParents(
 	ctx context.Context, repo *gitrepo.Repo, commit string, limit int,
 ) (commits []string, whole bool, err error) {
-	listing, err := repo.Run(ctx, "rev-list", "--first-parent", "--skip=1",
-		"--max-count="+strconv.Itoa(limit), commit, "--")
+	log, err := repo.FirstParents(ctx, commit, limit)
 	if err != nil {
 		return nil, false, err
 	}
-	commits = strings.Fields(listing)
+	for _, entry := range log {
+		if entry.Parent != "" {
+			commits = append(commits, entry.Parent)
+		}
+	}
 	shallow, err := repo.IsShallow(ctx)
 	return commits, len(commits) < limit && !shallow, err
 }
 
 // ForkFrom is the last commit that the head shares with another, if each has gone on from there.
 func (h *Head) ForkFrom(ctx context.Context, commit string) string {
-	fork, err := h.repo.Run(ctx, "merge-base", commit, h.Commit)
+	fork, err := h.repo.MergeBase(ctx, commit, h.Commit)
 	if err != nil || fork == commit || fork == h.Commit {
 		return ""
 	}

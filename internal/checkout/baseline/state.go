@@ -5,9 +5,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
@@ -34,16 +32,14 @@ type Head struct {
 
 // WorkingTree lists a checkout, whose files are fsys.
 func WorkingTree(ctx context.Context, repo *gitrepo.Repo, fsys fs.FS) (*Head, error) {
-	status, err := repo.Run(ctx, "status", "--porcelain=v1", "-z", "--no-renames",
-		"--untracked-files=all", "--ignore-submodules=dirty")
+	changes, err := repo.Changes(ctx)
 	if err != nil {
 		return nil, err
 	}
 	h := &Head{Files: fsys, Commit: "HEAD", repo: repo, files: list(repofs.New(fsys), "."),
 		uncommitted: map[string]bool{}}
-	for _, record := range gitrepo.Records(status) {
-		name := path.Clean(record[len("XY "):])
-		h.uncommitted[name] = h.uncommitted[name] || !strings.HasPrefix(record, "D ")
+	for _, change := range changes {
+		h.uncommitted[change.Path] = !change.Dropped
 	}
 	return h, nil
 }
@@ -55,48 +51,44 @@ func Committed(ctx context.Context, repo *gitrepo.Repo, revision string) (*Head,
 		return nil, err
 	}
 	h := &Head{Commit: commit, repo: repo, uncommitted: map[string]bool{}}
-	if h.files, err = h.read(ctx, repo, ".", commit, func(string) bool { return true }); err != nil {
+	if h.files, err = h.read(ctx, repo, commit, []string{"."}); err != nil {
 		return nil, err
 	}
 	h.Files = treefs.New(h.files)
 	return h, nil
 }
 
-// trees are the commits that a side reads.
+// trees is the commit that a side reads.
 type trees struct {
 	// UnseenSubmodules are those whose commit this checkout lacks.
 	UnseenSubmodules []string
-	open             []*gitrepo.Tree
+	open             *gitrepo.Tree
 }
 
-// read lists a commit of the repo or the submodule at dir, with the wanted submodules, each from its own repo.
-func (t *trees) read(
-	ctx context.Context, top *gitrepo.Repo, dir, commit string, wanted func(dir string) bool,
-) ([]treefs.File, error) {
-	tree, err := (&gitrepo.Repo{Git: top.Git, Dir: filepath.Join(top.Dir, dir)}).Tree(ctx, commit)
+// read lists what a commit has at some paths, with each submodule from its own repo.
+func (t *trees) read(ctx context.Context, repo *gitrepo.Repo, commit string, paths []string) (_ []treefs.File, err error) {
+	t.open, err = repo.TreeWithSubmodules(ctx, commit, func(dir string) {
+		t.UnseenSubmodules = append(t.UnseenSubmodules, dir)
+	})
 	if err != nil {
 		return nil, err
 	}
-	t.open = append(t.open, tree)
-	files := list(tree, ".")
-	for i := range files {
-		files[i].Path = path.Join(dir, files[i].Path)
-	}
-	for _, name := range slices.Sorted(maps.Keys(tree.Submodules)) {
-		if submodule := path.Join(dir, name); wanted(submodule) {
-			inner, err := t.read(ctx, top, submodule, tree.Submodules[name], wanted)
-			if files = append(files, inner...); err != nil {
-				t.UnseenSubmodules = append(t.UnseenSubmodules, submodule)
-			}
+	var files []treefs.File
+	for _, name := range paths {
+		// A path through a symlink is no file of this commit.
+		if dir, _, _ := t.open.RealPath(path.Dir(name)); dir != path.Dir(name) {
+			continue
+		} else if info, err := t.open.Lstat(name); err == nil {
+			files = append(files, listEntry(t.open, name, info.Mode().Type())...)
 		}
 	}
-	return files, nil
+	return files, t.open.Err()
 }
 
 // Close ends the git processes that serve the files.
 func (t *trees) Close() {
-	for _, tree := range t.open {
-		_ = tree.Close()
+	if t.open != nil {
+		_ = t.open.Close()
 	}
 }
 
@@ -108,20 +100,22 @@ func list(fsys fs.FS, dir string) []treefs.File {
 	}
 	var files []treefs.File
 	for _, entry := range entries {
-		switch name := path.Join(dir, entry.Name()); {
-		case entry.IsDir():
-			files = append(files, list(fsys, name)...)
-		case entry.Type() == fs.ModeSymlink:
-			files = append(files, treefs.File{Path: name, Mode: fs.ModeSymlink | 0o777, Read: func() ([]byte, error) {
-				target, err := fs.ReadLink(fsys, name)
-				return []byte(target), err
-			}})
-		default:
-			read := func() ([]byte, error) { return fs.ReadFile(fsys, name) }
-			files = append(files, treefs.File{Path: name, Mode: entry.Type() | 0o644, Read: read})
-		}
+		files = append(files, listEntry(fsys, path.Join(dir, entry.Name()), entry.Type())...)
 	}
 	return files
+}
+
+func listEntry(fsys fs.FS, name string, kind fs.FileMode) []treefs.File {
+	switch kind {
+	case fs.ModeDir:
+		return list(fsys, name)
+	case fs.ModeSymlink:
+		return []treefs.File{{Path: name, Mode: kind | 0o777, Read: func() ([]byte, error) {
+			target, err := fs.ReadLink(fsys, name)
+			return []byte(target), err
+		}}}
+	}
+	return []treefs.File{{Path: name, Mode: kind | 0o644, Read: func() ([]byte, error) { return fs.ReadFile(fsys, name) }}}
 }
 
 // State is a commit as the head would show it: only what git sees as different comes from the commit.
@@ -154,7 +148,8 @@ func (h *Head) At(ctx context.Context, commit string) (*State, error) {
 		}
 		return false
 	}
-	restored, err := state.read(ctx, h.repo, ".", commit, isTouched)
+	state.Touched = slices.Sorted(maps.Keys(touched))
+	restored, err := state.read(ctx, h.repo, commit, state.Touched)
 	if err != nil {
 		return nil, err
 	}
@@ -163,9 +158,8 @@ func (h *Head) At(ctx context.Context, commit string) (*State, error) {
 			state.UnseenSubmodules = append(state.UnseenSubmodules, dir)
 		}
 	}
-	restored = slices.DeleteFunc(restored, func(file treefs.File) bool { return !isTouched(file.Path) })
 	kept := slices.DeleteFunc(slices.Clone(h.files), func(file treefs.File) bool { return isTouched(file.Path) })
-	state.Files, state.Touched = treefs.New(append(restored, kept...)), slices.Sorted(maps.Keys(touched))
+	state.Files = treefs.New(append(restored, kept...))
 	isLost := func(file treefs.File) bool {
 		exists, found := touched[file.Path]
 		return found && !exists
@@ -178,8 +172,7 @@ func (h *Head) At(ctx context.Context, commit string) (*State, error) {
 
 // touchedSince gives the paths that may differ, with false for those that git takes for deleted.
 func (h *Head) touchedSince(ctx context.Context, state *State) (map[string]bool, error) {
-	listing, err := h.repo.Run(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames",
-		"--ignore-submodules=dirty", state.Commit, h.Commit, "--")
+	changed, err := h.repo.ChangedBetween(ctx, state.Commit, h.Commit)
 	if err != nil {
 		return nil, err
 	}
@@ -190,12 +183,11 @@ func (h *Head) touchedSince(ctx context.Context, state *State) (map[string]bool,
 		}
 	}
 	touched := maps.Clone(h.uncommitted)
-	for record := range slices.Chunk(gitrepo.Records(listing), 2) {
-		status, name := record[0], record[1]
+	for name, exists := range changed {
 		switch _, isUncommitted := h.uncommitted[name]; {
 		case isUncommitted:
-		case status == "D" || present[name]:
-			touched[name] = status != "D"
+		case !exists || present[name]:
+			touched[name] = exists
 		default:
 			state.Unseen++
 		}

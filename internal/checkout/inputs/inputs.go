@@ -22,6 +22,9 @@ import (
 // Reader remembers what it has read of each tree and each file, so share one between Applications and commits.
 // It takes a tree not to change. The zero value is ready, and it is safe for parallel use.
 type Reader struct {
+	// Output, if set, is the folder of the config repo that holds the rendered Applications. It is no input.
+	Output string
+
 	finder workload.Finder
 	inputs once.Map[inputKey, *Input]
 	values once.Map[string, string]

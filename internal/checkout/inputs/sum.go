@@ -41,7 +41,7 @@ func (r *Reader) input(place workload.Place) (*Input, error) {
 		if place.Role == workload.Searched {
 			return input, nil
 		}
-		w := &walk{files: place.Files, top: place.Path, deep: true, wanted: isForeign}
+		w := &walk{files: place.Files, top: place.Path, deep: true, wanted: isForeign, output: r.Output}
 		if place.Role == workload.Manifests {
 			selected := directory.Selector(place.Directory)
 			w.deep = place.Directory.Recurse().IsTrue()
@@ -154,6 +154,8 @@ type walk struct {
 	deep  bool
 	// wanted is asked about each file in a folder, by its path from the top.
 	wanted func(name string) bool
+	// output is a folder to pass over.
+	output string
 
 	found  []file
 	linked []string
@@ -216,7 +218,7 @@ func (w *walk) visitFolder(name, resolved string, above []string) error {
 		isFolder := entry.IsDir() || entry.Type() == fs.ModeSymlink && w.files.IsDir(child)
 		object, inGit := entry.(gitrepo.Object)
 		switch {
-		case err != nil, !isFolder && !w.wanted(repotree.Relative(child, w.top)), isFolder && !w.deep:
+		case err != nil, !isFolder && !w.wanted(repotree.Relative(child, w.top)), isFolder && (!w.deep || child == w.output):
 		case inGit && entry.Type().IsRegular():
 			w.found = append(w.found, file{path: child, sum: object.ID()})
 		default:

@@ -5,21 +5,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path"
-	"strings"
+	"slices"
 	"sync"
 	"sync/atomic"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/inputs"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/revisions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
@@ -31,17 +30,27 @@ import (
 type files struct {
 	ctx     context.Context
 	close   context.CancelFunc
-	repo    *checkout.Checkout
+	git     *gitrepo.Repo
 	options fetch.Options
 	store   *fetch.Store
-	session *workload.Session
-	// valuesFiles are those of all the clusters of each app file.
-	valuesFiles   map[string][]string
-	defaultBranch func() string
-	pairs         once.Map[pairKey, *pair]
-	// overtaken says that Argo CD has read a commit that comes after HEAD, and differs from the working tree.
+	config  *clone
+	mapped  once.Map[string, *clone]
+	reader  inputs.Reader
+	pairs   once.Map[pairKey, pair]
+	// overtaken says that Argo CD has read a commit that comes after HEAD.
 	overtaken atomic.Bool
 }
+
+// clone is the checkout, or one that --repo-map names.
+type clone struct {
+	*revisions.Repo
+	workingTree func() (*repofs.FS, error)
+}
+
+func newClone(repo *revisions.Repo) *clone { return &clone{repo, sync.OnceValues(repo.WorkingTree)} }
+
+// pair is a repo as it is wanted, and as Argo CD has read it.
+type pair struct{ wanted, read *repofs.FS }
 
 type pairKey struct{ url, revision, tagPrefix, commit string }
 
@@ -53,86 +62,88 @@ func newFiles(
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	f := &files{ctx: ctx, repo: repo, options: options, valuesFiles: map[string][]string{},
-		store: fetch.NewStore(ctx, options), session: workload.NewSession(ctx, workload.Options{Options: options})}
+	f := &files{ctx: ctx, git: repo.Git, options: options, store: fetch.NewStore(ctx, options),
+		config: newClone(repo.OpenRevisions(ctx))}
+	f.reader.Output = result.Fleet.Rendered
 	f.close = func() {
 		f.store.Close()
-		f.session.Close()
 		cancel()
-	}
-	f.defaultBranch = sync.OnceValue(func() string {
-		if repo.Git == nil {
-			return ""
-		}
-		return repo.Git.DefaultBranch(ctx)
-	})
-	for _, p := range result.Placements {
-		f.valuesFiles[p.File] = append(f.valuesFiles[p.File], p.ValuesFiles...)
 	}
 	return f, nil
 }
 
 func (f *files) wanted(object expand.Object) live.Wanted {
-	app := checkout.WorkloadApp(object)
-	return live.Wanted{Application: app.Application, Differs: func(source *argo.Source, commit string) (string, error) {
-		key := pairKey{source.RepoURL().Str(), source.TargetRevision().Str(), source.TagPrefix().Str(), commit}
-		pair, err := f.pairs.Do(key, func() (*pair, error) { return f.open(key) })
+	app := object.Parsed()
+	return live.Wanted{Application: app, Differs: func(source *argo.Source, commit string) (string, error) {
+		file, err := f.firstChange(app, source, commit)
 		if err != nil {
 			return "", fmt.Errorf("the commit %.7s, which Argo CD is at, cannot be compared: %s",
 				commit, diag.OneLine(err))
-		} else if pair == nil {
-			return "", nil
 		}
-		return pair.firstDifference(app, f.valuesFiles[object.Placement.File]), nil
+		return file, nil
 	}}
 }
 
-// open gives nil if the commit is as wanted in every file.
-func (f *files) open(key pairKey) (*pair, error) {
-	isConfigRepo := repourl.Same(key.url, f.repo.Options.RepoURL)
-	isDefault := key.revision == "" || key.revision == "HEAD"
-	if isConfigRepo &&
-		(key.revision == f.repo.Options.Revision || isDefault && f.defaultBranch() == f.repo.Options.Revision) {
-		if f.repo.Git == nil {
-			return nil, gitrepo.ErrNotCheckout
-		}
-		p, err := f.openWorkingTree(key, f.repo.Git, f.repo.Files)
-		if p != nil && f.comesAfterHead(key.commit) {
+// firstChange names a file that the Application reads through a source and that is not as wanted at a commit, or is "".
+func (f *files) firstChange(app *argo.Application, source *argo.Source, commit string) (string, error) {
+	key := pairKey{source.RepoURL().Str(), source.TargetRevision().Str(), source.TagPrefix().Str(), commit}
+	trees, err := f.pairs.Do(key, func() (pair, error) { return f.open(source, commit) })
+	if err != nil || trees.wanted == trees.read {
+		return "", err
+	}
+	in := func(tree *repofs.FS) (inputs.Set, error) {
+		return f.reader.In(app, func(other *argo.Source) (*repofs.FS, error) {
+			if other.IsGit() && repourl.Same(other.RepoURL().Str(), key.url) &&
+				other.TargetRevision().Str() == key.revision {
+				return tree, nil
+			}
+			return nil, nil
+		})
+	}
+	wanted, err := in(trees.wanted)
+	read, readErr := in(trees.read)
+	return inputs.FirstChange(read, wanted), cmp.Or(err, readErr, f.config.Err())
+}
+
+// open gives one tree twice, or none, if the commit is as wanted in every file.
+func (f *files) open(source *argo.Source, commit string) (pair, error) {
+	url, revision := source.RepoURL().Str(), source.TargetRevision().Str()
+	if f.config.Follows(source) {
+		trees, err := f.withWorkingTree(f.config, commit)
+		if head, _ := f.config.Head(); trees.wanted != trees.read && trees.read != head.Files &&
+			f.git.Precedes(f.ctx, head.Commit, commit) {
 			f.overtaken.Store(true)
 		}
-		return p, err
+		return trees, err
 	}
 	// A tag of this form is taken not to move, so that nobody needs access to the repo of every chart.
-	isRelease := versions.IsExact(key.revision)
-	if isRelease && !isConfigRepo {
-		return nil, nil
+	isRelease := versions.IsExact(revision)
+	if isRelease && !f.config.IsConfigRepo(source) {
+		return pair{}, nil
 	}
-	for url, dir := range f.options.RepoMap {
-		if repourl.Same(url, key.url) {
-			return f.openMapped(key, dir)
+	for mappedURL, dir := range f.options.RepoMap {
+		if repourl.Same(mappedURL, url) {
+			mapped, err := f.mapped.Do(dir, func() (*clone, error) { return f.openMapped(dir) })
+			if err != nil {
+				return pair{}, err
+			}
+			return f.withWorkingTree(mapped, commit)
 		}
 	}
-	wanted, err := f.store.Git(key.url, key.revision, key.tagPrefix)
-	if err != nil && isRelease || err == nil && wanted.Revision == key.commit {
-		return nil, nil
+	wanted, err := f.store.Git(url, revision, source.TagPrefix().Str())
+	if err != nil && isRelease || err == nil && wanted.Revision == commit {
+		return pair{}, nil
 	} else if err != nil {
-		return nil, err
+		return pair{}, err
 	}
-	read, err := f.store.Git(key.url, key.commit, "")
+	read, err := f.store.Git(url, commit, "")
 	if err != nil {
-		return nil, err
+		return pair{}, err
 	}
-	return f.newPair(key, wanted.FS, read.FS), nil
+	return pair{wanted.FS, read.FS}, nil
 }
 
-// comesAfterHead is for a hint, so git may fail to answer.
-func (f *files) comesAfterHead(commit string) bool {
-	counts, _ := f.repo.Git.Run(f.ctx, "rev-list", "--count", "--left-right", "--end-of-options", "HEAD..."+commit)
-	sides := strings.Fields(counts)
-	return len(sides) == 2 && sides[0] == "0" && sides[1] != "0"
-}
-
-func (f *files) openMapped(key pairKey, dir string) (*pair, error) {
+func (f *files) openMapped(dir string) (*clone, error) {
 	git, err := gitrepo.Open(f.ctx, dir)
 	if err != nil {
 		return nil, err
@@ -142,61 +153,43 @@ func (f *files) openMapped(key pairKey, dir string) (*pair, error) {
 		return nil, err
 	}
 	context.AfterFunc(f.ctx, func() { _ = disk.Close() })
-	return f.openWorkingTree(key, git, disk)
+	return newClone(revisions.Open(f.ctx, revisions.Options{Git: git, Disk: disk})), nil
 }
 
-func (f *files) openWorkingTree(key pairKey, git *gitrepo.Repo, disk fs.FS) (*pair, error) {
-	commit, err := git.Resolve(f.ctx, key.commit)
-	if errors.Is(err, gitrepo.ErrUnknownRevision) && !f.options.Offline {
-		// This adds objects to the clone, and moves no ref.
-		_, err = git.Run(f.ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
-			"--no-recurse-submodules", "origin", key.commit)
-		commit = key.commit
+func (f *files) withWorkingTree(c *clone, commit string) (pair, error) {
+	find := c.Fetched
+	if f.options.Offline {
+		find = c.Commit
 	}
+	read, err := find(commit)
+	if errors.Is(err, gitrepo.ErrNotCheckout) {
+		return pair{}, err
+	} else if err != nil {
+		return pair{}, fmt.Errorf("this clone lacks it: %w", err)
+	}
+	wanted, err := c.workingTree()
 	if err != nil {
-		return nil, fmt.Errorf("this clone lacks it: %w", err)
+		return pair{}, err
 	}
-	tracked, diffErr := git.Run(f.ctx, "diff", "--name-only", "-z", "--no-renames",
-		"--ignore-submodules=dirty", commit, "--")
-	untracked, err := git.Run(f.ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	changed := gitrepo.Records(tracked + untracked)
-	if err = cmp.Or(diffErr, err); err != nil || len(changed) == 0 {
-		return nil, err
-	}
-	tree, err := git.Tree(f.ctx, commit)
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(f.ctx, func() { _ = tree.Close() })
-	p := f.newPair(key, repofs.New(disk), tree.FS)
-	p.changed = map[string]bool{}
-	for _, name := range changed {
-		for ; !p.changed[name]; name = path.Dir(name) {
-			p.changed[name] = true
-		}
-	}
-	return p, nil
+	return pair{wanted, read.Files}, nil
 }
 
-// unpublished says why Argo CD cannot have seen the checkout, if that is so.
-func (f *files) unpublished() []string {
-	git := f.repo.Git
-	if git == nil {
+// unpublished says why Argo CD cannot have seen the checkout, if that is so. These are hints, so git may fail to answer.
+func (f *files) unpublished() (notes []string) {
+	if f.git == nil {
 		return nil
 	}
-	var notes []string
-	// These are hints, so git may fail to answer.
-	if changes, _ := git.Run(f.ctx, "status", "--porcelain", "--untracked-files=no"); changes != "" {
+	changes, _ := f.git.Changes(f.ctx)
+	if slices.ContainsFunc(changes, func(change gitrepo.Change) bool { return !change.Untracked }) {
 		notes = append(notes, "this checkout has changes that are not committed")
 	}
-	branch := "origin/" + f.repo.Options.Revision
-	counts, _ := git.Run(f.ctx, "rev-list", "--count", "--left-right", "--end-of-options",
-		"HEAD...refs/remotes/"+branch)
-	sides := strings.Fields(counts)
-	if len(sides) == 2 && sides[0] != "0" && !f.overtaken.Load() {
+	branch := "origin/" + f.config.RootBranch()
+	head, _ := f.config.Head()
+	pushed, err := f.config.Commit("refs/remotes/" + branch)
+	if err == nil && !f.overtaken.Load() && !f.git.Precedes(f.ctx, head.Commit, pushed.Commit) {
 		notes = append(notes, "this checkout has commits that are not pushed to "+branch)
 	}
-	if len(sides) == 2 && sides[1] != "0" || f.overtaken.Load() {
+	if f.overtaken.Load() || err == nil && !f.git.Precedes(f.ctx, pushed.Commit, head.Commit) {
 		notes = append(notes, "this checkout is behind "+branch+"; run `git pull`")
 	}
 	return notes

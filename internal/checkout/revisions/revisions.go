@@ -161,6 +161,18 @@ func (r *Repo) Commit(revision string) (Revision, error) {
 	return Revision{Commit: commit, Files: r.objects.Files(commit)}, nil
 }
 
+// Fetched is Commit for a whole ID, which it fetches from origin if the checkout lacks it. That moves no ref.
+func (r *Repo) Fetched(commit string) (Revision, error) {
+	found, err := r.Commit(commit)
+	if !errors.Is(err, gitrepo.ErrUnknownRevision) {
+		return found, err
+	}
+	if err := r.options.Git.FetchCommit(r.ctx, commit); err != nil {
+		return Revision{}, err
+	}
+	return Revision{Commit: commit, Files: r.Files(commit)}, nil
+}
+
 // Files are those of a commit that is known to be here, such as one from Log.
 func (r *Repo) Files(commit string) *repofs.FS { return r.objects.Files(commit) }
 

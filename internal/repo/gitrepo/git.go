@@ -1,5 +1,6 @@
 // Package gitrepo reads git repos through the git program, so that users' credentials, worktrees and
-// partial clones work. Nothing in it changes a working tree.
+// partial clones work. No other package runs git.
+// Only FastForward changes a working tree.
 package gitrepo
 
 import (

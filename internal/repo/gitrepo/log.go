@@ -3,6 +3,7 @@ package gitrepo
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -96,4 +97,24 @@ func (r *Repo) Removed(ctx context.Context, commit Commit, base string) (map[str
 func (r *Repo) Precedes(ctx context.Context, older, newer string) bool {
 	_, err := r.Run(ctx, "merge-base", "--is-ancestor", older, newer)
 	return err == nil
+}
+
+// MergeBase returns the last commit that one revision shares with the others taken together, or "".
+func (r *Repo) MergeBase(ctx context.Context, revision string, others ...string) (string, error) {
+	base, err := r.Run(ctx, append([]string{"merge-base", "--end-of-options", revision}, others...)...)
+	if foundNone(err) {
+		return "", nil
+	}
+	return base, err
+}
+
+// ChangedBetween maps the files in which two commits differ to whether the later one has them.
+func (r *Repo) ChangedBetween(ctx context.Context, earlier, later string) (map[string]bool, error) {
+	listing, err := r.Run(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty",
+		earlier, later, "--")
+	changed := map[string]bool{}
+	for record := range slices.Chunk(Records(listing), 2) {
+		changed[record[1]] = record[0] != "D"
+	}
+	return changed, err
 }

@@ -40,7 +40,7 @@ func blobID(content []byte, idBytes int) string {
 // objectFS finds files by their real paths. Symlinks are for repofs to follow.
 type objectFS struct {
 	root    *object
-	mount   Mount
+	mount   mounter
 	folders once.Map[string, []object]
 }
 

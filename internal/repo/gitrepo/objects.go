@@ -63,15 +63,15 @@ func (o *Objects) Commit(revision string) (string, error) {
 // Files is the files of a commit or a tree, given by its whole ID. They are byte for byte as committed: no attribute
 // or filter applies. A submodule is an empty folder. One ID always gives the same FS.
 func (o *Objects) Files(id string) *repofs.FS {
-	files, _ := o.trees.Do(id, func() (*repofs.FS, error) { return o.FilesWith(id, nil), nil })
+	files, _ := o.trees.Do(id, func() (*repofs.FS, error) { return o.filesWith(id, nil), nil })
 	return files
 }
 
-// Mount gives the Objects that hold a submodule's commit, or nil to leave its folder empty.
-type Mount func(dir, commit string) *Objects
+// mounter gives the Objects that hold a submodule's commit, or nil to leave its folder empty.
+// It is asked once for each that is entered.
+type mounter func(dir, commit string) *Objects
 
-// FilesWith is Files with the submodules that mount provides. It is asked once for each that is entered.
-func (o *Objects) FilesWith(id string, mount Mount) *repofs.FS {
+func (o *Objects) filesWith(id string, mount mounter) *repofs.FS {
 	return repofs.New(&objectFS{root: o.root(id), mount: mount})
 }
 

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
 // maxSubmodules bounds the fetches that one commit can cause.
@@ -25,49 +24,67 @@ type Fetcher func(url, commit string) (*Repo, error)
 // RemoteTree is a remote commit's files, with those of the submodules in or around dir. It fails if one of them
 // cannot be had, since an empty folder would read as the removal of all in it.
 func RemoteTree(ctx context.Context, fetch Fetcher, url, commit, dir string) (*Tree, error) {
-	whole := &Tree{Commit: commit}
-	if err := whole.graft(ctx, fetch, url, commit, ".", dir); err != nil {
-		_ = whole.Close()
-		return nil, err
-	}
-	if whole.FS = whole.parts[0].FS; len(whole.parts) > 1 {
-		whole.FS = treefs.New(whole.files)
-	}
-	return whole, nil
-}
-
-func (t *Tree) graft(ctx context.Context, fetch Fetcher, url, commit, at, dir string) error {
-	if len(t.parts) > maxSubmodules {
-		return fmt.Errorf("%w: there are more than %d", ErrSubmodules, maxSubmodules)
-	}
 	repo, err := fetch(url, commit)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	part, err := repo.Tree(ctx, commit)
+	g := &grafting{fetch: fetch, dir: dir, mounted: map[string]*Objects{}}
+	g.tree, err = repo.tree(ctx, commit, func(_ *Tree, dir, _ string) *Objects { return g.mounted[dir] })
 	if err != nil {
-		return err
+		return nil, err
 	}
-	t.parts = append(t.parts, part)
-	for _, file := range part.files {
-		file.Path = path.Join(at, file.Path)
-		t.files = append(t.files, file)
+	if err := g.search(ctx, ".", holder{repo, url, g.tree.Commit, "."}); err != nil {
+		_ = g.tree.Close()
+		return nil, err
 	}
-	var urls map[string]string
-	for _, name := range slices.Sorted(maps.Keys(part.Submodules)) {
-		below := path.Join(at, name)
-		if !repotree.Overlap(below, dir) {
-			continue
+	return g.tree, nil
+}
+
+// grafting fetches each submodule in or around dir, before the tree enters it.
+type grafting struct {
+	tree    *Tree
+	fetch   Fetcher
+	dir     string
+	mounted map[string]*Objects
+}
+
+// holder is the commit that a folder belongs to, and where that lies in the tree.
+type holder struct {
+	repo            *Repo
+	url, commit, at string
+}
+
+func (g *grafting) search(ctx context.Context, folder string, in holder) error {
+	entries, err := g.tree.ReadDir(folder)
+	for _, entry := range entries {
+		name, object := path.Join(folder, entry.Name()), entry.(Object)
+		switch {
+		case err != nil || !entry.IsDir() || !repotree.Overlap(name, g.dir):
+		case object.IsSubmodule():
+			err = g.graft(ctx, name, object.ID(), in)
+		default:
+			err = g.search(ctx, name, in)
 		}
-		if urls == nil {
-			urls = repo.submoduleURLs(ctx, part.Commit)
-		}
-		if urls[name] == "" {
-			return fmt.Errorf("%w: .gitmodules has no URL for %s", ErrSubmodules, below)
-		}
-		if err := t.graft(ctx, fetch, resolveURL(url, urls[name]), part.Submodules[name], below, dir); err != nil {
-			return fmt.Errorf("the submodule %s: %w", below, err)
-		}
+	}
+	return err
+}
+
+func (g *grafting) graft(ctx context.Context, at, commit string, in holder) error {
+	if len(g.mounted) >= maxSubmodules {
+		return fmt.Errorf("%w: there are more than %d", ErrSubmodules, maxSubmodules)
+	}
+	written := in.repo.submoduleURLs(ctx, in.commit)[repotree.Relative(at, in.at)]
+	if written == "" {
+		return fmt.Errorf("%w: .gitmodules has no URL for %s", ErrSubmodules, at)
+	}
+	url := resolveURL(in.url, written)
+	repo, err := g.fetch(url, commit)
+	if err == nil {
+		g.mounted[at] = g.tree.open(ctx, repo)
+		err = g.search(ctx, at, holder{repo, url, commit, at})
+	}
+	if err != nil {
+		return fmt.Errorf("the submodule %s: %w", at, err)
 	}
 	return nil
 }

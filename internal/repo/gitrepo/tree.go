@@ -2,78 +2,80 @@ package gitrepo
 
 import (
 	"context"
-	"io/fs"
-	"strings"
+	"sync"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
-// Tree is a commit's files as an fs.FS, byte for byte as committed: no attribute or filter applies.
-// Symlinks are followed only inside it, and a submodule is an empty directory. It is safe for parallel use.
+// Tree is one commit's files, with the git processes that serve them.
 type Tree struct {
 	*repofs.FS
 	Commit string
-	// Submodules gives each one's commit, by path.
-	Submodules map[string]string
 
-	files []treefs.File
-	// A tree reads through its own blobs, or else through the parts that it is made of.
-	blobs *blobs
-	parts []*Tree
+	mu      sync.Mutex
+	readers []*Objects
 }
 
-// Tree lists a revision's files. Their contents are read on demand, until ctx ends or Close is called.
+// Tree opens a revision as Objects.Files does. It can be read until ctx ends or Close is called.
 func (r *Repo) Tree(ctx context.Context, revision string) (*Tree, error) {
-	commit, err := r.Resolve(ctx, revision)
-	if err != nil {
-		return nil, err
-	}
-	// Asking for sizes would make a partial clone fetch every file.
-	listing, err := r.Run(ctx, "ls-tree", "-r", "-z", "--full-tree", commit)
-	if err != nil {
-		return nil, err
-	}
-	contents := &blobs{start: func() (*catFile, error) { return r.startCatFile(ctx) }}
-	var files []treefs.File
-	submodules := map[string]string{}
-	for _, record := range Records(listing) {
-		head, name, ok := strings.Cut(record, "\t")
-		if !ok {
-			continue
-		}
-		id := head[strings.LastIndexByte(head, ' ')+1:]
-		if fileMode(head).IsDir() {
-			submodules[name] = id
-		}
-		read := func() ([]byte, error) {
-			found, err := contents.read(id)
-			return found.data, err
-		}
-		files = append(files, treefs.File{Path: name, Mode: fileMode(head), Read: read})
-	}
-	return &Tree{FS: treefs.New(files), Commit: commit, Submodules: submodules, files: files, blobs: contents}, nil
+	return r.tree(ctx, revision, nil)
 }
 
-// Close ends the git process that serves the contents.
-func (t *Tree) Close() error {
-	if t.blobs != nil {
-		t.blobs.close()
+// TreeWithSubmodules is Tree with the submodules whose commits the checkout has. It tells lacking of each other one
+// that is entered.
+func (r *Repo) TreeWithSubmodules(ctx context.Context, revision string, lacking func(dir string)) (*Tree, error) {
+	return r.tree(ctx, revision, func(t *Tree, dir, commit string) *Objects {
+		inner := t.open(ctx, r.Submodule(dir))
+		if _, err := inner.Commit(commit); err != nil {
+			lacking(dir)
+			return nil
+		}
+		return inner
+	})
+}
+
+func (r *Repo) tree(ctx context.Context, revision string, mount func(t *Tree, dir, commit string) *Objects) (*Tree, error) {
+	t := &Tree{}
+	objects := t.open(ctx, r)
+	var err error
+	if t.Commit, err = objects.Commit(revision); err != nil {
+		_ = t.Close()
+		return nil, err
 	}
-	for _, part := range t.parts {
-		_ = part.Close()
+	t.FS = objects.filesWith(t.Commit, func(dir, commit string) *Objects {
+		if mount == nil {
+			return nil
+		}
+		return mount(t, dir, commit)
+	})
+	return t, nil
+}
+
+func (t *Tree) open(ctx context.Context, repo *Repo) *Objects {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.readers = append(t.readers, repo.Objects(ctx))
+	return t.readers[len(t.readers)-1]
+}
+
+// Err is the first failure to read an object. A caller that takes what it cannot read as absent must ask for it.
+func (t *Tree) Err() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, reader := range t.readers {
+		if err := reader.Err(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func fileMode(record string) fs.FileMode {
-	switch record[:6] {
-	case "120000":
-		return fs.ModeSymlink | 0o777
-	case "160000":
-		return fs.ModeDir | 0o755
-	case "100755":
-		return 0o755
+// Close ends the git processes.
+func (t *Tree) Close() error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, reader := range t.readers {
+		_ = reader.Close()
 	}
-	return 0o644
+	return nil
 }

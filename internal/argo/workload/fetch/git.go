@@ -158,19 +158,16 @@ func (s *Store) remoteRefs(url string) (gitrepo.Refs, error) {
 }
 
 func (s *Store) commit(repo *gitrepo.Repo, commit string, moving bool) (*Tree, error) {
-	commit, err := repo.Resolve(s.ctx, commit)
+	objects, _ := s.objects.Do(repo.Dir, func() (*gitrepo.Objects, error) {
+		objects := repo.Objects(s.ctx)
+		s.closeLater(objects)
+		return objects, nil
+	})
+	commit, err := objects.Commit(commit)
 	if err != nil {
 		return nil, err
 	}
-	files, err := s.contents.Do("commit "+commit, func() (*repofs.FS, error) {
-		tree, err := repo.Tree(s.ctx, commit)
-		if err != nil {
-			return nil, err
-		}
-		s.closeLater(tree)
-		return tree.FS, nil
-	})
-	return &Tree{FS: files, Revision: commit, Moving: moving}, err
+	return &Tree{FS: objects.Files(commit), Revision: commit, Moving: moving}, nil
 }
 
 // isNetworkURL tells a remote from a path or file:// URL, by which a file under review could read

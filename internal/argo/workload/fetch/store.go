@@ -70,6 +70,7 @@ type Store struct {
 	files    once.Map[string, []byte]
 	refs     once.Map[string, gitrepo.Refs]
 	indexes  once.Map[string, *index]
+	objects  once.Map[string, *gitrepo.Objects]
 	fetched  once.Map[string, *gitrepo.Repo]
 
 	cacheGrew atomic.Bool
