@@ -30,14 +30,15 @@ type Base struct {
 
 // Expand expands a state. If that fails it takes the last commit before it that works:
 // a root that fails prunes nothing, so that commit's Applications are the ones in Argo CD.
-func (h *Head) Expand(ctx context.Context, state *State, opts expand.Options) (*Base, error) {
+// App files that have not changed are taken from head, the head's reusable result.
+func (h *Head) Expand(ctx context.Context, state *State, opts expand.Options, head *expand.Result) (*Base, error) {
 	commit := state.Commit
-	base, err := state.expand(ctx, opts)
+	base, err := state.expand(ctx, opts, head)
 	if err != nil || base.fault == nil {
 		return base, err
 	}
 	broken := fmt.Sprintf("the base %.7s is broken (%s)", commit, describe(base.fault))
-	earlier, whole, err := h.lastWorking(ctx, commit, opts)
+	earlier, whole, err := h.lastWorking(ctx, commit, opts, head)
 	switch {
 	case err != nil:
 		base.Close()
@@ -59,14 +60,16 @@ func (h *Head) Expand(ctx context.Context, state *State, opts expand.Options) (*
 	return base, nil
 }
 
-func (h *Head) lastWorking(ctx context.Context, commit string, opts expand.Options) (_ *Base, sawAll bool, _ error) {
+func (h *Head) lastWorking(
+	ctx context.Context, commit string, opts expand.Options, head *expand.Result,
+) (_ *Base, sawAll bool, _ error) {
 	ancestors, whole, err := firstParents(ctx, h.repo, commit, searchDepth)
 	for _, ancestor := range ancestors {
 		state, err := h.At(ctx, ancestor)
 		if err != nil {
 			return nil, false, err
 		}
-		base, err := state.expand(ctx, opts)
+		base, err := state.expand(ctx, opts, head)
 		if err != nil || base.fault == nil {
 			return base, false, err
 		}
@@ -87,7 +90,7 @@ func (s *State) unseenNotices() (notices []string) {
 	return notices
 }
 
-func (s *State) expand(ctx context.Context, opts expand.Options) (*Base, error) {
+func (s *State) expand(ctx context.Context, opts expand.Options, head *expand.Result) (*Base, error) {
 	base := &Base{State: s, Result: &expand.Result{}, Notices: s.unseenNotices()}
 	if s.lacks(opts.Dir) {
 		base.Notices = append(base.Notices,
@@ -98,7 +101,9 @@ func (s *State) expand(ctx context.Context, opts expand.Options) (*Base, error) 
 		base.Notices = append(base.Notices, fmt.Sprintf("the base has no %s, and is read without it", opts.Fleet))
 		opts.Fleet = ""
 	}
-	result, err := s.run(ctx, opts, nil)
+	opts.AllowEmpty, opts.Strict = true, false
+	scope := expand.Scope{AllZones: true, AllowUnmatched: true, ReadRepos: s.readRepos, Earlier: head}
+	result, err := expand.RunContext(ctx, s.Files, opts, scope)
 	if err != nil {
 		s.Close()
 		return nil, err
@@ -109,16 +114,6 @@ func (s *State) expand(ctx context.Context, opts expand.Options) (*Base, error) 
 		base.Result = result // it is empty if the team or the zone did not exist yet
 	}
 	return base, nil
-}
-
-// run expands some app files or, with nil, all.
-func (s *State) run(ctx context.Context, opts expand.Options, files []string) (*expand.Result, error) {
-	opts.AllowEmpty, opts.Strict = true, false
-	scope := expand.Scope{AllZones: true, AllowUnmatched: true, Files: files}
-	if files == nil {
-		scope.ReadRepos = s.readRepos
-	}
-	return expand.RunContext(ctx, s.Files, opts, scope)
 }
 
 // IsFault reports whether a finding is an error, other than a filter of the run that matches nothing.

@@ -9,7 +9,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 // Subject is the apps that an edit is about.
@@ -28,7 +27,7 @@ type Target struct {
 	Selector string
 }
 
-// AppFile is an edit of one app file. Its app and stack follow the document; session.before does not.
+// AppFile is an edit of one app file. Its app and stack follow the document; Before does not.
 type AppFile struct {
 	*Session
 	App      *config.App
@@ -41,11 +40,9 @@ type AppFile struct {
 
 // EachApp calls change for each app of the subject.
 func (s *Session) EachApp(subject Subject, change func(*AppFile) error) error {
-	if !s.loadSubject(subject) {
-		s.load()
-	}
+	s.Load(selection.MayName(s.View.Dir, subject.App))
 	apps, err := selection.Apps(s.Before, s.View.Dir, subject.App)
-	if err != nil && (s.Before.Failed() || s.Broken != nil) {
+	if err != nil && (s.Before.Failed() || len(s.Before.Broken) > 0) {
 		return s.BrokenBefore()
 	} else if err != nil {
 		return err
@@ -84,8 +81,7 @@ func (s *Session) EditApp(app *config.App) (*AppFile, error) {
 // Reread brings the app up to date with the document. Faults are left for the check of the whole edit.
 func (a *AppFile) Reread() {
 	content, _ := a.Document.Bytes()
-	target, _ := a.Tree.Target(a.App.File) // it has been opened
-	tree := repotree.New(a.With([]File{{Path: target, New: content}}), ".")
+	tree := a.Tree.Replacing(map[string][]byte{a.App.File: content})
 	if app := config.ReadApp(tree, a.App.File, a.View.RepoURL, a.Fleet, new(diag.List)); app != nil {
 		a.App, a.Stack = app, a.Fleet.Stack(app, new(diag.List))
 	}
@@ -128,7 +124,7 @@ func (s *Session) EachGroup(t Target, change func(AppOnGroup) error) error {
 	})
 }
 
-// EachRunning is eachScope for the clusters on which the apps run. A single cluster must be one of those.
+// EachRunning is EachGroup for the clusters on which the apps run. A single cluster must be one of those.
 func (s *Session) EachRunning(t Target, change func(AppOnGroup) error) error {
 	var missed *Refusal
 	found := false

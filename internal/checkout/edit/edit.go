@@ -58,28 +58,17 @@ type Session struct {
 	notes      []string
 	Checks     []check
 	Steps      []Step
-	// Urgent marks an edit for an incident. If it sets app files aside, files are the others, and broken says why.
-	Urgent      bool
-	files       []string
-	Broken      diag.List
+	// Urgent marks an edit for an incident, which goes on without any app file that has errors.
+	Urgent bool
+	// scope is that of Before.
+	scope       expand.Scope
 	stageGroups []selection.Group
-	// narrowed are the only app files in before, if mayNarrow allowed that.
-	mayNarrow bool
-	narrowed  []string
+	noted       map[string]bool
 }
 
 // Plan works an edit out. If the edit must not be made, the error is a *Refusal.
 func Plan(repo Repo, e Edit) (*Outcome, error) {
 	s := newSession(repo)
-	s.mayNarrow = true
-	outcome, err := s.plan(e)
-	if err != nil && s.narrowed != nil {
-		return newSession(repo).plan(e)
-	}
-	return outcome, err
-}
-
-func (s *Session) plan(e Edit) (*Outcome, error) {
 	if err := e.Apply(s); err != nil {
 		if unknown, is := errors.AsType[*selection.Error](err); is {
 			err = &Refusal{Message: unknown.Message, Hint: unknown.Hint}
@@ -94,10 +83,7 @@ func (s *Session) plan(e Edit) (*Outcome, error) {
 	if err := s.checkAsRoot(files); err != nil {
 		return nil, err
 	}
-	effect, err := s.effect(files, after)
-	if err != nil {
-		return nil, err
-	}
+	effect := s.effect(after)
 	for _, check := range s.Checks {
 		if err := check(after, effect); err != nil {
 			return nil, err
@@ -109,19 +95,16 @@ func (s *Session) plan(e Edit) (*Outcome, error) {
 		}
 	}
 	return &Outcome{Files: s.ChangedFiles(), Effect: effect, Notes: s.notes, Steps: s.Steps,
-		Findings: newFindings(s.Before, after), Objects: s.newObjects(after)}, nil
+		Findings: newFindings(s.Before, after), Objects: s.newObjects(after, effect)}, nil
 }
 
-func (s *Session) effect(files []File, after *expand.Result) (*compare.Report, error) {
-	switch {
-	case s.narrowed != nil:
-		return s.wholeEffect(files, after)
-	case s.Before.Failed():
+func (s *Session) effect(after *expand.Result) *compare.Report {
+	if s.Before.Failed() {
 		effect := compare.Compare(after, after, s.View.Revision)
 		effect.Notices = []string{"the files had errors until now, so there is nothing to compare with"}
-		return effect, nil
+		return effect
 	}
-	return compare.Compare(s.Before, after, s.View.Revision), nil
+	return compare.Compare(s.Before, after, s.View.Revision)
 }
 
 func newSession(repo Repo) *Session {
@@ -129,24 +112,17 @@ func newSession(repo Repo) *Session {
 	view := repo.Options.Unfiltered()
 	view.Team = repo.Options.Team
 	return &Session{Repo: repo, Tree: repotree.New(repo.FS, "."), View: view,
-		drafts: drafts{byPath: map[string]*draft{}}}
+		noted: map[string]bool{}, drafts: drafts{byPath: map[string]*draft{}}}
 }
 
-func (s *Session) Expand(fsys fs.FS) *expand.Result {
-	if s.narrowed != nil {
-		return s.ExpandOnly(fsys, s.narrowed)
-	}
-	return s.ExpandOnly(fsys, s.files)
-}
-
-// ExpandOnly scans for the app files if files is nil.
+// ExpandOnly expands some app files, in any state of the repo.
 func (s *Session) ExpandOnly(fsys fs.FS, files []string) *expand.Result {
 	return expand.Run(fsys, s.View, expand.Scope{AllZones: true, Details: true, Files: files})
 }
 
 func (s *Session) Note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(s.notes, note) {
-		s.notes = append(s.notes, note)
+	if note := fmt.Sprintf(format, args...); !s.noted[note] {
+		s.notes, s.noted[note] = append(s.notes, note), true
 	}
 }
 
@@ -157,7 +133,9 @@ func (s *Session) preview() ([]File, *expand.Result, error) {
 	}
 	files, after := s.ChangedFiles(), s.Before
 	if len(files) > 0 {
-		after = s.Expand(s.With(files))
+		scope := s.scope
+		scope.Earlier, scope.SetAside = s.Before, s.wasBroken
+		after = expand.Run(s.With(files), s.View, scope)
 	}
 	if after.Failed() {
 		return nil, nil, s.Invalid(after)
@@ -173,7 +151,8 @@ func (s *Session) checkAsRoot(files []File) error {
 	if len(lists) == 0 && o.AllowProjects == nil && o.Selector == "" && o.Zone == "" && !o.Strict {
 		return nil
 	}
-	scope := expand.Scope{AllZones: true, Files: s.files, AllowUnmatched: s.files != nil}
+	scope := expand.Scope{AllZones: true, OnlyEnabled: true, SetAside: s.wasBroken,
+		AllowUnmatched: len(s.Before.Broken) > 0}
 	if result := expand.Run(s.With(files), o, scope); result.Failed() {
 		return s.Invalid(result)
 	}
@@ -197,10 +176,15 @@ func newFindings(before, after *expand.Result) diag.List {
 	return slices.DeleteFunc(slices.Clone(after.Findings), func(f *diag.Finding) bool { return old[identify(f)] })
 }
 
-func (s *Session) newObjects(after *expand.Result) []expand.Object {
-	old := map[string]bool{}
-	for _, object := range s.Before.Objects {
-		old[string(object.JSON)] = true
+// newObjects are those that the edit adds or changes. If it mends the files, all are new.
+func (s *Session) newObjects(after *expand.Result, effect *compare.Report) (objects []expand.Object) {
+	if s.Before.Failed() {
+		return after.Objects
 	}
-	return slices.DeleteFunc(slices.Clone(after.Objects), func(o expand.Object) bool { return old[string(o.JSON)] })
+	for _, change := range effect.Changes() {
+		if change.After != nil {
+			objects = append(objects, *change.After)
+		}
+	}
+	return objects
 }

@@ -59,7 +59,7 @@ func (s *Session) draftOf(name string) (*draft, error) {
 
 // open returns the document of an app file or the fleet file.
 func (s *Session) open(name string) (*jsonedit.Document, error) {
-	if slices.ContainsFunc(s.Before.Findings, func(f *diag.Finding) bool {
+	if s.Before.Failed() && slices.ContainsFunc(s.Before.Findings, func(f *diag.Finding) bool {
 		return f.At.Path() == name && slices.Contains([]*diag.Code{diag.Syntax, diag.Limit, diag.Unreadable}, f.Code)
 	}) {
 		return nil, s.BrokenBefore()

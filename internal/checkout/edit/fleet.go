@@ -22,7 +22,7 @@ func (s *Session) EditFleet() (*config.Fleet, *jsonedit.Document, error) {
 		s.View.Kinds = []string{expand.KindApplications, expand.KindProjects, expand.KindEnvironments,
 			expand.KindClusters, expand.KindRepos}
 	}
-	s.load()
+	s.Load(expand.AnyApp)
 	fleet := s.Before.Fleet
 	switch {
 	case fleet.File == "" && s.Before.Failed():

@@ -2,7 +2,6 @@ package edit
 
 import (
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -29,12 +28,15 @@ func (s *Session) checkNotSharedOutside(apps []*config.App) check {
 		if len(effect.Changes()) == 0 || path.Clean(s.View.Dir) == "." {
 			return nil
 		}
-		edited := s.ChangedFiles()
+		edited := map[string]bool{}
+		for _, file := range s.ChangedFiles() {
+			edited[file.Path] = true
+		}
 		isOutside := func(dir string) bool { return !repotree.Within(dir, path.Clean(s.View.Dir)) }
 		var others []string
 		for _, file := range config.FindApps(s.Tree, ".", "", isOutside, new(diag.List)) {
 			target, _ := s.Tree.Target(file) // a broken link shares nothing
-			if slices.ContainsFunc(edited, func(f File) bool { return f.Path == target }) {
+			if edited[target] {
 				others = append(others, path.Dir(file))
 			}
 		}
@@ -52,7 +54,7 @@ func (s *Session) CheckFleetStaysValid(*expand.Result, *compare.Report) error {
 	if fleet.File == "" || len(files) == 0 {
 		return nil
 	}
-	wide, scope := widened(s.View, fleet), expand.Scope{AllZones: true, OnlyEnabled: true}
+	wide, scope := widened(s.View, fleet), expand.Scope{AllZones: true, OnlyEnabled: true, Reusable: true}
 	if wide.Dir == path.Clean(s.View.Dir) && s.View.Team == "" {
 		return nil
 	}
@@ -60,6 +62,7 @@ func (s *Session) CheckFleetStaysValid(*expand.Result, *compare.Report) error {
 	if !after.Findings.HasErrors() {
 		return nil
 	}
+	scope.Earlier = after
 	if brought := newFindings(expand.Run(s.Repo.FS, wide, scope), after); brought.HasErrors() {
 		return &Refusal{Message: "the fleet's other files would not be valid with this edit", Findings: brought}
 	}

@@ -40,17 +40,23 @@ func (p AppOnCluster) RefuseOverridden(by *jsondoc.Node, format string, args ...
 
 // Applications are the app's enabled placements on the cluster: one for each item of "each".
 func (p AppOnCluster) Applications(result *expand.Result) []*expand.Placement {
-	return Only(p.AllApplications(result), func(other *expand.Placement) bool {
-		return other.Cluster == p.Cluster.Name
-	})
+	ofApp := within(result.Placements, func(other *expand.Placement) string { return other.File }, p.App.File)
+	return enabled(within(ofApp, func(other *expand.Placement) string { return other.Cluster }, p.Cluster.Name))
 }
 
 // AllApplications are the app's enabled placements on every cluster.
 func (a *AppFile) AllApplications(result *expand.Result) []*expand.Placement {
-	all := result.Placements
-	all = all[sort.Search(len(all), func(i int) bool { return all[i].File >= a.App.File }):]
-	all = all[:sort.Search(len(all), func(i int) bool { return all[i].File > a.App.File })]
-	return Only(all, func(p *expand.Placement) bool { return p.Enabled })
+	return enabled(within(result.Placements, func(p *expand.Placement) string { return p.File }, a.App.File))
+}
+
+// within is the run of placements that have a key, by which they are sorted.
+func within(all []*expand.Placement, keyOf func(*expand.Placement) string, key string) []*expand.Placement {
+	all = all[sort.Search(len(all), func(i int) bool { return keyOf(all[i]) >= key }):]
+	return all[:sort.Search(len(all), func(i int) bool { return keyOf(all[i]) > key })]
+}
+
+func enabled(placements []*expand.Placement) []*expand.Placement {
+	return Only(placements, func(p *expand.Placement) bool { return p.Enabled })
 }
 
 // Expect adds a check on each of the place's Applications as the edit leaves them.

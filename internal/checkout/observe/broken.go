@@ -10,12 +10,8 @@ import (
 // LookPastErrors looks at the apps whose files are sound, so that one broken file does not hide an incident.
 // It gives nil where there is nothing to show but those errors.
 func (m *Monitor) LookPastErrors(ctx context.Context) *Report {
-	all, err := m.Repo.Everything(ctx)
-	if err != nil || all.Fleet.Broken || len(all.FaultyFiles()) == 0 {
-		return nil
-	}
 	scope := Scope
-	scope.Files, scope.AllowUnmatched = all.SoundFiles(), true
+	scope.SetAside = expand.AnyApp
 	sound, err := m.Repo.Expand(ctx, scope)
 	if err != nil || len(sound.Placements) == 0 {
 		return nil
@@ -27,6 +23,6 @@ func (m *Monitor) LookPastErrors(ctx context.Context) *Report {
 	}
 	const mostNamed = 5
 	report.Notes = append(report.Notes, "only this repo's apps without errors are shown; a root that reads "+
-		text.Printable(text.Some(all.FaultyFiles(), mostNamed))+" applies no change until that is mended")
+		text.Printable(text.Some(sound.FaultyFiles(), mostNamed))+" applies no change until that is mended")
 	return report
 }

@@ -111,13 +111,12 @@ func (r *renewal) expand(ctx context.Context, c *checkout.Checkout) (err error) 
 	if r.result, err = expand.RunContext(ctx, r.Files, options, scope); err != nil {
 		return err
 	}
-	if r.KeepBroken && r.result.Failed() && len(r.result.Broken) > 0 {
-		r.plan.Faults, r.reach.partial = r.result.Findings, true
-		scope.OnlyEnabled = false
-		scope.Files = expand.Run(r.Files, options, expand.Scope{AllZones: true, Details: true}).SoundFiles()
+	if r.KeepBroken && r.result.Failed() {
+		scope.OnlyEnabled, scope.SetAside = false, expand.AnyApp
 		if r.result, err = expand.RunContext(ctx, r.Files, options, scope); err != nil {
 			return err
 		}
+		r.plan.Faults, r.reach.partial = r.result.SetAside, true
 	}
 	r.result.AddFindings(slices.DeleteFunc(slices.Clone(c.Findings), func(f *diag.Finding) bool {
 		return f.Code == diag.NoOrigin // the folder knows the URL

@@ -48,7 +48,8 @@ type InitApp struct {
 }
 
 func (e InitApp) Apply(s *edit.Session) error {
-	s.Before, s.Checks = s.Expand(s.Repo.FS), append(s.Checks, s.CheckFleetStaysValid)
+	s.Load(func(_, file string) bool { return path.Dir(file) == path.Clean(e.Dir) })
+	s.Checks = append(s.Checks, s.CheckFleetStaysValid)
 	dir, inside := repotree.Locate(".", e.Dir)
 	if inside {
 		dir, _ = s.Tree.Target(dir) // "" if a link leaves the repo

@@ -11,6 +11,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
@@ -30,7 +31,7 @@ const stageLabel = "env"
 
 func (e InitFleet) Apply(s *edit.Session) error {
 	s.View.Dir = e.Dir
-	s.Before = s.Expand(s.Repo.FS)
+	s.Load(expand.AnyApp)
 	file := path.Join(e.Dir, names.FleetFile)
 	if other := s.Before.Fleet.File; other != "" && other != file {
 		return edit.Refuse("%s already covers this folder", other).

@@ -106,18 +106,13 @@ func expandSides(
 	if err != nil {
 		return nil, nil, err
 	}
-	var head *expand.Result
-	if reads := state.CountReads(); reads != nil {
-		if head, err = repo.ExpandFiles(ctx, reads, repo.Options, expand.Scope{AllZones: true}); err != nil {
-			state.Close()
-			return nil, nil, err
-		}
-		if base := state.Derive(ctx, head, reads, repo.Options); base != nil {
-			return base, head, nil
-		}
+	head, err := repo.ExpandFiles(ctx, state.Head, repo.Options, expand.Scope{AllZones: true, Reusable: true})
+	if err != nil {
+		state.Close()
+		return nil, nil, err
 	}
-	base, err := later.Expand(ctx, state, repo.Options)
-	if err == nil && (head == nil || head.Failed() || base.State != state) {
+	base, err := later.Expand(ctx, state, repo.Options, head)
+	if err == nil && (head.Failed() || base.State != state) {
 		if head, err = expandHead(ctx, repo, base); err != nil {
 			base.Close()
 		}

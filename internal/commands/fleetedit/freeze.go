@@ -72,7 +72,7 @@ func (e FreezeScope) open(s *edit.Session) (f *freezeEdit, err error) {
 func (f *freezeEdit) mayBeUnseen(app string) bool {
 	inFreeze := slices.ContainsFunc(f.fleet.Freezes, func(z config.Freeze) bool { return slices.Contains(z.Apps, app) })
 	sharesName := slices.ContainsFunc(f.Before.Apps, func(other *config.App) bool { return other.Name == app })
-	partlyRead := f.Broken != nil || len(f.fleet.Repos) > 0
+	partlyRead := len(f.Before.Broken) > 0 || len(f.fleet.Repos) > 0
 	if !inFreeze && !sharesName && partlyRead {
 		f.Note("no app that could be read here is named %q, so check that name", app)
 	}

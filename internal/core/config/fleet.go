@@ -51,6 +51,8 @@ type Fleet struct {
 
 // Override is a layer over every app on the clusters that match.
 type Override struct {
+	// Index is its place in the fleet's list.
+	Index int
 	Match Match
 	// Paths is nil if the override covers every app file.
 	Paths *Paths
@@ -137,7 +139,7 @@ func (f *Fleet) readClusters(clusters *jsondoc.List[*view.Cluster], findings *di
 
 func (f *Fleet) readOverrides(overrides *jsondoc.List[*view.Override], findings *diag.List) {
 	for _, n := range overrides.All() {
-		override := Override{Match: f.match(n, findings), Layer: layerOf(n.Node(), findings)}
+		override := Override{Index: len(f.Overrides), Match: f.match(n, findings), Layer: layerOf(n.Node(), findings)}
 		if list := n.Paths(); list != nil {
 			override.Paths = new(readPaths(list, findings))
 		}

@@ -9,22 +9,15 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
-
-// outcome is what one app file gives.
-type outcome struct {
-	name       string
-	findings   diag.List
-	objects    []Object
-	placements []*Placement
-	// app is kept under Scope.Details, and clusters when a filter must be checked against them.
-	app      *config.App
-	clusters []*config.Cluster
-}
 
 // appRun is the expansion of one app file, on one goroutine.
 type appRun struct {
 	*run
+	// tree records what this app reads, and scope has Details as they are for this app.
+	tree     *repotree.Tree
+	scope    Scope
 	outcome  *outcome
 	findings *diag.List
 	app      *config.App
@@ -48,22 +41,27 @@ type target struct {
 	enabled *jsondoc.Node
 }
 
-func (r *run) expandFile(file string) outcome {
-	var o outcome
+func (r *run) expandFile(file string) *outcome {
+	o, tree := r.newOutcome(file)
 	if r.ctx.Err() != nil || r.matches.Load() > config.MaxMatches {
 		return o
 	}
-	app := config.ReadApp(r.tree, file, r.opts.RepoURL, r.fleet, &o.findings)
+	app := config.ReadApp(tree, file, r.opts.RepoURL, r.fleet, &o.findings)
 	if app == nil || r.fleet.Broken {
 		return o
 	}
-	if o.name = app.Name; r.scope.Details {
+	o.name, o.detailed = app.Name, r.wantsDetails(app.Name, file)
+	if r.scope.Details || r.scope.DetailsOf != nil {
 		o.app = app
 	}
 	damaged := o.findings.HasErrors()
 	var later diag.List
 	stack := r.fleet.Stack(app, &later)
-	a := &appRun{run: r, outcome: &o, findings: &later, app: app, team: stack.Team, stack: stack}
+	a := &appRun{run: r, tree: tree, scope: r.scope, outcome: o, findings: &later, app: app,
+		team: stack.Team, stack: stack}
+	if o.detailed {
+		a.scope.Details, a.scope.OnlyEnabled = true, false
+	}
 	if r.scope.Advice {
 		a.use.patterns, a.use.chartDirs = map[string]bool{}, map[string]bool{}
 	}
@@ -100,8 +98,8 @@ func (a *appRun) expand() {
 			enabled++
 		}
 	}
-	if a.applications.Add(int64(enabled*len(items))) > MaxApplications ||
-		a.disabled.Add(int64(len(targets)-enabled)) > maxDisabled ||
+	a.outcome.disabled = int64(len(targets) - enabled)
+	if a.applications.Add(int64(enabled*len(items))) > MaxApplications || a.disabled.Add(a.outcome.disabled) > maxDisabled ||
 		!a.affords(enabled*len(items)*(len(a.stack.Covering())+len(a.app.Selectors)+len(a.fleet.Freezes))) {
 		return
 	}
@@ -127,7 +125,10 @@ func (a *appRun) expand() {
 	}
 }
 
-func (r *run) affords(matches int) bool { return r.matches.Add(int64(matches)) <= config.MaxMatches }
+func (a *appRun) affords(matches int) bool {
+	a.outcome.matches += int64(matches)
+	return a.matches.Add(int64(matches)) <= config.MaxMatches
+}
 
 func (a *appRun) choosePolicies() {
 	if a.team != nil {
@@ -135,28 +136,6 @@ func (a *appRun) choosePolicies() {
 	}
 	if a.rootPolicy != nil {
 		a.policies = append(a.policies, a.rootPolicy)
-	}
-}
-
-func (a *appRun) markOverridesUsed(targets []target) {
-	for _, override := range a.stack.Covering() {
-		a.markGlobsUsed(override.Paths)
-		// With an inventory, its match was checked against that.
-		if a.fleet.HasInventory ||
-			slices.ContainsFunc(targets, func(t target) bool { return override.Match.Has(t.Cluster) }) {
-			a.overridesUsed[override].Store(true)
-		}
-	}
-}
-
-func (a *appRun) markGlobsUsed(paths *config.Paths) {
-	if paths == nil {
-		return
-	}
-	for i, glob := range paths.Globs {
-		if _, known := a.globsUsed.Load(glob); !known && (config.Paths{Globs: paths.Globs[i : i+1]}).Cover(a.app.File) {
-			a.globsUsed.Store(glob, true)
-		}
 	}
 }
 

@@ -164,5 +164,6 @@ func (b *build) checkPermitted(spec *argo.Spec) {
 	}
 	if project != nil {
 		project.Check(subject, b.findings)
+		project.NoteWindows(subject, b.outcome.used.windows)
 	}
 }

@@ -131,6 +131,7 @@ func (e *environment) application() Object {
 		subject := &policy.Application{Name: jsondoc.NewString(name), Spec: (*argo.Spec)(spec), At: e.spec.At}
 		subject.Sources = subject.Spec.AllSources()
 		project.Check(subject, &e.findings)
+		project.NoteWindows(subject, e.used.windows)
 	}
 	metadata := e.fleetMetadata(name, environmentWave, false).With("labels", jsondoc.NewObject(
 		jsondoc.T(names.TeamLabel, names.LabelValue(e.team.Name)),

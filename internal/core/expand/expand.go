@@ -61,6 +61,16 @@ type Scope struct {
 	Advice bool
 	// Details keeps Result.Apps and Placement.Detail, which cost memory.
 	Details bool
+	// DetailsOf gives Details, and lifts OnlyEnabled, for just some app files. Result.Apps then has all.
+	DetailsOf AppTest
+	// SetAside takes the app files whose errors do not fail the run: those apps are left out of the result instead.
+	// It is for commands that show or edit other apps, and never for what a root prints.
+	SetAside AppTest
+	// Reusable lets the result serve as Earlier.
+	Reusable bool
+	// Earlier is the result for another state of the repo. An app file is not expanded again if all that it read is
+	// the same.
+	Earlier *Result
 	// OnlyEnabled leaves disabled placements out. One selector can switch off a whole fleet for each app.
 	OnlyEnabled bool
 	// AllowUnmatched lets a filter on apps or clusters match nothing, as it may on one side of a comparison.
@@ -74,6 +84,12 @@ type Scope struct {
 	// MaxOutputBytes lowers the limit on the objects' JSON.
 	MaxOutputBytes int64
 }
+
+// AppTest picks app files. The name of an app whose file cannot be parsed is taken to be that of its folder.
+type AppTest func(name, file string) bool
+
+// AnyApp takes every app file.
+func AnyApp(_, _ string) bool { return true }
 
 // The limits on a run.
 const (
@@ -107,8 +123,10 @@ type Result struct {
 	Fleet *config.Fleet
 	// Apps are sorted by file. They are kept under Scope.Details.
 	Apps []*config.App
-	// Broken are the app files whose own expansion has errors.
+	// Broken are the app files that Scope.SetAside has set aside, sorted.
 	Broken []string
+	// SetAside are their errors, and those of the scan for app files.
+	SetAside diag.List
 	// Repos are the listed repos that were covered. What they gave follows the run's own placements and apps.
 	Repos []ListedRepo
 	// RepoFaults are the errors that concern single listed repos. They do not fail the run.
@@ -119,31 +137,21 @@ type Result struct {
 	PrintsFleet bool
 
 	strict bool
+	units  *units
 }
 
 // Failed reports whether the findings stop the run.
 func (r *Result) Failed() bool { return r.Findings.Fails(r.strict) }
 
-// FaultyFiles are those in which the errors lie.
+// FaultyFiles are those in which the errors lie, whether or not they are set aside.
 func (r *Result) FaultyFiles() []string {
 	var faulty []string
-	for _, f := range r.Findings {
+	for _, f := range slices.Concat(r.Findings, r.SetAside) {
 		if f.Code.Severity == diag.Error && f.At.Path() != "" {
 			faulty = append(faulty, f.At.Path())
 		}
 	}
-	return slices.Compact(faulty)
-}
-
-// SoundFiles are the app files without errors, as Scope.Files takes them. It needs Scope.Details.
-func (r *Result) SoundFiles() []string {
-	faulty, sound := slices.Concat(r.Broken, r.FaultyFiles()), []string{}
-	for _, app := range r.Apps {
-		if !slices.Contains(faulty, app.File) {
-			sound = append(sound, app.File)
-		}
-	}
-	return sound
+	return slices.Compact(slices.Sorted(slices.Values(faulty)))
 }
 
 // AddFindings adds findings from outside the run. If they fail it, the objects go.
@@ -250,5 +258,6 @@ func RunContext(ctx context.Context, fsys fs.FS, opts Options, scope Scope) (*Re
 	}
 	result := r.result // a copy, so that the run's caches can be freed
 	result.AddFindings(r.findings)
+	result.SetAside = result.SetAside.Sorted()
 	return &result, nil
 }

@@ -141,7 +141,7 @@ func (r *run) coversFolder(dir string) bool {
 }
 
 // reportUnmatched reports a filter that matches nothing. A slip in one would otherwise delete all that it meant.
-func (f *filter) reportUnmatched(outcomes []outcome, fleet *config.Fleet, findings *diag.List) {
+func (f *filter) reportUnmatched(outcomes []*outcome, fleet *config.Fleet, findings *diag.List) {
 	var apps []string
 	var clusters []*config.Cluster
 	for _, o := range outcomes {

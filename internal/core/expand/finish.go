@@ -3,7 +3,6 @@ package expand
 import (
 	"bytes"
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -12,7 +11,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
 )
 
 var encodeBuffers = sync.Pool{New: func() any { return new([]byte) }}
@@ -49,48 +47,24 @@ func (r *run) finish() {
 		r.findings.Add(diag.Limit, at, "the output is larger than %d MiB", r.scope.MaxOutputBytes>>20).WithHint(split)
 		return
 	}
+	r.result.units = r.units // no limit has cut one short
 	slices.SortFunc(r.result.Objects, compareObjects)
 	r.reportDuplicates()
+	r.dropBroken()
 	if r.findings.HasErrors() {
 		return
 	}
 	r.checkForApplicationSet()
 	seesAllApps := r.scansFleet() && r.filter.kinds[KindApplications] && r.takesAllClusters() &&
 		len(r.opts.Apps) == 0 && r.filter.team == nil
-	if seesAllApps && r.scope.Files == nil && r.seesAllRepos() {
-		policy.ReportIdleWindows(slices.Collect(maps.Values(r.projects)), &r.findings)
-		r.reportIdleOverrides()
-		r.reportIdleFreezes()
+	if seesAllApps && r.scope.Files == nil && len(r.result.SetAside) == 0 && r.seesAllRepos() {
+		r.reportIdle()
 	}
 	if size, count := r.largestRoot(); r.scope.Advice && size > etcdLimit*3/4 {
 		r.findings.Add(diag.LargeRoot, at,
 			"one root for these %d objects would take about %d KB, and etcd refuses an object over %d KB", count,
 			size/1000, etcdLimit/1000).
 			WithHint("%s; then check each root with --root", split)
-	}
-}
-
-// reportIdleOverrides keeps a freeze with a slip in it from passing for one that holds.
-func (r *run) reportIdleOverrides() {
-	const hint = `correct it, or add "optional": true if it may cover nothing`
-	for override, used := range r.overridesUsed {
-		switch {
-		case override.Match.Optional || r.applications.Load() == 0 || used.Load() && override.Paths == nil:
-		case used.Load():
-			for _, glob := range override.Paths.Globs {
-				if _, used := r.globsUsed.Load(glob); !used {
-					r.findings.Add(diag.Ignored, override.Paths.At, "the path %q of this override covers no app", glob).
-						WithHint(hint)
-				}
-			}
-		case override.Paths != nil:
-			r.findings.Add(diag.Ignored, override.Paths.At, "this override covers no app").WithHint(hint)
-		case override.Teams != nil:
-			r.findings.Add(diag.Ignored, override.Teams.At, "this override covers no app").WithHint(hint)
-		case !r.scope.AllowUnmatched:
-			r.findings.Add(diag.NoMatch, override.Match.Text.At, "%q matches no cluster that an app names",
-				override.Match.Text.Text).WithHint(hint)
-		}
 	}
 }
 
@@ -136,7 +110,7 @@ func (r *run) reportDuplicate(first, second Object) {
 	case first.At == second.At:
 		hint = `set an "applicationName" that tells them apart, such as "{{app}}-{{vars.KEY}}-{{cluster}}"`
 	}
-	finding := r.findings.Add(diag.DuplicateName, second.At, "two %ss are named %q", second.Kind, second.Name).
+	finding := r.findingsAbout(first, second).Add(diag.DuplicateName, second.At, "two %ss are named %q", second.Kind, second.Name).
 		WithHint("%s", hint)
 	if first.At != second.At {
 		finding.Citing(first.At, "the other one")

@@ -46,7 +46,7 @@ func (r *run) checkOptions() {
 	}
 	o.Dir = r.existing("dir", o.Dir, repotree.Folder)
 	if o.Fleet != "" {
-		if folder, inside := repotree.Locate(".", o.Fleet); inside && r.look(folder, &r.findings) == repotree.Folder {
+		if folder, inside := repotree.Locate(".", o.Fleet); inside && look(r.tree, folder, &r.findings) == repotree.Folder {
 			o.Fleet = path.Join(folder, names.FleetFile)
 		}
 		o.Fleet = r.existing("fleet", o.Fleet, repotree.File)

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"sync/atomic"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -22,9 +21,8 @@ type Platform struct {
 	// faults are the fleet's errors, which stop every repo. Its warnings are not for the teams.
 	faults diag.List
 
-	teamPolicies  map[*config.Team]*policy.Policy
-	projects      map[zoned]*policy.Project
-	overridesUsed map[*config.Override]*atomic.Bool
+	teamPolicies map[*config.Team]*policy.Policy
+	projects     map[zoned]*policy.Project
 	// taken are the Applications that deliver environments, whose names no app may have.
 	taken []Object
 }
@@ -71,7 +69,7 @@ func onlyFleetFile(tree *repotree.Tree) string {
 
 func (r *run) asPlatform() *Platform {
 	p := &Platform{url: r.opts.RepoURL, fleet: r.fleet,
-		teamPolicies: r.teamPolicies, projects: r.projects, overridesUsed: r.overridesUsed}
+		teamPolicies: r.teamPolicies, projects: r.projects}
 	for _, o := range slices.Concat(r.result.Objects, r.withheld) {
 		if o.Placement != nil {
 			p.taken = append(p.taken, Object{Kind: o.Kind, Name: o.Name, Zone: o.Zone, At: o.At})
@@ -140,7 +138,7 @@ func runListed(ctx context.Context, fsys fs.FS, opts Options, scope Scope) *run 
 		return r
 	}
 	r.fleet, r.listed = p.fleet.SeenFrom(opts.RepoURL, opts.Revision, p.url), repos
-	r.result.Fleet, r.projects, r.withheld, r.overridesUsed = r.fleet, p.projects, p.taken, p.overridesUsed
+	r.result.Fleet, r.projects, r.withheld = r.fleet, p.projects, p.taken
 	for _, team := range r.fleet.Teams {
 		r.teamPolicies[team] = p.teamPolicies[p.fleet.Team(team.Name)]
 	}
@@ -169,7 +167,7 @@ func (r *run) findApps() []string {
 		if repotree.Within(r.opts.Dir, dir) {
 			dir = r.opts.Dir
 		}
-		if r.look(dir, &r.findings) == repotree.Folder {
+		if look(r.tree, dir, &r.findings) == repotree.Folder {
 			config.FindFleet(r.tree, dir, r.fleet.File, &r.findings) // which refuses one on the way
 			files = append(files, scan(dir, &r.findings)...)
 		}

@@ -108,7 +108,7 @@ func (r *run) expandRepo(platform *Platform, repo *config.Repo, files fs.FS, unr
 }
 
 // namedAnywhere is what the filters may match, here and in the listed repos.
-func (r *run) namedAnywhere() []outcome {
+func (r *run) namedAnywhere() []*outcome {
 	named := r.named
 	for _, repo := range r.result.Repos {
 		named = append(named, repo.run.named...)

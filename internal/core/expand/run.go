@@ -13,7 +13,6 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
@@ -36,19 +35,20 @@ type run struct {
 	projects     map[zoned]*policy.Project
 	rootVars     *view.Layer
 	siblingRoots map[string]bool
-	// overridesUsed says, for each of the fleet's overrides, whether it covers some app on some cluster.
-	overridesUsed map[*config.Override]*atomic.Bool
-	// globsUsed holds the globs of their paths that cover an app.
-	globsUsed sync.Map
+	// used joins what the apps use of the fleet file.
+	used fleetUse
 	// Values that every Application repeats, made once.
 	configRepo, namespace *jsondoc.Node
 
 	// listed are the fleet's entries for this repo, if the fleet lies in another.
 	listed []*config.Repo
 	// named has each app's name and clusters, which the filters must match.
-	named []outcome
+	named []*outcome
 	// lendsDetails says that they are kept only for the checks of ForApplicationSet.
 	lendsDetails bool
+
+	// units is nil unless the scope is Reusable.
+	units *units
 
 	// withheld are fleet objects that another root prints. Their names are taken all the same.
 	withheld []Object
@@ -73,13 +73,13 @@ func newRun(ctx context.Context, fsys fs.FS, opts Options, scope Scope) *run {
 	opts.Namespace = cmp.Or(opts.Namespace, names.ArgoNamespace)
 	opts.Subtree = path.Clean(opts.Subtree)
 	scope.MaxOutputBytes = cmp.Or(scope.MaxOutputBytes, maxOutputBytes)
-	lendsDetails := scope.ForApplicationSet && !scope.Details
-	scope.Details = scope.Details || lendsDetails
+	lendsDetails := scope.ForApplicationSet && !scope.Details && scope.DetailsOf == nil && !scope.Reusable
+	scope.Details = scope.Details || scope.ForApplicationSet
 	return &run{
 		ctx: ctx, lendsDetails: lendsDetails, opts: opts, scope: scope, tree: repotree.New(fsys, opts.Subtree),
 		teamPolicies: map[*config.Team]*policy.Policy{}, projects: map[zoned]*policy.Project{},
 		configRepo: jsondoc.NewString(opts.RepoURL), namespace: jsondoc.NewString(opts.Namespace),
-		result: Result{Fleet: &config.Fleet{}, strict: opts.Strict},
+		used: newFleetUse(), result: Result{Fleet: &config.Fleet{}, strict: opts.Strict},
 	}
 }
 
@@ -93,10 +93,7 @@ func (r *run) start() bool {
 	r.fleet = config.ReadFleet(r.tree, file, &r.findings)
 	r.result.Fleet = r.fleet
 	r.chooseArgoCD()
-	r.siblingRoots, r.overridesUsed = r.findSiblingRoots(), map[*config.Override]*atomic.Bool{}
-	for i := range r.fleet.Overrides {
-		r.overridesUsed[&r.fleet.Overrides[i]] = new(atomic.Bool)
-	}
+	r.siblingRoots = r.findSiblingRoots()
 	for _, team := range r.fleet.Teams {
 		r.teamPolicies[team] = policy.New(team.Name, team.Allow, r.opts.Namespace, &r.findings)
 	}
@@ -120,27 +117,18 @@ func (r *run) expandApps() {
 	}
 	files := r.scope.Files
 	if files == nil {
+		known := len(r.findings)
 		files = r.findApps()
+		r.setAsideScanErrors(known)
 	}
-	if len(files) == 0 && r.needsApps() && !r.findings.HasErrors() {
+	if len(files) == 0 && r.needsApps() && !r.findings.HasErrors() && len(r.result.SetAside) == 0 {
 		r.findings.Add(diag.NoApps, diag.AtPath(r.opts.Dir), "there is no %s under %q", names.AppFile, r.opts.Dir).
 			WithHint("check the folder, write a first app with `argocd-fanout init`, or set allow-empty if it may hold no apps")
 	}
-	outcomes := make([]outcome, len(files))
-	parallel.Each(len(files), func(i int) { outcomes[i] = r.expandFile(files[i]) })
-
+	outcomes := r.expandUnits(files)
 	r.result.Objects = slices.Grow(r.result.Objects, int(min(r.applications.Load(), MaxApplications)))
-	for i, o := range outcomes {
-		if o.findings.HasErrors() {
-			r.result.Broken = append(r.result.Broken, files[i])
-		}
-		r.named = append(r.named, outcome{name: o.name, clusters: o.clusters})
-		r.findings = append(r.findings, o.findings...)
-		r.result.Objects = append(r.result.Objects, o.objects...)
-		r.result.Placements = append(r.result.Placements, o.placements...)
-		if o.app != nil {
-			r.result.Apps = append(r.result.Apps, o.app)
-		}
+	for _, o := range outcomes {
+		r.join(o)
 	}
 	r.findings = slices.DeleteFunc(r.findings, func(f *diag.Finding) bool {
 		return f.Code == diag.StrayValues && r.isRead(f.At.Path())
@@ -163,10 +151,14 @@ func (r *run) repoKey(url string) string {
 }
 
 // look is Tree.Look with a failure reported.
-func (r *run) look(name string, findings *diag.List) repotree.Presence {
-	presence, err := r.tree.Look(name)
+func look(tree *repotree.Tree, name string, findings *diag.List) repotree.Presence {
+	presence, err := tree.Look(name)
 	if err != nil {
 		config.ReportUnreadable(name, err, findings)
 	}
 	return presence
+}
+
+func (a *appRun) look(name string, findings *diag.List) repotree.Presence {
+	return look(a.tree, name, findings)
 }

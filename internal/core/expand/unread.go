@@ -28,8 +28,10 @@ type valuesUse struct {
 
 // noteRead keeps a file from being reported as unread, whichever app it lies beside.
 func (a *appRun) noteRead(file string) {
-	if a.scope.Advice || a.isMisnamedDefault(path.Base(file)) {
-		a.valuesRead.Store(file, true)
+	if a.scope.Advice {
+		a.valuesRead.Store(file, true) // at once, which spares other apps the search for a reader
+	} else if a.isMisnamedDefault(path.Base(file)) {
+		a.outcome.valuesRead[file] = true
 	}
 }
 
@@ -101,7 +103,9 @@ func (a *appRun) reportUnreadValues(items []item) {
 	if !a.use.takesValues {
 		return
 	}
-	suspects := slices.DeleteFunc(a.likelyValuesFiles(), a.isRead)
+	suspects := slices.DeleteFunc(a.likelyValuesFiles(), func(file string) bool {
+		return a.outcome.valuesRead[file] || a.isRead(file)
+	})
 	if len(suspects) == 0 {
 		return
 	}
@@ -143,8 +147,8 @@ func (a *appRun) namesACluster(file string) bool {
 	})
 }
 
-func (r *run) filesWhere(dir string, matches func(name string) bool) (files []string) {
-	entries, _ := r.tree.Entries(dir) // whoever needs the folder reports one that cannot be listed
+func (a *appRun) filesWhere(dir string, matches func(name string) bool) (files []string) {
+	entries, _ := a.tree.Entries(dir) // whoever needs the folder reports one that cannot be listed
 	for _, entry := range entries {
 		if !entry.Type.IsDir() && matches(entry.Name) {
 			files = append(files, path.Join(dir, entry.Name))

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -26,7 +25,6 @@ type window struct {
 	at                                 diag.Pos
 	applications, clusters, namespaces patterns
 	all                                bool
-	used                               atomic.Bool
 }
 
 // NewProject compiles the spec of an AppProject that was written at a place.
@@ -48,7 +46,7 @@ func NewProject(name string, at diag.Pos, spec *view.Project, findings *diag.Lis
 	return p
 }
 
-// Check warns if the project would refuse the Application, and notes the sync windows that match it.
+// Check warns if the project would refuse the Application.
 func (p *Project) Check(app *Application, findings *diag.List) {
 	refuse := func(value *jsondoc.Node, key, format string, args ...any) *diag.Finding {
 		return findings.Add(diag.ProjectRefuses, value.Pos().Or(app.At), "project %q would refuse "+format,
@@ -66,9 +64,14 @@ func (p *Project) Check(app *Application, findings *diag.List) {
 	if !p.admits(name, server, namespace) {
 		refuse(d.Namespace(), "destinations", "the namespace %q on %q", namespace, name+server)
 	}
+}
+
+// NoteWindows adds the sync windows that match the Application to used, by their offsets in the fleet file.
+func (p *Project) NoteWindows(app *Application, used map[int]bool) {
+	d := app.Spec.Destination()
 	for _, w := range p.windows {
-		if !w.used.Load() && w.matches(app.Name.Text, name+server, namespace) {
-			w.used.Store(true)
+		if !used[w.at.Offset] && w.matches(app.Name.Text, d.Name().Str()+d.Server().Str(), d.Namespace().Str()) {
+			used[w.at.Offset] = true
 		}
 	}
 }
@@ -111,17 +114,11 @@ func (w *window) matches(application, cluster, namespace string) bool {
 	return slices.Contains(results, true) && (!w.all || !slices.Contains(results, false))
 }
 
-// ReportIdleWindows warns of each sync window that matched nothing. One window may be in several zones' projects.
-func ReportIdleWindows(projects []*Project, findings *diag.List) {
-	used := map[diag.Pos]bool{}
-	for _, p := range projects {
-		for _, w := range p.windows {
-			used[w.at] = used[w.at] || w.used.Load()
-		}
-	}
-	for at, matched := range used {
-		if !matched {
-			findings.Add(diag.IdleWindow, at, "this sync window matches no Application").
+// ReportIdleWindows warns of each sync window that NoteWindows has not added to used.
+func (p *Project) ReportIdleWindows(used map[int]bool, findings *diag.List) {
+	for _, w := range p.windows {
+		if !used[w.at.Offset] {
+			findings.Add(diag.IdleWindow, w.at, "this sync window matches no Application").
 				WithHint(`check its "applications", "namespaces" and "clusters"; a cluster is matched as the Application's destination gives it`)
 		}
 	}

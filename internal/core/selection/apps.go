@@ -68,3 +68,18 @@ func AppNames(result *expand.Result) []string {
 	}
 	return names
 }
+
+// MayName takes at least the app files that Apps could find for an argument, before the others are known.
+func MayName(dir, typed string) expand.AppTest {
+	folders := config.NameGlobs{path.Join(dir, typed), path.Clean(typed)}
+	return func(name, file string) bool {
+		folder := path.Dir(file)
+		return name == typed || config.NameGlobs{typed}.Take(name) || slices.Contains(folders, folder) ||
+			strings.Contains(typed, "/") && folders.Take(folder)
+	}
+}
+
+// Others takes the app files that a test does not.
+func Others(test expand.AppTest) expand.AppTest {
+	return func(name, file string) bool { return !test(name, file) }
+}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
@@ -17,13 +18,26 @@ import (
 type Tree struct {
 	files   *repofs.FS
 	subtree string
+	// reads is nil unless the tree is recording.
+	reads *Reads
+	// replaced gives some files another content.
+	replaced map[string][]byte
 }
 
 // Entry is a name in a folder.
 type Entry = repofs.Entry
 
 // New makes a Tree. The root of fsys stands for subtree, which is "." when the whole repo is there.
-func New(fsys fs.FS, subtree string) *Tree { return &Tree{repofs.New(fsys), path.Clean(subtree)} }
+func New(fsys fs.FS, subtree string) *Tree {
+	return &Tree{files: repofs.New(fsys), subtree: path.Clean(subtree)}
+}
+
+// Replacing is the same tree, in which Read gives some files another content. It lists no folder again.
+func (t *Tree) Replacing(contents map[string][]byte) *Tree {
+	view := *t
+	view.replaced = contents
+	return &view
+}
 
 // Within reports whether name is dir or lies below it.
 func Within(name, dir string) bool {
@@ -53,6 +67,10 @@ func (t *Tree) Sees(name string) bool { return Within(name, t.subtree) }
 
 // Entries lists a folder, sorted by name.
 func (t *Tree) Entries(dir string) ([]Entry, error) {
+	return ask(t, question{"list", dir}, (*Tree).list, slices.Equal)
+}
+
+func (t *Tree) list(dir string) ([]Entry, error) {
 	entries, err := t.files.Entries(Relative(dir, t.subtree))
 	return entries, repofs.Cause(err)
 }
@@ -83,9 +101,11 @@ func (t *Tree) Look(name string) (Presence, error) {
 	}
 	mode := entry.Type
 	if mode&fs.ModeSymlink != 0 {
-		if _, mode, err = t.files.RealPath(Relative(name, t.subtree)); err != nil {
+		target, err := t.realPath(name)
+		if err != nil {
 			return Absent, badLink(err)
 		}
+		mode = target.Type
 	}
 	switch {
 	case mode.IsDir():
@@ -94,6 +114,14 @@ func (t *Tree) Look(name string) (Presence, error) {
 		return File, nil
 	}
 	return Special, nil
+}
+
+// realPath gives the path that name leads to, from the subtree, and what is there.
+func (t *Tree) realPath(name string) (Entry, error) {
+	return ask(t, question{"resolve", name}, func(t *Tree, name string) (Entry, error) {
+		resolved, mode, err := t.files.RealPath(Relative(name, t.subtree))
+		return Entry{Name: resolved, Type: mode}, err
+	}, func(a, b Entry) bool { return a == b })
 }
 
 func badLink(err error) error {
@@ -120,6 +148,14 @@ var ErrTooLarge = errors.New("the file is too large")
 
 // Read returns a regular file's bytes.
 func (t *Tree) Read(name string, limit int64) ([]byte, error) {
+	if content, found := t.replaced[name]; found {
+		return content, nil
+	}
+	read := func(t *Tree, name string) ([]byte, error) { return t.read(name, limit) }
+	return ask(t, question{"read", name}, read, bytes.Equal)
+}
+
+func (t *Tree) read(name string, limit int64) ([]byte, error) {
 	switch presence, err := t.Look(name); {
 	case err != nil:
 		return nil, err
@@ -147,10 +183,10 @@ func (t *Tree) Target(name string) (string, error) {
 	if !t.Sees(name) || Within(name, "..") {
 		return name, nil
 	}
-	resolved, _, err := t.files.RealPath(Relative(name, t.subtree))
+	resolved, err := t.realPath(name)
 	switch {
-	case resolved != "":
-		return path.Join(t.subtree, resolved), nil
+	case resolved.Name != "":
+		return path.Join(t.subtree, resolved.Name), nil
 	case errors.Is(err, fs.ErrPermission):
 		return "", repofs.Cause(err)
 	}
@@ -162,7 +198,9 @@ func (t *Tree) Submodules() []string {
 	if !t.Sees(".") {
 		return nil
 	}
-	return t.files.Submodules()
+	list := func(t *Tree, _ string) ([]string, error) { return t.files.Submodules(), nil }
+	dirs, _ := ask(t, question{verb: "submodules"}, list, slices.Equal)
+	return dirs
 }
 
 // Overlap reports whether one of two paths is the other, or lies under it.

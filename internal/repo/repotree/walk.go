@@ -40,6 +40,11 @@ func (t *Tree) Walk(dir string) []Listing {
 
 // Folders returns the folders under base that match a glob, sorted. Hidden ones and symlinks are left out.
 func (t *Tree) Folders(base, pattern string) ([]string, error) {
+	glob := func(t *Tree, base string) ([]string, error) { return t.folders(base, pattern) }
+	return ask(t, question{"glob " + pattern, base}, glob, slices.Equal)
+}
+
+func (t *Tree) folders(base, pattern string) ([]string, error) {
 	switch presence, err := t.Look(base); {
 	case presence == Unseen:
 		return nil, fmt.Errorf("%s is outside the part of the repo that Argo CD sent", base)
