@@ -14,9 +14,14 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/kustomize"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
+
+// unseen stands for a tree that is not looked into.
+var unseen = &fetch.Tree{FS: repofs.New(treefs.New(nil))}
 
 // Role says how rendering reads a Place.
 type Role int
@@ -196,4 +201,10 @@ func (j *job) valuesPlaces(s openSource) (places []Place) {
 		}
 	}
 	return places
+}
+
+// localValueFiles is valueFiles for a local job, in which a glob in an unseen tree matches nothing.
+func (j *job) localValueFiles(s openSource) ([]location, error) {
+	s.Source = s.WithHelm(s.Helm().WithIgnoreMissingValueFiles(jsondoc.NewBool(true)))
+	return j.valueFiles(s)
 }

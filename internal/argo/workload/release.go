@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 )
@@ -114,4 +115,15 @@ func (j *job) mergeValues(files [][]byte, options *argo.Helm) (*jsondoc.Node, er
 		merged = jsondoc.Overlay(merged, value)
 	}
 	return merged, nil
+}
+
+// localJob sees the config repo alone.
+func (r *Renderer) localJob(app App) *job {
+	open := func(source *argo.Source) (*fetch.Tree, error) {
+		if r.isConfigTree(source) {
+			return r.tree, nil
+		}
+		return unseen, nil
+	}
+	return &job{Renderer: r, app: app, sources: app.Spec().AllSources(), open: open}
 }

@@ -120,26 +120,31 @@ func (s Set) Only(role workload.Role) Set {
 // Change is a file that counts in only one of two sets, or has other content in each.
 type Change struct {
 	Path string
-	// IsValues says that it is read as Helm's values.
-	IsValues bool
+	// IsValues says that it is read as Helm's values, and IsText that it is read in a way for which each byte counts.
+	IsValues, IsText bool
 }
 
 // Changes lists the files in which two sets differ, sorted by path. With equal digests there may still be some, such
 // as those of a folder that has moved.
 func Changes(before, after Set) []Change {
-	sums, isValues := [2]map[string]string{{}, {}}, map[string]bool{}
+	sameInput := func(a, b *Input) bool { return a.Path == b.Path && a.sum == b.sum && len(a.files) == len(b.files) }
+	if slices.EqualFunc(before.Inputs, after.Inputs, sameInput) {
+		return nil
+	}
+	sums, all := [2]map[string]string{{}, {}}, map[string]Change{}
 	for side, set := range [2]Set{before, after} {
 		for _, input := range set.Inputs {
 			for _, file := range input.files {
 				sums[side][file.path] += file.sum
-				isValues[file.path] = isValues[file.path] || file.isValues
+				known := all[file.path]
+				all[file.path] = Change{file.path, known.IsValues || file.isValues, known.IsText || !file.isValues}
 			}
 		}
 	}
 	var changes []Change
-	for _, name := range slices.Sorted(maps.Keys(isValues)) {
+	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if sums[0][name] != sums[1][name] {
-			changes = append(changes, Change{name, isValues[name]})
+			changes = append(changes, all[name])
 		}
 	}
 	return changes

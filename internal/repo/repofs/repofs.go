@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 )
 
 // FS hides ".git", where a CI job's token often lies, and resolves symlinks itself so that none leads there or
@@ -21,7 +19,6 @@ type FS struct {
 	files    fs.FS
 	local    Local
 	listings sync.Map // real path of a folder → []Entry
-	digests  once.Map[digestKey, string]
 }
 
 // New wraps files, which must implement fs.ReadLinkFS if it can hold symlinks. It is never asked to follow one.

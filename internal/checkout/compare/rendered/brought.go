@@ -49,7 +49,7 @@ func (b *brought) add(s *subject) {
 
 // finish renders what else it needs, and puts the faults into the report too.
 func (b *brought) finish(ctx context.Context, c *Comparison) diag.List {
-	head := c.session.Renderer(c.head)
+	head := c.head.renderer
 	findings := b.tags.Findings(ctx, head)
 	for _, f := range findings {
 		c.report.Notices = append(c.report.Notices, f.At.Path()+": "+f.Message)

@@ -2,154 +2,103 @@ package rendered
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
-	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/inputs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
-// fileFinder works out which files make an Application differ.
-type fileFinder struct {
-	base, head *repofs.FS
-	touched    []string
-	// values are the values files and file parameters of every Application.
-	values   map[string]bool
-	compared map[candidate]compare.File
-	folders  map[workload.Input]*folder
-}
-
-type candidate struct {
-	path     string
-	isValues bool
-	// argoCD says how a values file is read.
-	argoCD argo.Version
-}
-
 // AddFiles names the changed files that each Application reads, and what follows from them.
-// Touched are the paths that git sees as different.
+// Touched are the paths that git sees as different, sorted.
 func (c *Comparison) AddFiles(touched []string) {
-	f := &fileFinder{base: repofs.New(c.base.Files), head: repofs.New(c.head.Files), touched: touched,
-		values: map[string]bool{}, compared: map[candidate]compare.File{}, folders: map[workload.Input]*folder{}}
+	c.touched = touched
+	submodules := slices.DeleteFunc(slices.Clone(touched), func(name string) bool {
+		return !c.base.files.IsAbsentSubmodule(name) && !c.head.files.IsAbsentSubmodule(name)
+	})
 	for _, s := range c.subjects {
-		for _, input := range s.inputs() {
-			f.values[input.Path] = f.values[input.Path] || input.IsValues || input.IsParameter
-		}
-	}
-	head := c.session.Renderer(c.head)
-	for _, s := range c.subjects {
-		c.noteInBetween(s, f, head)
-		if s.before == nil || s.after == nil || s.hasSameInputs() {
+		c.noteInBetween(s)
+		if s.before == nil || s.after == nil {
 			continue
 		}
-		if s.Files = f.filesOf(s); len(s.Files) > 0 {
+		if s.Files = c.filesOf(s, submodules); len(s.Files) > 0 {
 			s.markChanged()
 		}
 	}
-	c.noteOtherRevisions(f)
+	c.noteOtherRevisions()
+}
+
+// filesOf lets a changed submodule that one side lacks stand for all the files in it.
+func (c *Comparison) filesOf(s *subject, submodules []string) []compare.File {
+	if failure, isKnown := errors.AsType[*fs.PathError](cmp.Or(s.after.unreadable, s.before.unreadable)); isKnown {
+		if len(c.touched) == 0 {
+			return nil
+		}
+		return []compare.File{{Path: failure.Path, Action: compare.Changed}}
+	}
+	files := c.changedFiles(s.before.inputs, s.after.inputs, s.after.app.ArgoCD.Version)
+	for _, dir := range submodules {
+		if s.reads(dir) {
+			files = slices.DeleteFunc(files, func(file compare.File) bool { return repotree.Within(file.Path, dir) })
+			files = append(files, compare.File{Path: dir, Action: compare.Changed})
+		}
+	}
+	return files
 }
 
 // Reads reports whether an Application reads anything in a folder, on either side.
 func (c *Comparison) Reads(dir string) bool {
-	overlaps := func(input workload.Input) bool { return repotree.Overlap(input.Path, dir) }
-	return slices.ContainsFunc(c.subjects, func(s *subject) bool { return slices.ContainsFunc(s.inputs(), overlaps) })
+	return slices.ContainsFunc(c.subjects, func(s *subject) bool { return s.reads(dir) })
 }
 
-// inputs are those of both sides.
-func (s *subject) inputs() (all []workload.Input) {
-	for _, side := range []*side{s.before, s.after} {
-		if side != nil {
-			all = append(all, side.inputs...)
-		}
-	}
-	return all
+func (s *subject) reads(dir string) bool {
+	overlaps := func(name string) bool { return repotree.Overlap(name, dir) }
+	return s.before != nil && slices.ContainsFunc(s.before.inputs.Paths(), overlaps) ||
+		s.after != nil && slices.ContainsFunc(s.after.inputs.Paths(), overlaps)
 }
 
-func (f *fileFinder) filesOf(s *subject) []compare.File {
-	found := map[string]compare.File{}
-	for _, input := range s.inputs() {
-		inBase, inHead := slices.Contains(s.before.inputs, input), slices.Contains(s.after.inputs, input)
-		if inBase && inHead {
-			continue
-		}
-		candidates, sawTouched := f.candidatesIn(input)
-		for _, c := range candidates {
-			file := f.compare(c, s.after)
-			if file.Action != compare.Unchanged && (c.isValues || found[c.path].Path == "") {
-				found[c.path] = file
-			}
-		}
-		samePath := func(other workload.Input) bool { return other.Path == input.Path && other.Digest != input.Digest }
-		if !sawTouched && inBase && slices.ContainsFunc(s.after.inputs, samePath) { // a symlink on the way has changed
-			found[input.Path] = compare.File{Path: input.Path + "/", Action: compare.Changed}
-		}
-	}
-	return slices.SortedFunc(maps.Values(found), func(a, b compare.File) int { return strings.Compare(a.Path, b.Path) })
+type fileChange struct {
+	inputs.Change
+	// argoCD says how a values file is read.
+	argoCD argo.Version
 }
 
-func (f *fileFinder) candidatesIn(input workload.Input) (candidates []candidate, sawTouched bool) {
-	if input.IsValues || input.IsParameter {
-		return []candidate{{path: input.Path, isValues: input.IsValues}}, true
-	}
-	folder := f.folderOf(input)
-	for _, name := range slices.Concat(f.touched, folder.touchedByLink) {
-		direct := path.Dir(name) == input.Path
-		if !direct && (!input.Deep || !repotree.Within(name, input.Path)) {
-			continue
-		}
-		sawTouched = true
-		// Rendering would show the rare chart that does read one of the files which are skipped here.
-		switch base := path.Base(name); {
-		case input.IsChart && direct && base == "values.yaml":
-			candidates = append(candidates, candidate{path: name, isValues: true})
-		case names.IsOwnFile(base) || path.Ext(base) == ".md" && !folder.mayRead(name):
-		case input.IsChart &&
-			(f.values[name] || direct && strings.HasPrefix(base, "values.") && path.Ext(base) == ".yaml"):
-		default:
-			candidates = append(candidates, candidate{path: name})
+// changedFiles leaves out a file that only one side reads and that is itself the same.
+func (c *Comparison) changedFiles(before, after inputs.Set, argoCD argo.Version) (files []compare.File) {
+	for _, change := range inputs.Changes(before, after) {
+		key := fileChange{change, argoCD}
+		file, _ := c.described.Do(key, func() (compare.File, error) { return c.describe(key), nil })
+		if file.Action != compare.Unchanged {
+			files = append(files, file)
 		}
 	}
-	return candidates, sawTouched
+	return files
 }
 
-func (f *fileFinder) compare(c candidate, reader *side) compare.File {
-	c.argoCD = reader.app.ArgoCD.Version
-	file, known := f.compared[c]
-	if !known {
-		file = f.read(c)
-		f.compared[c] = file
-	}
-	return file
-}
-
-func (f *fileFinder) read(c candidate) compare.File {
-	before, errBefore := fs.ReadFile(f.base, c.path)
-	after, errAfter := fs.ReadFile(f.head, c.path)
-	file := compare.File{Path: c.path, Action: compare.Changed}
+func (c *Comparison) describe(change fileChange) compare.File {
+	before, errBefore := c.base.files.ReadFile(change.Path)
+	after, errAfter := c.head.files.ReadFile(change.Path)
+	file := compare.File{Path: change.Path, Action: compare.Changed}
 	switch {
-	case errBefore != nil && errAfter != nil && f.isTouched(c.path) && !c.isValues: // a submodule, or a symlink to a folder
+	case errBefore != nil && errAfter != nil && c.isTouched(change.Path): // a symlink that leads nowhere
 		return file
 	case errBefore != nil && errAfter == nil:
 		file.Action = compare.Added
 	case errBefore == nil && errAfter != nil:
 		file.Action = compare.Removed
-	case bytes.Equal(unixLines(before), unixLines(after)):
+	case bytes.Equal(before, after):
 		return compare.File{Action: compare.Unchanged}
 	}
-	if !c.isValues {
+	if !change.IsValues {
 		return file
 	}
 	// Helm reports a file that is not YAML. Here it is just a file that changed.
-	keys, err := changedKeys(c.argoCD, before, after)
-	if err == nil && len(keys) == 0 && file.Action == compare.Changed {
+	keys, err := changedKeys(change.argoCD, before, after)
+	if err == nil && len(keys) == 0 && !change.IsText && file.Action == compare.Changed {
 		return compare.File{Action: compare.Unchanged}
 	}
 	file.Keys = keys
@@ -165,10 +114,3 @@ func changedKeys(argoCD argo.Version, before, after []byte) ([]string, error) {
 	}
 	return compare.DifferingKeys(old, current), nil
 }
-
-func (f *fileFinder) isTouched(name string) bool {
-	_, found := slices.BinarySearch(f.touched, name)
-	return found
-}
-
-func unixLines(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }

@@ -6,22 +6,26 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/inputs"
 )
 
 // noteInBetween covers the time in which an Application has read the new commit, and its root has not yet updated it.
-func (c *Comparison) noteInBetween(s *subject, f *fileFinder, head *workload.Renderer) {
+func (c *Comparison) noteInBetween(s *subject) {
 	if s.before == nil || s.Before.Placement.Paused || s.after != nil && bytes.Equal(s.Before.JSON, s.After.JSON) {
 		return
 	}
-	if fingerprint, _ := head.Inputs(s.before.app); fingerprint == s.before.fingerprint {
+	ahead, err := c.inputsOf(s.before.app, c.head.files, c.head.IsAt)
+	if err != nil || ahead.Digest == s.before.inputs.Digest {
 		return
 	}
+	head := c.head.renderer
 	between, err := head.HelmReleases(s.before.app)
 	if err != nil || len(between) == 0 { // one that stops deploys nothing
 		return
 	}
 	asked, err := s.before.renderer.HelmReleases(s.before.app)
-	chartChanged := f.chartChanged(s.before)
+	chartChanged := slices.ContainsFunc(inputs.Changes(s.before.inputs.Only(workload.Chart), ahead.Only(workload.Chart)),
+		func(change inputs.Change) bool { return change.IsText })
 	if err == nil && !chartChanged && len(differences(between, asked)) == 0 {
 		return
 	}
@@ -32,20 +36,6 @@ func (c *Comparison) noteInBetween(s *subject, f *fileFinder, head *workload.Ren
 			s.Effects = append(s.Effects, compare.InBetween(wrong, chartChanged))
 		}
 	}
-}
-
-// chartChanged reports whether a chart of this repo differs in more than its values.
-func (f *fileFinder) chartChanged(reader *side) bool {
-	differs := func(c candidate) bool { return !c.isValues && f.compare(c, reader).Action != compare.Unchanged }
-	for _, input := range reader.inputs {
-		if !input.IsChart {
-			continue
-		}
-		if candidates, _ := f.candidatesIn(input); slices.ContainsFunc(candidates, differs) {
-			return true
-		}
-	}
-	return false
 }
 
 // differences names the keys of the values that differ, and what else does.

@@ -4,22 +4,35 @@ package rendered
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
+	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/inputs"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 // Comparison holds the inputs of a report's Applications.
 type Comparison struct {
 	report     *compare.Report
 	session    *workload.Session
-	base, head workload.ConfigRepo
-	subjects   []*subject
+	base, head state
+	reader     inputs.Reader
+	described  once.Map[fileChange, compare.File]
+	// touched are the paths that git sees as different, sorted.
+	touched  []string
+	subjects []*subject
 	// brought are the findings about several renderings.
 	brought diag.List
 }
@@ -32,11 +45,23 @@ type subject struct {
 	outcome workload.Result
 }
 
+// state is the config repo before or after the change.
+type state struct {
+	workload.ConfigRepo
+	files    *repofs.FS
+	renderer *workload.Renderer
+}
+
+func newState(session *workload.Session, config workload.ConfigRepo) state {
+	return state{config, repofs.NewWithout(config.Files, config.Local), session.Renderer(config)}
+}
+
 type side struct {
-	app         workload.App
-	renderer    *workload.Renderer
-	fingerprint string
-	inputs      []workload.Input
+	app      workload.App
+	renderer *workload.Renderer
+	inputs   inputs.Set
+	// unreadable is why the inputs are not known.
+	unreadable error
 }
 
 // New reads the inputs, on both sides, of each Application that has changed or whose files may have.
@@ -44,9 +69,9 @@ type side struct {
 func New(report *compare.Report, session *workload.Session, baseFiles fs.FS, head workload.ConfigRepo,
 	mayDiffer func(*expand.Object) bool) *Comparison {
 	// Both sides have one commit, or whatever uses $ARGOCD_APP_REVISION would differ in every change.
-	c := &Comparison{report: report, session: session, base: head, head: head}
-	c.base.Files = baseFiles
-	before, after := session.Renderer(c.base), session.Renderer(c.head)
+	base := head
+	base.Files = baseFiles
+	c := &Comparison{report: report, session: session, base: newState(session, base), head: newState(session, head)}
 	for _, change := range report.With(mayDiffer) {
 		if change.Kind == "Application" {
 			c.subjects = append(c.subjects, &subject{Change: change})
@@ -54,22 +79,51 @@ func New(report *compare.Report, session *workload.Session, baseFiles fs.FS, hea
 	}
 	parallel.Each(len(c.subjects), func(i int) {
 		s := c.subjects[i]
-		s.before, s.after = readSide(before, s.Before), readSide(after, s.After)
+		s.before, s.after = c.readSide(c.base, s.Before), c.readSide(c.head, s.After)
 	})
 	return c
 }
 
-func readSide(renderer *workload.Renderer, object *expand.Object) *side {
+func (c *Comparison) readSide(at state, object *expand.Object) *side {
 	if object == nil {
 		return nil
 	}
-	app := checkout.WorkloadApp(*object)
-	fingerprint, inputs := renderer.Inputs(app)
-	return &side{app: app, renderer: renderer, fingerprint: fingerprint, inputs: inputs}
+	s := &side{app: checkout.WorkloadApp(*object), renderer: at.renderer}
+	s.inputs, s.unreadable = c.inputsOf(s.app, at.files, at.IsAt)
+	return s
 }
 
-func (s *subject) hasSameInputs() bool {
-	return s.before != nil && s.after != nil && s.before.fingerprint == s.after.fingerprint
+// inputsOf takes some files for the config repo at the revisions that they stand for, and passes over all others.
+func (c *Comparison) inputsOf(app workload.App, files *repofs.FS, standsFor func(revision string) bool) (inputs.Set, error) {
+	return c.reader.In(app.Application, func(source *argo.Source) (*repofs.FS, error) {
+		if source.IsGit() && repourl.Same(source.RepoURL().Str(), c.head.URL) && standsFor(source.TargetRevision().Str()) {
+			return files, nil
+		}
+		return nil, nil
+	})
+}
+
+// rendersAlike reports whether both sides must give the same objects, apart from random output. Rendering is the last
+// word, so even a touched file that is taken not to count is a reason for it.
+func (c *Comparison) rendersAlike(s *subject) bool {
+	return s.before != nil && s.after != nil && s.before.settings() == s.after.settings() &&
+		s.before.unreadable == nil && s.after.unreadable == nil && s.before.inputs.Digest == s.after.inputs.Digest &&
+		!slices.ContainsFunc(s.after.inputs.Paths(), c.isTouched)
+}
+
+// settings is all that decides an Application's objects, besides files.
+func (s *side) settings() string {
+	spec := s.app.Spec()
+	return fmt.Sprintf("%q %q %q %#v %t %s", s.app.Metadata().Name().Str(), spec.Project().Str(),
+		spec.Destination().Namespace().Str(), s.app.Cluster, spec.Sources().Len() > 0,
+		jsondoc.NewList(spec.AllSources()...).Node().JSON())
+}
+
+// isTouched reports whether git sees a difference at or below a path.
+func (c *Comparison) isTouched(name string) bool {
+	_, found := slices.BinarySearch(c.touched, name)
+	i, _ := slices.BinarySearch(c.touched, name+"/")
+	return found || name == "." && len(c.touched) > 0 || i < len(c.touched) && repotree.Within(c.touched[i], name)
 }
 
 func (s *subject) markChanged() {
@@ -82,7 +136,7 @@ func (s *subject) markChanged() {
 func (c *Comparison) AddWorkloads(ctx context.Context, jobs int, progress func(done, total int)) error {
 	var pending []*subject
 	for _, s := range c.subjects {
-		if !s.hasSameInputs() {
+		if !c.rendersAlike(s) {
 			pending = append(pending, s)
 		} else if s.Action != compare.Unchanged {
 			s.Workloads = &compare.Workloads{Resources: []compare.Resource{}}

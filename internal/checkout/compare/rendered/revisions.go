@@ -9,11 +9,10 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
-	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
 )
 
 // noteOtherRevisions explains an edit that shows no effect because its readers follow another branch or a tag.
-func (c *Comparison) noteOtherRevisions(f *fileFinder) {
+func (c *Comparison) noteOtherRevisions() {
 	followers := map[string][]*subject{}
 	for _, s := range c.subjects {
 		for _, revision := range s.revisionsOf(c.head.URL) {
@@ -22,7 +21,7 @@ func (c *Comparison) noteOtherRevisions(f *fileFinder) {
 	}
 	maps.DeleteFunc(followers, func(revision string, _ []*subject) bool { return c.head.IsAt(revision) })
 	for _, revision := range slices.Sorted(maps.Keys(followers)) {
-		if files, readers := c.editsReadAt(revision, followers[revision], f); len(files) > 0 {
+		if files, readers := c.editsReadAt(revision, followers[revision]); len(files) > 0 {
 			const named = 3
 			until := fmt.Sprintf("%s has it; --revision %[1]s shows that", revision)
 			if versions.IsCommitID(revision) {
@@ -53,19 +52,14 @@ func (s *subject) revisionsOf(repo string) (revisions []string) {
 	return slices.DeleteFunc(slices.Compact(revisions), func(revision string) bool { return revision == "" })
 }
 
-func (c *Comparison) editsReadAt(revision string, followers []*subject, f *fileFinder) (files, readers []string) {
-	config := c.head
-	config.Revision, config.DefaultBranch = revision, "" // or HEAD and its branch would each get the note
-	renderer := c.session.Renderer(config)
+func (c *Comparison) editsReadAt(revision string, followers []*subject) (files, readers []string) {
+	isThat := func(other string) bool { return cmp.Or(other, "HEAD") == revision }
 	for _, s := range followers {
-		_, inputs := renderer.Inputs(s.after.app)
-		for _, input := range inputs {
-			candidates, _ := f.candidatesIn(input)
-			for _, candidate := range candidates {
-				if f.isTouched(candidate.path) && f.compare(candidate, s.after).Action != compare.Unchanged {
-					files, readers = append(files, candidate.path), append(readers, s.Name)
-				}
-			}
+		// What cannot be read needs no explanation.
+		before, _ := c.inputsOf(s.after.app, c.base.files, isThat)
+		after, _ := c.inputsOf(s.after.app, c.head.files, isThat)
+		for _, file := range c.changedFiles(before, after, s.after.app.ArgoCD.Version) {
+			files, readers = append(files, file.Path), append(readers, s.Name)
 		}
 	}
 	slices.Sort(files)
