@@ -6,6 +6,7 @@ metadata:
   name: argocd-cm
 data:
   resource.customizations.health.argoproj.io_Application: |
+    local os = require("os")
     local patienceMinutes = 15
     local status = obj.status or {}
     local health, sync, last = status.health or {}, status.sync or {}, status.operationState or {}

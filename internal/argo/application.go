@@ -86,3 +86,24 @@ func SplitSyncOptions(annotation string) []string {
 	}
 	return options
 }
+
+// Needing makes Helm fail once a file is gone, even under ignoreMissingValueFiles. Helm reads the file of a
+// parameter that has no name, and then sets nothing.
+func (h *Helm) Needing(file string) *Helm {
+	guard := new(HelmFileParameter).WithPath(jsondoc.NewString(file))
+	return h.WithFileParameters(jsondoc.NewList(append(h.FileParameters().Items(), guard)...))
+}
+
+// WithoutNeeds takes back what Needing did.
+func (h *Helm) WithoutNeeds() *Helm {
+	named := h.FileParameters().Map(func(parameter *HelmFileParameter) *HelmFileParameter {
+		if parameter.Name() == nil {
+			return nil
+		}
+		return parameter
+	})
+	if named.Len() == 0 {
+		named = nil
+	}
+	return h.WithFileParameters(named)
+}

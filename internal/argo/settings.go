@@ -51,6 +51,9 @@ func (v Version) isAtLeast(major, minor uint64) bool {
 // HasHelm4 tells Helm 4.2 from Helm 3.
 func (v Version) HasHelm4() bool { return v.isAtLeast(3, 5) }
 
+// ConfirmsDeletions reports whether it knows Prune=confirm. Otherwise it deletes without asking.
+func (v Version) ConfirmsDeletions() bool { return v.isAtLeast(2, 14) }
+
 // TracksByLabel reports whether, by default, it marks its objects with a label and not an annotation.
 func (v Version) TracksByLabel() bool { return !v.isAtLeast(3, 0) }
 

@@ -308,7 +308,13 @@ func (v *Directory) Include() *jsondoc.Node                 { return v.Node().Ge
 func (v *Directory) WithInclude(n *jsondoc.Node) *Directory { return v.Of(v.Node().With("include", n)) }
 func (v *Directory) Exclude() *jsondoc.Node                 { return v.Node().Get("exclude") }
 func (v *Directory) WithExclude(n *jsondoc.Node) *Directory { return v.Of(v.Node().With("exclude", n)) }
-func (v *Directory) Jsonnet() *DirectoryJsonnet             { return (*DirectoryJsonnet)(v.Node().Get("jsonnet")) }
+func (v *Directory) DisableExtensionFilter() *jsondoc.Node {
+	return v.Node().Get("disableExtensionFilter")
+}
+func (v *Directory) WithDisableExtensionFilter(n *jsondoc.Node) *Directory {
+	return v.Of(v.Node().With("disableExtensionFilter", n))
+}
+func (v *Directory) Jsonnet() *DirectoryJsonnet { return (*DirectoryJsonnet)(v.Node().Get("jsonnet")) }
 func (v *Directory) WithJsonnet(n *DirectoryJsonnet) *Directory {
 	return v.Of(v.Node().With("jsonnet", n.Node()))
 }
@@ -688,6 +694,7 @@ var sourceKinds = map[string]jsondoc.Kind{
 	".directory.recurse":                             jsondoc.Bool,
 	".directory.include":                             jsondoc.String,
 	".directory.exclude":                             jsondoc.String,
+	".directory.disableExtensionFilter":              jsondoc.Bool,
 	".directory.jsonnet":                             jsondoc.Object,
 	".directory.jsonnet.extVars":                     jsondoc.Array,
 	".directory.jsonnet.extVars.*":                   jsondoc.Object,

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
@@ -42,7 +41,7 @@ func TestGeneratePathsHoldsNoChangeBack(t *testing.T) {
 	for name := range apps {
 		s.AwaitSynced(t, name+"-dev")
 		_, annotated := s.App(t, name+"-dev").Annotations[v1alpha1.AnnotationKeyManifestGeneratePaths]
-		if annotated == slices.Contains([]string{"paths-link", "paths-one-source"}, name) {
+		if annotated != (name == "paths-new-file") {
 			t.Errorf("%s has the annotation: %t", name, annotated)
 		}
 	}

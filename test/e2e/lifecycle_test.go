@@ -95,7 +95,7 @@ func TestOnRemove(t *testing.T) {
 
 			repo.Replace("apps/"+name+"/.argocd.json", `"enabled": true`, `"enabled": false`)
 			s.Deliver(t, name, repo.Commit())
-			// Older versions do not know the option, and delete without asking.
+			// Older versions delete without asking, and a fleet that names one is refused.
 			if onRemove == "confirm" && !stack.IsBefore(t, "2.14") {
 				confirmRemoval(t, s, name)
 			}

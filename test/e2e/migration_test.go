@@ -36,16 +36,21 @@ func TestMigrationKeepsEveryWorkload(t *testing.T) {
 	m.removeFromDev()
 }
 
-func TestMigrationLeavesAFinalizerThatTheRootNeverApplied(t *testing.T) {
+func TestMigrationTakesOffAFinalizerThatTheRootNeverApplied(t *testing.T) {
 	t.Parallel()
 	m := startMigration(t, "tally")
 	m.run("kubectl get applications ledger-dev ledger-prod")
 	m.dropOnRemove()
 	m.handOver()
-	if finalizers := m.App(t, "tally-dev").Finalizers; len(finalizers) != 1 {
-		t.Fatalf("the finalizers are %v: the guide's warning no longer holds", finalizers)
+	if finalizers := m.App(t, "tally-dev").Finalizers; len(finalizers) != 0 {
+		t.Fatalf("the file says keep, and the finalizers are %v", finalizers)
 	}
-	m.run("kubectl patch applications")
+	// One that comes later, as Argo CD's own for a PostDelete hook, is not fought over.
+	m.InCluster.Patch(t, "applications", stack.Namespace, "tally-prod", `{"metadata": {"finalizers": ["example.com/later"]}}`)
+	m.RequireStaysSynced(t, m.root())
+	if finalizers := m.App(t, "tally-prod").Finalizers; len(finalizers) != 1 {
+		t.Fatalf("the later finalizers are %v", finalizers)
+	}
 	m.removeFromDev()
 
 	m.run("kubectl delete application ledger-root")

@@ -30,7 +30,9 @@ spec:
   selector: {matchLabels: {app: waves}}
   template: {metadata: {labels: {app: waves}}, spec: {containers: [{name: main, image: none}]}}`,
 	})
-	s.Root(t, "waves", repo, ".")
+	s.Bootstrap(t, repo, "--name", "waves")
+	const quickRetries = `{"retry": {"limit": 1, "backoff": {"duration": "1s"}}}`
+	s.InCluster.Patch(t, "applications", stack.Namespace, "waves", `{"spec": {"syncPolicy": `+quickRetries+`}}`)
 
 	s.AwaitSynced(t, "waves-first-dev")
 	s.AwaitApp(t, "waves", "waiting for the first wave", func(app *v1alpha1.Application) bool {
@@ -42,10 +44,47 @@ spec:
 		t.Fatal("the second wave began while the first was not healthy")
 	}
 
-	generation := s.Dev.Get(t, "deployments", "default", "waves").GetGeneration()
-	s.Dev.Patch(t, "deployments", "default", "waves", fmt.Sprintf(
-		`{"status": {"observedGeneration": %d, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}}`, generation), "status")
+	setStatus := func(conditions string) {
+		generation := s.Dev.Get(t, "deployments", "default", "waves").GetGeneration()
+		s.Dev.Patch(t, "deployments", "default", "waves", fmt.Sprintf(`{"status": {"observedGeneration": %d, "replicas": 1,
+			"updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1, "conditions": %s}}`, generation, conditions), "status")
+	}
+	setStatus("null")
 	s.AwaitSynced(t, "waves-second-dev", "waves")
+
+	// Each step changes both waves. The root must give up, after a retry, and leave the second as it was.
+	step := func(label, first string) string {
+		marked := enabledOnDev + `, "labels": {"step": "` + label + `"}`
+		return repo.Commit(configMapApp("waves-first", first, marked+`, "syncWave": -10`), configMapApp("waves-second", "one", marked),
+			fixture.Files{".argocd-fleet.json": `{"defaults": {"syncPolicy": ` + quickRetries + `}}`})
+	}
+	requireHeld := func(commit string) {
+		t.Helper()
+		s.Deliver(t, "waves", commit)
+		s.AwaitApp(t, "waves", "failed after a retry", func(app *v1alpha1.Application) bool {
+			state := app.Status.OperationState
+			return state.Phase == "Failed" && state.RetryCount > 0 && state.Operation.Sync.Revision == commit
+		})
+		if label := s.App(t, "waves-second-dev").Labels["step"]; label != "" {
+			t.Fatalf("the second wave took the step %q", label)
+		}
+	}
+	setStatus(`[{"type": "Progressing", "status": "False", "reason": "ProgressDeadlineExceeded"}]`)
+	s.AwaitApp(t, "waves-first-dev", "Degraded", func(app *v1alpha1.Application) bool { return app.Status.Health.Status == "Degraded" })
+	requireHeld(step("degraded", "one"))
+
+	// The API server refuses a ConfigMap whose data is a list, so this sync fails while all that runs is healthy.
+	setStatus("null")
+	s.AwaitApp(t, "waves-first-dev", "Healthy", func(app *v1alpha1.Application) bool { return app.Status.Health.Status == "Healthy" })
+	broken := step("failed", "[two]")
+	s.Deliver(t, "waves-first-dev", broken)
+	requireHeld(broken)
+
+	back := step("back", "one")
+	s.Deliver(t, "waves-first-dev", back)
+	s.Deliver(t, "waves", back)
+	s.AwaitApp(t, "waves-second-dev", "rolled back", func(app *v1alpha1.Application) bool { return app.Labels["step"] == "back" })
+	s.AwaitSynced(t, "waves")
 }
 
 func TestChangingHowRootsAreSplitDeletesNoChild(t *testing.T) {

@@ -75,7 +75,8 @@ func TestAChildAheadOfItsRootDeploysNoWrongValues(t *testing.T) {
 	for _, app := range []string{"ahead-remote-", "ahead-local-"} {
 		s.Deliver(t, app+"split-dev", commit)
 		deployed(app+"split", "two")
-		for change, stopsAt := range map[string]string{"join": "no such file", "disable": "no such file", "move": "does not exist", "delete": "does not exist"} {
+		noFolder := map[string]string{"ahead-remote-": "does not exist", "ahead-local-": "no such file"}[app]
+		for change, stopsAt := range map[string]string{"join": "no such file", "disable": "no such file", "move": noFolder, "delete": noFolder} {
 			s.AwaitError(t, app+change+"-dev", stopsAt)
 			deployed(app+change, "one")
 		}
@@ -87,6 +88,44 @@ func TestAChildAheadOfItsRootDeploysNoWrongValues(t *testing.T) {
 		s.Deliver(t, child+"-dev", commit)
 		s.AwaitSynced(t, child+"-dev")
 		deployed(child, "one")
+	}
+}
+
+// As two sources of one repo, the children would resolve the branch to two commits, and retry that pair.
+func TestASharedChartTakesQuickPushes(t *testing.T) {
+	t.Parallel()
+	s, repo := stack.Shared(t), fixture.NewRepo(t)
+	children := []string{"quick-a-dev", "quick-b-dev"}
+	push := func(tag string) (commit string) {
+		app := fixture.Files{".argocd.json": valuesApp(`{"path": "chart"}`, enabledOnDev), "values.yaml": "tag: " + tag}
+		return repo.Commit(app.Under("apps/quick-a"), app.Under("apps/quick-b"))
+	}
+	// The guard must set no value, or a chart with such a schema would refuse it.
+	chart := valuesChart()
+	chart["values.schema.json"] = `{"additionalProperties": false, "properties": {"tag": {}, "limits": {}}}`
+	repo.Commit(chart.Under("chart"))
+	push("first")
+	s.Root(t, "quick", repo, ".")
+	s.AwaitSynced(t, children...)
+	s.RequireStaysSynced(t, "quick")
+
+	for i := range 8 {
+		push(fmt.Sprint("v", i))
+		for _, child := range children {
+			s.InCluster.Patch(t, "applications", stack.Namespace, child, `{"metadata":{"annotations":{"argocd.argoproj.io/refresh":"normal"}}}`)
+		}
+	}
+	last := push("last")
+	for _, child := range children {
+		stack.Eventually(t, func() error {
+			s.Refresh(t, child)
+			app := s.App(t, child)
+			if state := app.Status.OperationState; state.RetryCount > 0 || app.Spec.HasMultipleSources() {
+				t.Fatalf("it has two sources, or a sync failed: %s", stack.Describe(app))
+			}
+			return stack.Equal("what "+child+" synced", app.Status.OperationState.Operation.Sync.Revision, last)
+		})
+		s.Dev.AwaitConfigMap(t, "default", child, map[string]string{"tag": "last", "limits": defaultLimits})
 	}
 }
 

@@ -118,7 +118,8 @@ func (o *object) withoutDerivedValues(other *object) *argo.Source {
 	if o.skipsMissingValues() && !other.skipsMissingValues() {
 		files = without(files, without(files, other.valueFiles()))
 	}
-	return o.main.WithHelm(o.main.Helm().WithIgnoreMissingValueFiles(nil).WithValueFiles(jsondoc.NewStrings(files...)))
+	helm := o.main.Helm().WithoutNeeds().WithIgnoreMissingValueFiles(nil)
+	return o.main.WithHelm(helm.WithValueFiles(jsondoc.NewStrings(files...)))
 }
 
 // readable parses the documents that a source holds as text, so that a difference has a key.

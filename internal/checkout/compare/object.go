@@ -136,7 +136,7 @@ func (o *object) valueFiles() []string {
 // valuesListing says which of the forms the list of values files has.
 func (o *object) valuesListing() string {
 	switch {
-	case slices.ContainsFunc(o.refs, (*argo.Source).IsGuard):
+	case slices.ContainsFunc(o.refs, (*argo.Source).IsGuard), o.main.Helm().WithoutNeeds() != o.main.Helm():
 		return "every name, with a guard"
 	case o.skipsMissingValues():
 		return "every name"

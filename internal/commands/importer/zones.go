@@ -11,7 +11,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 )
 
-// assignZones notices input from more than one Argo CD. Each entry of the folder that holds it all is then a zone.
+// assignZones notices input from more than one Argo CD. Each folder or file that is one's is then a zone.
 func (im *importer) assignZones(in *Input) {
 	var owners []*provenance
 	for _, a := range in.applications {
@@ -33,16 +33,20 @@ func (im *importer) assignZones(in *Input) {
 		}
 		return
 	}
-	entries := newEntries(owners)
-	sign := cmp.Or(entries.clashOfNames(in), entries.ownSecrets(in))
+	top := newEntries(owners)
+	sign := top.split(in, owners, false)
 	if sign == nil {
 		return
 	}
+	zones := map[string]bool{}
 	for _, p := range all {
-		p.zone = entries.of(p.place)
+		p.zone = top.zoneOf(p.place)
+	}
+	for _, p := range owners {
+		zones[p.zone] = true
 	}
 	im.caveat(sign.at, "%s, so the input is taken to come from %d Argo CDs, the zones %s",
-		sign.text, len(entries.names), strings.Join(slices.Sorted(maps.Keys(entries.names)), ", ")).
+		sign.text, len(zones), strings.Join(slices.Sorted(maps.Keys(zones)), ", ")).
 		Citing(sign.other.At(), "the other one").
 		WithHint("give each its own root, with bootstrap --zone; if there is only one Argo CD, %s", sign.otherwise)
 }
@@ -58,10 +62,12 @@ type entries struct {
 	// parent ends in a slash, or is empty.
 	parent string
 	names  map[string]bool
+	// inner has the entries of each entry that holds several Argo CDs, as ENV does in ENV/CLUSTER.
+	inner map[string]entries
 }
 
 func newEntries(owners []*provenance) entries {
-	e := entries{names: map[string]bool{}}
+	e := entries{names: map[string]bool{}, inner: map[string]entries{}}
 	for i, p := range owners {
 		if i == 0 {
 			e.parent, _ = path.Split(p.place.File)
@@ -92,12 +98,58 @@ func (e entries) of(place Place) string {
 	return ""
 }
 
-func (e entries) clashOfNames(in *Input) *signOfZones {
+// split returns a sign that the entries, or those inside one of them, belong to different Argo CDs.
+// Among several Argo CDs, even a copy of an Application is a sign of another.
+func (e entries) split(in *Input, owners []*provenance, amongSeveral bool) *signOfZones {
+	if len(e.names) < 2 {
+		return nil
+	}
+	own := cmp.Or(e.clashOfNames(in, amongSeveral), e.ownSecrets(in))
+	byEntry := map[string][]*provenance{}
+	for _, p := range owners {
+		byEntry[e.name(p.place)] = append(byEntry[e.name(p.place)], p)
+	}
+	sign := own
+	for _, name := range slices.Sorted(maps.Keys(byEntry)) {
+		inner := newEntries(byEntry[name])
+		if inner.parent == e.parent || !inner.areFolders(byEntry[name]) {
+			continue
+		}
+		if found := inner.split(in, byEntry[name], amongSeveral || own != nil); found != nil {
+			e.inner[name], sign = inner, cmp.Or(sign, found)
+		}
+	}
+	return sign
+}
+
+func (e entries) areFolders(owners []*provenance) bool {
+	return !slices.ContainsFunc(owners, func(p *provenance) bool {
+		return !strings.Contains(strings.TrimPrefix(p.place.File, e.parent), "/")
+	})
+}
+
+// zoneOf names the zone of a place, or gives "" if it lies in none.
+func (e entries) zoneOf(place Place) string {
+	name := e.of(place)
+	inner, isSplit := e.inner[name]
+	if !isSplit {
+		return name
+	}
+	if rest := inner.zoneOf(place); rest != "" {
+		return name + "-" + rest
+	}
+	return ""
+}
+
+func (e entries) clashOfNames(in *Input, evenIfEqual bool) *signOfZones {
 	first := map[string]*application{}
 	for _, a := range in.applications {
+		if e.of(a.place) == "" {
+			continue
+		}
 		if other := first[a.name]; other == nil {
 			first[a.name] = a
-		} else if e.of(a.place) != e.of(other.place) && differences(other.authored, a.authored) != nil {
+		} else if e.of(a.place) != e.of(other.place) && (evenIfEqual || differences(other.authored, a.authored) != nil) {
 			text := fmt.Sprintf("two Applications are named %q", a.name)
 			return &signOfZones{a.place, other.place, text, "leave out the stale file"}
 		}

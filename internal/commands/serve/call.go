@@ -2,6 +2,7 @@ package serve
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -88,7 +89,7 @@ func (c *call) record(status int, made *reply, took time.Duration) {
 	}
 	level, outcome := slog.LevelInfo, slog.Int("elements", made.elements)
 	if made.refusal != nil {
-		level, outcome = slog.LevelWarn, text("error", made.refusal.Message)
+		level, outcome = slog.LevelWarn, text("error", cmp.Or(made.refusal.logged, made.refusal.Message))
 	}
 	c.log.LogAttrs(context.Background(), level, "call", slog.Int("status", status),
 		text("applicationSet", c.request.applicationSet), text("repo", c.request.opts.RepoURL),

@@ -31,6 +31,7 @@ type generator struct {
 	replies   *cache[reply]
 	platforms *cache[expand.Platform]
 	commits   *commitStore
+	rests     rests
 
 	listings, fetches, expansions *pool
 	running                       singleflight.Group
@@ -63,9 +64,15 @@ func share[T any](
 // askRemote runs a git command that reaches the network.
 func (g *generator) askRemote(ctx context.Context, r *remote, kind *pool, command string, run func() error) error {
 	return kind.run(ctx, r.url, func() error {
+		if err := g.rests.check(r.host); err != nil {
+			return err
+		}
 		started := time.Now()
 		err := run()
 		g.metrics.ranGit(command, err, time.Since(started))
+		if busy := g.rests.note(r.host, err); busy != nil {
+			return busy
+		}
 		return r.failed(err)
 	})
 }

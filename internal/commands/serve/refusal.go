@@ -19,7 +19,9 @@ const maxListedFindings = 100
 
 // refusal is any reply but the elements. Argo CD copies Message into the ApplicationSet's conditions.
 type refusal struct {
-	status   int
+	status int
+	// logged, if set, is the fuller text for the log.
+	logged   string
 	Message  string        `json:"message"`
 	Findings []diag.Record `json:"findings,omitempty"`
 }
@@ -33,7 +35,7 @@ func refuse(status int, format string, args ...any) *refusal {
 
 func refuseFindings(status int, findings diag.List) *refusal {
 	message := findings.TextWithin(argo.MaxMessageBytes) + "failed: " + findings.Summary()
-	return &refusal{status, message, findings[:min(len(findings), maxListedFindings)].Records()}
+	return &refusal{status: status, Message: message, Findings: findings[:min(len(findings), maxListedFindings)].Records()}
 }
 
 // asRefusal gives every error a status. None of them is 2xx, which Argo CD would take for an empty list.
@@ -42,7 +44,9 @@ func asRefusal(err error) *refusal {
 	case is && err.Error() == known.Message:
 		return known
 	case is:
-		return refuse(known.status, "%v", err)
+		wrapped := refuse(known.status, "%v", err)
+		wrapped.logged = known.logged
+		return wrapped
 	case errors.Is(err, gitrepo.ErrSubmodules):
 		return refuse(http.StatusUnprocessableEntity, "%v", err)
 	case errors.Is(err, gitrepo.ErrUnknownRevision):
@@ -70,7 +74,7 @@ func (r *refusal) size() int {
 
 // without returns a copy in which the tokens are masked.
 func (r *refusal) without(s secrets) *refusal {
-	masked := &refusal{r.status, s.hide(r.Message), slices.Clone(r.Findings)}
+	masked := &refusal{status: r.status, Message: s.hide(r.Message), Findings: slices.Clone(r.Findings)}
 	for i := range masked.Findings {
 		masked.Findings[i].Message = s.hide(masked.Findings[i].Message)
 	}

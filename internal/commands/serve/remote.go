@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -20,8 +21,8 @@ import (
 
 // remote is a repo that may be read, and the way to run git for it.
 type remote struct {
-	url string
-	git gitrepo.Git
+	url, host string
+	git       gitrepo.Git
 	// authorization is the header with the token, if this repo gets it.
 	authorization string
 	// advice says what this service's settings may have to do with a failure to reach it.
@@ -37,7 +38,7 @@ func (s *Settings) remote(raw string, current secrets) (*remote, error) {
 	if err := s.allowedRepos.check(raw, address.Scheme); err != nil {
 		return nil, err
 	}
-	r := &remote{url: raw}
+	r := &remote{url: raw, host: httpsHost(address.Host)}
 	// One pack takes less disk than loose objects, and keeps its deltas.
 	config := [][2]string{{"fetch.unpackLimit", "1"}}
 	getsToken := current.pat != "" && address.Scheme == "https" && slices.Contains(s.patHosts, httpsHost(address.Host))
@@ -83,7 +84,25 @@ func (r *remote) failed(err error) error {
 	case strings.Contains(refused.Stderr, "could not read Username"):
 		return refuse(http.StatusBadGateway, "%s wants credentials, or refuses those in PAT_TOKEN\n%s", r.url, r.advice)
 	}
-	return refuse(http.StatusBadGateway, "%v", err)
+	steady := refuse(http.StatusBadGateway, "%s", r.withoutWhatVaries(err.Error()))
+	steady.logged = err.Error()
+	return steady
+}
+
+// numbered matches a length of time, and a word with a digit in it.
+var numbered = regexp.MustCompile(`\d+ ms\b|\S*\d\S*`)
+
+// withoutWhatVaries takes request ids, times and the like out of a host's words. Argo CD writes each new message
+// into the ApplicationSet, and that makes it call again.
+func (r *remote) withoutWhatVaries(message string) string {
+	name, _, _ := strings.Cut(r.host, ":")
+	return numbered.ReplaceAllStringFunc(message, func(word string) string {
+		isStatus := len(strings.Trim(word, ".,:()")) == len("404")
+		if isStatus || strings.Contains(strings.ToLower(word), name) {
+			return word
+		}
+		return "…"
+	})
 }
 
 func httpsHost(host string) string { return strings.TrimSuffix(strings.ToLower(host), ":443") }

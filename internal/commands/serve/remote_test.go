@@ -139,7 +139,7 @@ func TestTokensShowNowhere(t *testing.T) {
 		http.Error(w, "refused "+password+" in "+r.Header.Get("Authorization"), http.StatusForbidden)
 		return true
 	})
-	shown += s.call(inputs{"repo": h.url}).want(t, http.StatusBadGateway, "refused *** in Basic ***").body
+	shown += s.call(inputs{"repo": h.url}).want(t, http.StatusBadGateway, "refused … in Basic …").body
 	shown += s.call(inputs{"repo": h.url, authToken: "a"}).want(t, http.StatusBadRequest).body
 	shown += s.call(inputs{"repo": "https://me:in-url@" + h.address + "/config.git"}).want(t, http.StatusBadRequest, "credentials").body
 	shown += s.send(http.MethodGet, "/metrics", "", "").want(t, http.StatusOK).body + s.logged()

@@ -68,6 +68,9 @@ func (c *Call) writeApplications(ctx context.Context, out io.Writer, findings *d
 	if *findings = result.Findings; result.Failed() {
 		return errFindings
 	}
+	for i, object := range result.Objects {
+		result.Objects[i].JSON = object.ForRoot()
+	}
 	return expand.WriteJSON(out, result.Objects)
 }
 

@@ -1,15 +1,10 @@
 package expand
 
 import (
-	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/yaml"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
@@ -23,7 +18,7 @@ type inputPaths struct {
 // generatePaths is the value of the annotation manifest-generate-paths, or "" if it could hold a change back.
 //
 // Argo CD 3.4.3 takes a git source in a repo that nobody registered as never changed, but it always compares a source
-// that lends values. So each source must be a chart at a fixed version, or lie in the very commit that lends them.
+// that lends values. So each other source must be a chart at a fixed version.
 func (b *build) generatePaths(spec *argo.Spec) string {
 	if !b.layer.GeneratePaths().IsTrue() {
 		return ""
@@ -45,9 +40,9 @@ func (b *build) generatePaths(spec *argo.Spec) string {
 	return strings.Join(outermost, ";")
 }
 
-// addSource reports whether all that the source reads is known. So do the methods below.
+// addSource reports whether all that the source reads is known. So does add.
 func (p *inputPaths) addSource(source *argo.Source, sources []*argo.Source) bool {
-	helm, borrows := source.Helm(), false
+	helm := source.Helm()
 	files := helm.ValueFiles().Strings()
 	for _, parameter := range helm.FileParameters().All() {
 		files = append(files, parameter.Path().Str())
@@ -58,14 +53,8 @@ func (p *inputPaths) addSource(source *argo.Source, sources []*argo.Source) bool
 		if known := inPackedChart || found && p.isVisible(from) && p.add(file); !known {
 			return false
 		}
-		borrows = borrows || from != source
 	}
-	if source.Chart() != nil {
-		return !source.IsOCI() && versions.IsExact(source.TargetRevision().Str())
-	}
-	usesCommit := func(parameter *argo.HelmParameter) bool { return strings.Contains(parameter.Value().Str(), "$") }
-	return borrows && p.isVisible(source) && !slices.ContainsFunc(helm.Parameters().Items(), usesCommit) &&
-		p.addChart(path.Clean(source.Path().Str()))
+	return source.Chart() != nil && !source.IsOCI() && versions.IsExact(source.TargetRevision().Str())
 }
 
 func (p *inputPaths) add(name string) bool {
@@ -77,57 +66,4 @@ func (p *inputPaths) add(name string) bool {
 	}
 	p.paths = append(p.paths, name)
 	return !strings.ContainsAny(name, `;*?[\`) && name == strings.TrimSpace(name)
-}
-
-func (p *inputPaths) addChart(dir string) bool {
-	if slices.Contains(p.paths, dir) {
-		return true
-	}
-	dependencies, known := p.localDependencies(dir)
-	return known && p.add(dir) && !slices.ContainsFunc(dependencies, func(other string) bool {
-		return !p.addChart(other)
-	})
-}
-
-// localDependencies lists the folders that a chart and the charts inside it name with file://.
-func (r *run) localDependencies(chart string) (dirs []string, known bool) {
-	if cached, found := r.chartDependencies.Load(chart); found {
-		return cached.([]string), true
-	}
-	for _, listing := range r.tree.Walk(chart) {
-		if listing.Err != nil {
-			return nil, false
-		}
-		for _, entry := range listing.Entries {
-			if entry.Type&fs.ModeSymlink != 0 {
-				return nil, false
-			}
-			if entry.Name != "Chart.yaml" && entry.Name != "requirements.yaml" {
-				continue
-			}
-			named, readable := r.fileDependencies(listing.Dir, entry.Name)
-			if dirs = append(dirs, named...); !readable {
-				return nil, false
-			}
-		}
-	}
-	r.chartDependencies.Store(chart, dirs)
-	return dirs, true
-}
-
-func (r *run) fileDependencies(dir, file string) (dirs []string, readable bool) {
-	var chart struct{ Dependencies []struct{ Repository string } }
-	text, err := r.tree.Read(path.Join(dir, file), jsondoc.MaxBytes)
-	if err != nil || yaml.Unmarshal(text, &chart) != nil {
-		return nil, false
-	}
-	for _, dependency := range chart.Dependencies {
-		if written, isLocal := strings.CutPrefix(dependency.Repository, "file://"); isLocal {
-			located, inside := repotree.Locate(dir, written)
-			if dirs = append(dirs, located); !inside || path.IsAbs(written) {
-				return nil, false
-			}
-		}
-	}
-	return dirs, true
 }

@@ -16,11 +16,7 @@ func TestGeneratePaths(t *testing.T) {
 		}
 		return map[string]string{"web-prod metadata/annotations/argocd.argoproj.io~manifest-generate-paths": paths}
 	}
-	const values, local = "/" + prodValues + ";/" + baseValues, `"source": {"path": "charts/web"}`
-	guarded := func(chartFile string) files {
-		return app(local, on, onProd).with("charts/web/Chart.yaml", chartFile).with(baseValues, "")
-	}
-	const needsLib = "dependencies: [{name: lib, repository: 'file://../lib'}]"
+	const values = "/" + prodValues + ";/" + baseValues
 	runScenarios(t, []scenario{
 		{name: "off", files: app(chart, onProd), want: gives("")},
 		{name: "a file that does not exist yet", files: app(chart, on, onProd).with(baseValues, ""), want: gives(values)},
@@ -30,11 +26,8 @@ func TestGeneratePaths(t *testing.T) {
 		{name: "values from a URL", files: app(withOwnFiles(`["https://example.com/v.yaml"]`), `"chartRevision": "1.0.0"`, on, onProd).with(baseValues, ""), want: gives("")},
 		{name: "a link", files: app(chart, on, onProd).with("v.yaml", "").with(baseValues, "-> ../../v.yaml"), want: gives("")},
 		{name: "a submodule", files: app(chart, on, onProd).with(".gitmodules", "[submodule \"a\"]\n\tpath = apps\n"), want: gives("")},
-		{name: "a local chart", files: guarded(""), want: gives(values + ";/charts/web")},
-		{name: "with its dependencies", want: gives(values + ";/charts/base;/charts/lib;/charts/web"),
-			files: guarded(needsLib).with("charts/lib/Chart.yaml", "dependencies: [{repository: 'file://../base'}]").with("charts/base/Chart.yaml", needsLib)},
-		{name: "a link in a dependency", files: guarded(needsLib).with("charts/lib/Chart.yaml", "").with("charts/lib/x", "-> ../web/Chart.yaml"), want: gives("")},
-		{name: "a single git source", files: guarded("").with(prodValues, ""), want: gives("")},
+		{name: "a single git source", want: gives(""),
+			files: app(`"source": {"path": "charts/web"}`, on, onProd).with("charts/web/Chart.yaml", "").with(baseValues, "")},
 		{name: "a chart in another git repo", files: app(`"source": {"repoURL": "https://a.example.com/c", "path": "c"}`, on, onProd).with(baseValues, ""), want: gives("")},
 	})
 }

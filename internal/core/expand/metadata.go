@@ -140,6 +140,11 @@ func (b *build) annotations(spec *argo.Spec) *jsondoc.Node {
 			b.layer.GeneratePaths().Derive(jsondoc.String, paths))
 	}
 	if b.placement.OnRemove == "confirm" {
+		if !b.argoCD.Version.ConfirmsDeletions() {
+			b.findings.Add(diag.BadValue, b.layer.OnRemove().At,
+				`Argo CD %s does not know "confirm", and would delete without asking`, b.argoCD.Version).
+				WithHint(`use "keep", or Argo CD 2.14 or later`)
+		}
 		options := slices.DeleteFunc(argo.SplitSyncOptions(annotations.Get(names.SyncOptionsAnnotation).Str()),
 			func(option string) bool {
 				return option == "" || strings.HasPrefix(option, "Prune=") || strings.HasPrefix(option, "Delete=")

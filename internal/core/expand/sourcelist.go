@@ -7,6 +7,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
 
 // writtenSources is "sources" as written, with the two revisions applied.
@@ -91,14 +92,26 @@ func (b *build) checkRefs(list *sourceList) {
 					WithHint(`add "ref": %q to the source that holds the file`, name)
 				continue
 			}
-			own, other := source.TargetRevision().Or(headRevision), sources[i].TargetRevision().Or(headRevision)
-			if source.IsGit() && own.Text != other.Text &&
-				b.sameRepo(source.RepoURL().Str(), sources[i].RepoURL().Str()) {
-				b.findings.Add(diag.SourcesRefused, other.At.Or(file.At),
-					"Argo CD refuses one repo at both %q and %q, once they are different commits", own.Text,
-					other.Text).
-					WithHint(`use "source" with "valuesRevision", which is printed in a form that works`)
+			if lender := sources[i]; lender != source && source.IsGit() &&
+				b.sameRepo(source.RepoURL().Str(), lender.RepoURL().Str()) {
+				b.checkOneRepoTwice(source, lender, file)
 			}
 		}
+	}
+}
+
+// checkOneRepoTwice warns unless a source and the one that lends it a file are sure to be at one commit.
+func (b *build) checkOneRepoTwice(source, lender *argo.Source, file *jsondoc.Node) {
+	const hint = `use "source" with "valuesRevision", which is printed in a form that works`
+	switch own, other := source.TargetRevision().Or(headRevision), lender.TargetRevision().Or(headRevision); {
+	case own.Text != other.Text:
+		b.findings.Add(diag.SourcesRefused, other.At.Or(file.At),
+			"Argo CD refuses one repo at both %q and %q, once they are different commits", own.Text, other.Text).
+			WithHint(hint)
+	case b.scope.Advice && !versions.LooksFixed(own.Text):
+		b.findings.Add(diag.SourcesRefused, file.At,
+			"after two quick pushes to %q, these two sources of one repo are at different commits, and the sync sticks",
+			own.Text).
+			WithHint(`name the file from the repo's root, as "/PATH", or ` + hint)
 	}
 }

@@ -52,16 +52,16 @@ func (b *build) withValues(chart *argo.Source) (*argo.Source, *sourceList) {
 		return b.withValuesInlined(chart, listing.files), nil
 	}
 	chart = b.withValueFiles(chart, listing)
-	isOwnGuard := oneRevision && repotree.Within(path.Clean(chart.Path().Str()), b.app.Dir)
 	switch {
-	case listing.guarded && !isOwnGuard:
-		if oneRepo {
-			values = values.WithRepoURL(chart.RepoURL()) // two spellings of one URL can deadlock the repo-server
-		}
+	case !oneRepo && listing.guard != nil:
 		return nil, jsondoc.NewList(chart, values.AsGuard(b.app.Dir))
 	case !oneRepo:
 		return nil, jsondoc.NewList(chart, values)
 	case oneRevision:
+		// As two sources, quick pushes would give them different commits, which Argo CD refuses and retries.
+		if listing.guard != nil && !repotree.Within(path.Clean(chart.Path().Str()), b.app.Dir) {
+			chart = chart.WithHelm(chart.Helm().Needing("/" + listing.guard.path))
+		}
 		return withValuesInOwnRepo(chart), nil
 	}
 	return b.throughPlugin(chart, values), nil

@@ -88,8 +88,10 @@ func (b *build) locateValues(name string, written *jsondoc.Node) (string, bool) 
 // valuesListing is how an Application names its values files.
 type valuesListing struct {
 	files []valuesFile
-	// ignoreMissing lets Argo CD skip those that do not exist. guarded stops it from skipping them all.
-	ignoreMissing, guarded bool
+	// ignoreMissing lets Argo CD skip those that do not exist.
+	ignoreMissing bool
+	// guard, if set, is the one that exists. Argo CD must be kept from skipping that too.
+	guard *valuesFile
 }
 
 // chooseListing serves the next commit too, since a child reads a commit before its root has updated it.
@@ -112,7 +114,7 @@ func (b *build) chooseListing(files []valuesFile, helm *argo.Helm) valuesListing
 	case flagWouldHideOwnFiles || len(existing) == len(files) || slices.ContainsFunc(files[1:], valuesFile.exists):
 		return valuesListing{files: existing}
 	case len(existing) == 1:
-		return valuesListing{files: files, ignoreMissing: true, guarded: true}
+		return valuesListing{files: files, ignoreMissing: true, guard: &existing[0]}
 	}
 	return valuesListing{files: files, ignoreMissing: true}
 }

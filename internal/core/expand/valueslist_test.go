@@ -21,7 +21,9 @@ func TestTheListServesTheNextCommit(t *testing.T) {
 		{name: "all exist", files: app(chart, onProd).with(baseValues, "").with(prodValues, ""),
 			want: map[string]string{helm: `{` + both + `}`, values: `{` + ref + `}`}},
 		{name: "only the first", files: app(chart, onProd).with(baseValues, ""), want: guarded},
-		{name: "a chart elsewhere in the repo", files: app(`"source": {"path": "c"}`, onProd).with("c/Chart.yaml", "").with(baseValues, ""), want: guarded},
+		{name: "a chart elsewhere in the repo", files: app(`"source": {"path": "c"}`, onProd).with("c/Chart.yaml", "").with(baseValues, ""),
+			want: map[string]string{single + "/helm": `{"ignoreMissingValueFiles": true, "fileParameters": [{"path": "/` + baseValues + `"}],
+				"valueFiles": ["/` + baseValues + `", "/` + prodValues + `"]}`}},
 		{name: "a chart inside the folder is its own guard",
 			files: app(`"source": {"path": "{{dir}}/c"}`, onProd).with("apps/web/c/Chart.yaml", "").with(baseValues, ""),
 			want:  map[string]string{single + "/helm": `{"ignoreMissingValueFiles": true, "valueFiles": ["/` + baseValues + `", "/` + prodValues + `"]}`}},
@@ -60,11 +62,17 @@ func TestMistakesInValuesFiles(t *testing.T) {
 	local := func(helm string) files {
 		return app(`"source": {"path": "c", "helm": `+helm+`}`, onProd).with("c/Chart.yaml", "").with("c/values.yaml", "")
 	}
+	twice := func(revision string) files {
+		repo := `"repoURL": "https://git.example.com/c", "targetRevision": "` + revision + `"`
+		return app(`"sources": [{`+repo+`, "path": "c", "helm": {"valueFiles": ["$v/x.yaml"]}}, {`+repo+`, "ref": "v"}]`, onProd)
+	}
 	scenarios := []scenario{
 		{name: "in valueFiles", files: local(`{"valueFiles": ["hq.yaml"]}`).with("c/ha.yaml", ""), findings: "missing-values", says: "did you mean c/ha.yaml?"},
 		{name: "in valueFiles, through the ref", files: app(withOwnFiles(`["$values/x.yaml"]`), onProd), findings: "missing-values", says: appFile + ":1:"},
 		{name: "under sources", findings: "missing-values", files: app(`"sources": [{"repoURL": "c", "chart": "w", "targetRevision": "1", "helm": {"valueFiles": ["$v/x.yaml"]}},
 			{"ref": "v", "repoURL": "`+configRepo+`", "targetRevision": "main"}]`, onProd)},
+		{name: "two sources of one repo on one branch", findings: "sources-refused", says: "two quick pushes", files: twice("develop")},
+		{name: "but not at one tag", files: twice("v1.2.3")},
 		{name: "but not where they cannot be seen", files: app(withOwnFiles(`["x.yaml", "https://example.com/y.yaml"]`), onProd)},
 		{name: "nor if they may be missing", files: local(`{"valueFiles": ["ha.yaml"], "ignoreMissingValueFiles": true}`)},
 		{name: "in files", files: app(chart, `"values": {"files": ["values.yaml", "extar.yaml"]}`, onProd).with(baseValues, "").with("apps/web/extra.yaml", ""),

@@ -2,6 +2,7 @@ package expand
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"slices"
@@ -47,4 +48,14 @@ func WriteYAML(w io.Writer, objects []Object) error {
 func (o Object) Parsed() *argo.Application {
 	parsed, _ := argo.Parse(o.JSON) // this program encoded it
 	return parsed
+}
+
+// ForRoot is the object's JSON for a root to apply. An Application without finalizers says so with a null, on which
+// the root takes off, once, those that it never applied. Otherwise one that it adopts would delete what it should keep.
+func (o Object) ForRoot() []byte {
+	if o.Placement == nil || o.Placement.OnRemove != "keep" {
+		return o.JSON
+	}
+	const start = `"metadata":{` // only apiVersion and kind come before it
+	return bytes.Replace(o.JSON, []byte(start), []byte(start+`"finalizers":null,`), 1)
 }

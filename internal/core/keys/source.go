@@ -1,6 +1,6 @@
 package keys
 
-// Source is Argo CD's ApplicationSource, up to Argo CD 3.5.
+// Source is Argo CD's ApplicationSource, up to Argo CD 3.6.
 var Source = object(
 	key("repoURL", urlText, "Git repo, chart repository or OCI registry. Default under `source`: the config repo."),
 	key("chart", identifier, "Name of a chart in a chart repository or registry."),
@@ -91,6 +91,8 @@ var directory = object(
 	key("recurse", boolean, "Read subfolders too."),
 	key("include", text, "Glob of the files to read."),
 	key("exclude", text, "Glob of the files to skip. App and fleet files are added to it."),
+	key("disableExtensionFilter", boolean,
+		"Read files of any extension, so that only `include` and `exclude` choose. Argo CD 3.6 and later."),
 	key("jsonnet", object(
 		key("extVars", jsonnetVars, "External variables."),
 		key("tlas", jsonnetVars, "Top-level arguments."),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -52,22 +53,62 @@ func NewLister(ctx context.Context, git Git, patience time.Duration) Lister {
 func (l Lister) List(ctx context.Context, git Git, remote, authorization string) (Refs, error) {
 	asking, cancel := context.WithTimeout(ctx, git.timeout())
 	defer cancel()
-	if refs, whole := l.ask(asking, remote, authorization); whole {
-		return refs, nil
+	if refs, err := l.ask(asking, remote, authorization); refs != nil || err != nil {
+		return refs, err
 	}
 	return git.LsRemote(ctx, remote)
 }
 
-func (l Lister) ask(ctx context.Context, remote, authorization string) (_ Refs, whole bool) {
+// BusyError is a server's answer that it is not to be asked again for a while.
+type BusyError struct {
+	Status int
+	Wait   time.Duration
+}
+
+func (e *BusyError) Error() string {
+	return fmt.Sprintf("the git host answered %d, and asks to be left alone for a while", e.Status)
+}
+
+// busy reads Retry-After, which is a number of seconds or a date.
+func busy(response *http.Response) error {
+	header := response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(header, 10, 31); err == nil {
+		return &BusyError{response.StatusCode, time.Duration(seconds) * time.Second}
+	}
+	if date, err := http.ParseTime(header); err == nil {
+		return &BusyError{response.StatusCode, time.Until(date)}
+	}
+	return nil
+}
+
+// ask returns neither refs nor an error for what is left to git.
+func (l Lister) ask(ctx context.Context, remote, authorization string) (Refs, error) {
 	const maxListingBytes = 64 << 20
+	response := l.get(ctx, remote, authorization)
+	if response == nil {
+		return nil, nil
+	}
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusBadRequest {
+		return nil, busy(response)
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxListingBytes))
+	if refs, whole := parseAdvertisement(string(body)); whole && err == nil && response.StatusCode == http.StatusOK {
+		return refs, nil
+	}
+	return nil, nil
+}
+
+// get returns nil if there is no answer.
+func (l Lister) get(ctx context.Context, remote, authorization string) *http.Response {
 	u, err := url.Parse(remote)
 	if l.client == nil || err != nil || u.Scheme != "https" && u.Scheme != "http" {
-		return nil, false
+		return nil
 	}
 	repo := u.Scheme + "://" + u.Host + strings.TrimSuffix(u.EscapedPath(), "/")
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, repo+"/info/refs?service=git-upload-pack", nil)
 	if err != nil {
-		return nil, false
+		return nil
 	}
 	request.Header = http.Header{"User-Agent": {"git/2 (argocd-fanout)"}, "Pragma": {"no-cache"}}
 	if authorization != "" {
@@ -75,14 +116,9 @@ func (l Lister) ask(ctx context.Context, remote, authorization string) (_ Refs, 
 	}
 	response, err := l.client.Do(request)
 	if err != nil {
-		return nil, false
+		return nil
 	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxListingBytes))
-	if err != nil || response.StatusCode != http.StatusOK {
-		return nil, false
-	}
-	return parseAdvertisement(string(body))
+	return response
 }
 
 // parseAdvertisement reads lines that each start with their length in four hex digits; "0000" ends the list.

@@ -62,7 +62,7 @@ func Selector(options *argo.Directory) func(name string) bool {
 	included, excluded := matcher(cmp.Or(options.Include().Str(), "*")), matcher(options.Exclude().Str())
 	return func(name string) bool {
 		isManifest := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(name))
-		return isManifest && included(name) && !excluded(name)
+		return (isManifest || options.DisableExtensionFilter().IsTrue()) && included(name) && !excluded(name)
 	}
 }
 
