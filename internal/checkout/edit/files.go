@@ -18,9 +18,11 @@ type File struct {
 	Path    string `json:"path"`
 	Created bool   `json:"created"`
 	Removed bool   `json:"removed,omitempty"`
-	Old     []byte `json:"-"`
-	New     []byte `json:"-"`
-	isFleet bool
+	// Rendered marks a file of the fleet's rendered folder.
+	Rendered bool   `json:"rendered,omitempty"`
+	Old      []byte `json:"-"`
+	New      []byte `json:"-"`
+	isFleet  bool
 }
 
 // drafts are the files that an edit has touched.

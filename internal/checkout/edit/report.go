@@ -38,12 +38,13 @@ func (r *Refusal) Report(dryRun bool) Report {
 
 // Text is the outcome for a terminal, without its findings.
 func (o *Outcome) Text(dryRun, colour bool) string {
-	edited, created, removed := "Edited", "Created", "Removed"
+	edited, created, removed, renewed := "Edited", "Created", "Removed", "Renewed"
 	if dryRun {
-		edited, created, removed = "Would edit", "Would create", "Would remove"
+		edited, created, removed, renewed = "Would edit", "Would create", "Would remove", "Would renew"
 	}
 	var b strings.Builder
-	for _, file := range o.Files {
+	own := Only(o.Files, func(f File) bool { return !f.Rendered })
+	for _, file := range own {
 		verb := edited
 		if file.Created {
 			verb = created
@@ -52,9 +53,13 @@ func (o *Outcome) Text(dryRun, colour bool) string {
 		}
 		fmt.Fprintln(&b, verb, words.Printable(file.Path))
 	}
+	if count := len(o.Files) - len(own); count > 0 {
+		fmt.Fprintln(&b, renewed, diag.Plural(count, "rendered file"))
+	}
 	switch {
 	case len(o.Files) == 0:
 		b.WriteString("Nothing to change\n")
+	case len(own) == 0:
 	case len(o.Effect.Changes()) == 0 && len(o.Effect.Notices) == 0:
 		b.WriteString("No Application changes\n")
 	default:

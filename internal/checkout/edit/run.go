@@ -29,17 +29,21 @@ func RunIf(
 		}
 		defer w.Close()
 	}
-	outcome, err := planOn(ctx, c, e)
+	rendered := &renewing{Edit: e}
+	outcome, err := planOn(ctx, c, rendered)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(outcome.checkPins(ctx, c), outcome.checkListedRepos(ctx, c)); err != nil {
+	if err := cmp.Or(outcome.checkPins(ctx, c, rendered.fleet == nil), outcome.checkListedRepos(ctx, c)); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(gate(outcome), context.Cause(ctx)); err != nil || dryRun {
+	if err := gate(outcome); err != nil {
 		return outcome, err
 	}
-	return outcome, w.Write(outcome.Files)
+	if err := cmp.Or(rendered.addFiles(ctx, c, outcome), context.Cause(ctx)); err != nil || dryRun {
+		return outcome, err
+	}
+	return outcome, rendered.write(w, outcome.Files)
 }
 
 func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error) {
@@ -57,9 +61,11 @@ func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error)
 }
 
 // checkPins refuses only under strict: the tag that an edit names may be made next.
-func (o *Outcome) checkPins(ctx context.Context, c *checkout.Checkout) error {
-	findings := c.PinnedFindings(ctx, o.Objects)
-	findings = append(findings, c.RevisionFindings(ctx, o.Objects)...)
+func (o *Outcome) checkPins(ctx context.Context, c *checkout.Checkout, bySidecar bool) error {
+	findings := c.RevisionFindings(ctx, o.Objects)
+	if bySidecar {
+		findings = append(findings, c.PinnedFindings(ctx, o.Objects)...)
+	}
 	if c.Options.Strict && findings.Fails(true) {
 		return &Refusal{Message: "the files would not be valid with this edit", Findings: findings.Sorted()}
 	}

@@ -35,7 +35,7 @@ type parent struct {
 type family struct {
 	*view
 	roots map[string]*parent
-	// ours are the roots that run this plugin on this repo.
+	// ours are the roots that run this plugin on this repo, or read its rendered files.
 	ours       func() []*parent
 	sets       func() []*live.Set
 	setsByRepo once.Map[string, []*parent]
@@ -152,7 +152,9 @@ func (f *family) root(name string) *parent {
 func (f *family) findOurRoots() (roots []*parent) {
 	for _, name := range slices.Sorted(maps.Keys(f.apps)) {
 		if app := f.apps[name]; app.Metadata.Labels[names.AppLabel] == "" && f.readsThisRepo(app) {
-			if argo.MainSource(app.Spec().AllSources()).Plugin().Name().Str() == names.Plugin {
+			source := argo.MainSource(app.Spec().AllSources())
+			readsFiles := source.Directory().Recurse().IsTrue() && f.result.Fleet.IsRendered(source.Path().Str())
+			if readsFiles || source.Plugin().Name().Str() == names.Plugin {
 				roots = append(roots, f.root(name))
 			}
 		}

@@ -39,7 +39,23 @@ func Render(ctx context.Context, c *checkout.Checkout, request Request, check bo
 		plan.Notes = append(plan.Notes,
 			fmt.Sprintf(`with "rendered": %q in the fleet file, every edit and rollout renews these files`, in))
 	}
-	return plan, plan.Write()
+	if err := plan.Write(); err != nil {
+		return nil, err
+	}
+	plan.reportIgnored(ctx, c)
+	return plan, nil
+}
+
+// reportIgnored is for the fleet's own folder. Any other may be ignored on purpose.
+func (p *Plan) reportIgnored(ctx context.Context, c *checkout.Checkout) {
+	if c.Git == nil || p.Rendered == "" || p.Rendered != p.folder.InRepo {
+		return
+	}
+	if ignored, _ := c.Git.Ignored(ctx, p.Rendered+"/**/*.yaml"); len(ignored) > 0 { // without git, nothing is committed
+		p.Faults.Add(diag.Unreadable, diag.AtPath(ignored[0]), "git ignores %s here, so Argo CD would go without",
+			diag.Plural(len(ignored), "rendered file")).
+			WithHint("`git check-ignore -v` names the rule; take it out")
+	}
 }
 
 // Verb says what becomes of the file, or under check what is wrong with it.

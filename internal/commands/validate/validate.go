@@ -34,7 +34,10 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Resul
 	if r.Workloads {
 		findings, err = r.renderFindings(ctx, repo, result.Objects)
 	} else {
-		findings = append(repo.PinnedFindings(ctx, result.Objects), images.LocalOverrides(ctx, repo, result.Objects)...)
+		if result.Fleet.Rendered == "" { // else no sidecar reads them
+			findings = repo.PinnedFindings(ctx, result.Objects)
+		}
+		findings = append(findings, images.LocalOverrides(ctx, repo, result.Objects)...)
 	}
 	result.AddFindings(append(findings, repo.TakeRepoFaults()...)) // last, so that the other repos are checked
 	return result, errors.Join(err, ctx.Err())
