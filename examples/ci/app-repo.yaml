@@ -11,7 +11,6 @@ jobs:
   review:
     runs-on: ubuntu-latest
     env:
-      FANOUT_VERSION: v1.0.0 # the one that your generator runs
       ARGOCD_FANOUT_FLEET_REPO: https://github.com/example/platform.git
       GH_TOKEN: ${{ secrets.FLEET_READ_TOKEN }} # may read the platform's repo
     steps:
@@ -20,15 +19,10 @@ jobs:
           fetch-depth: 0 # the merge base, and the tags and branches that apps pin
           persist-credentials: false
 
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-          cache: false
+      - uses: argocd-fanout/argocd-fanout@TAG-OR-COMMIT # the one that your generator runs
 
-      - name: Install
-        run: |
-          go install "github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@$FANOUT_VERSION"
-          gh auth setup-git
+      - name: Log in
+        run: gh auth setup-git
 
       - name: Validate
         run: argocd-fanout validate --format github

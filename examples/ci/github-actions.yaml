@@ -9,9 +9,6 @@ permissions:
   contents: read
   pull-requests: write
 
-env:
-  FANOUT_VERSION: v1.0.0 # the one that your sidecar runs
-
 concurrency:
   group: argocd-fanout-${{ github.ref }}
   cancel-in-progress: true
@@ -25,22 +22,13 @@ jobs:
           fetch-depth: 0 # the merge base, and the tags and branches that apps pin
           persist-credentials: false
 
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-          cache: false
+      - uses: argocd-fanout/argocd-fanout@TAG-OR-COMMIT # the one that your sidecar runs
 
       - uses: actions/cache@v4
         with:
-          key: argocd-fanout-${{ github.run_id }}
-          restore-keys: argocd-fanout-
-          path: |
-            ~/.cache/argocd-fanout
-            ~/.cache/go-build
-            ~/go/pkg/mod
-
-      - name: Install
-        run: go install "github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@$FANOUT_VERSION"
+          key: charts-${{ github.run_id }}
+          restore-keys: charts-
+          path: ~/.cache/argocd-fanout
 
       - name: Validate
         run: argocd-fanout validate --revision "$GITHUB_BASE_REF" --format github

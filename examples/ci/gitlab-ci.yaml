@@ -1,16 +1,11 @@
-# Include from .gitlab-ci.yml in the config repo. For the comment, put a project access token with
-# the scope "api" in the masked variable FANOUT_COMMENT_TOKEN.
+# Include from .gitlab-ci.yml in the config repo, with a copy of templates/argocd-fanout.yml.
+# For the comment, put a project access token with the scope "api" in the masked variable FANOUT_COMMENT_TOKEN.
 argocd-fanout:
-  image: golang:1.26
+  extends: .argocd-fanout
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-  variables:
-    FANOUT_VERSION: v1.0.0 # the one that your sidecar runs
-    GIT_DEPTH: "0" # the merge base, and the tags and branches that apps pin
-  before_script:
-    - apt-get update -qq && apt-get install -y -qq jq
-    - go install "github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@$FANOUT_VERSION"
   script:
+    - hash jq || { apt-get update -qq && apt-get install -y -qq jq; }
     # The findings, as Code Quality annotations and in the log.
     - |
       mkdir -p fanout-report

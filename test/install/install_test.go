@@ -78,6 +78,7 @@ func TestAnUnpackedArchive(t *testing.T) {
 	}
 	fixture.Output(t, exec.Command("tar", "-xzf", archive, "-C", unpacked))
 	assertDoesTheMainJob(t, filepath.Join(unpacked, "argocd-fanout"), "v9.8.7")
+	t.Run("in CI", func(t *testing.T) { checkInstallersOfCI(t, dist, "v9.8.7") })
 }
 
 func TestThePreCommitHookStopsABrokenFile(t *testing.T) {

@@ -13,9 +13,6 @@ permissions:
 
 concurrency: promote
 
-env:
-  FANOUT_VERSION: v1.0.0 # the one that your sidecar runs
-
 jobs:
   promote:
     runs-on: ubuntu-latest
@@ -28,13 +25,7 @@ jobs:
         with:
           fetch-depth: 0
 
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-          cache: false
-
-      - name: Install
-        run: go install "github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@$FANOUT_VERSION"
+      - uses: argocd-fanout/argocd-fanout@TAG-OR-COMMIT # the one that your sidecar runs
 
       - name: Propose the next step
         env:

@@ -14,9 +14,6 @@ on:
 permissions:
   contents: write
 
-env:
-  FANOUT_VERSION: v1.0.0 # the one that your sidecar runs
-
 jobs:
   rollout:
     runs-on: ubuntu-latest
@@ -25,13 +22,7 @@ jobs:
         with:
           fetch-depth: 0 # a rollback reads the release before from the history
 
-      - uses: actions/setup-go@v5
-        with:
-          go-version: stable
-          cache: false
-
-      - name: Install
-        run: go install "github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@$FANOUT_VERSION"
+      - uses: argocd-fanout/argocd-fanout@TAG-OR-COMMIT # the one that your sidecar runs
 
       - name: Roll out
         env:

@@ -2,17 +2,14 @@
 # Set ARGOCD_SERVER, and the masked variables ARGOCD_AUTH_TOKEN and FANOUT_PUSH_TOKEN (scope "write_repository").
 # Each app whose gate is open gets a merge request for its next step. Merging it is the approval.
 promote:
-  image: golang:1.26
+  extends: .argocd-fanout
   rules:
     - if: $CI_PIPELINE_SOURCE == "schedule"
   parallel:
     matrix:
       - APP: [cart]
-  variables:
-    FANOUT_VERSION: v1.0.0 # the one that your sidecar runs
-    GIT_DEPTH: "0"
   before_script:
-    - go install "github.com/argocd-fanout/argocd-fanout/cmd/argocd-fanout@$FANOUT_VERSION"
+    - !reference [.argocd-fanout, before_script]
     - git remote set-url origin "$CI_PROJECT_URL.git"
     - git config credential.helper '!f() { echo username=oauth2; echo "password=$FANOUT_PUSH_TOKEN"; }; f'
   script:
