@@ -18,6 +18,7 @@ var exampleRuns = map[string][]string{
 	"examples/release-candidate": {"events-prod", "events-staging"},
 	"examples/canary":            {"checkout-prod-ap", "checkout-prod-eu", "checkout-prod-us", "checkout-staging"},
 	"examples/manifests":         {"api-prod", "api-staging", "settings-prod", "settings-staging"},
+	"examples/plain":             {"greeter-dev", "greeter-prod"},
 	"examples/previews":          {"preview-0-storefront"},
 	"examples/releases":          {"api-dev", "api-prod-eu", "api-prod-us"},
 	"examples/platform": {
