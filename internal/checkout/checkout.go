@@ -17,13 +17,14 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/diskfs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
 // Request says which checkout to open, and how its root reads it.
 type Request struct {
 	// Dir is the folder to scan. If it is "", that is what the root names, else the working directory.
 	Dir string
-	// Search looks around that folder for the app or the fleet file that is meant, unless there is a root.
+	// Search lets a folder inside an app stand for that app, unless there is a root.
 	Search bool
 	// RootFile holds the root Application. The fields after it win over that.
 	RootFile                    string
@@ -51,7 +52,9 @@ type Checkout struct {
 	// Findings are about the request, and join those of each run.
 	Findings diag.List
 
-	request    Request
+	request Request
+	// listed is Files with the folders that search has listed, for the first expansion.
+	listed     *repofs.FS
 	ctx        context.Context // of the command, which git processes must not outlive
 	revisions  openRevisions
 	fetched    *fetch.Store
@@ -65,6 +68,7 @@ func Open(ctx context.Context, request Request) (*Checkout, error) {
 		return nil, err
 	}
 	c.ctx, c.request = ctx, request
+	c.hideIgnored(ctx)
 	if err := c.setOptions(ctx); err != nil {
 		c.Close()
 		return nil, err
@@ -90,11 +94,12 @@ func (c *Checkout) setOptions(ctx context.Context) (err error) {
 		}
 	}
 	c.nameFleetRepo()
-	if request.Search && !c.FromRoot {
+	if !c.FromRoot {
 		c.search()
 	}
 	err = c.joinFleet(ctx)
 	o.Revision = cmp.Or(o.Revision, expand.DefaultRevision)
+	c.readTypedFilters()
 	return err
 }
 

@@ -12,7 +12,11 @@ import (
 
 // Expand expands the working tree. Faults in the files are findings of the result, and no error.
 func (c *Checkout) Expand(ctx context.Context, scope expand.Scope) (*expand.Result, error) {
-	return c.ExpandFiles(ctx, c.Files, c.Options, scope)
+	var files fs.FS = c.Files
+	if c.listed != nil {
+		files, c.listed = c.listed, nil
+	}
+	return c.ExpandFiles(ctx, files, c.Options, scope)
 }
 
 // ExpandFiles expands another state of the repo, or with other options. The result has c.Findings too.

@@ -4,15 +4,17 @@ import (
 	"path"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
-// search spares a person two rules that keep a root exact: that the scan only goes down,
-// and that the fleet file lies on the way to it.
+// search finds the app that the folder lies in, and the single fleet file below it. A root does neither.
 func (c *Checkout) search() {
-	o, tree := &c.Options, repotree.New(c.Files, ".")
+	c.listed = repofs.New(c.Files)
+	o, tree := &c.Options, repotree.New(c.listed, ".")
 	app, fleet := nearest(tree, o.Dir, names.AppFile), nearest(tree, o.Dir, names.FleetFile)
-	mayLieInApp, lacksFleet := app != "" && app != o.Dir, fleet == "" && o.Fleet+o.FleetRepo == ""
+	mayLieInApp := c.request.Search && app != "" && app != o.Dir
+	lacksFleet := fleet == "" && o.Fleet+o.FleetRepo == ""
 	if !mayLieInApp && !lacksFleet {
 		return
 	}

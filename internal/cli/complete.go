@@ -68,11 +68,11 @@ func (f *repoFlags) addCompletions(cmd *cobra.Command) {
 	}
 }
 
-// completeAppClusterFolder is for the arguments APP CLUSTER [DIR].
+// completeAppClusterFolder is for the arguments APP WHERE [DIR].
 func (f *repoFlags) completeAppClusterFolder(
 	cmd *cobra.Command, args []string, typed string,
 ) ([]string, cobra.ShellCompDirective) {
-	if listers := []lister{selection.AppNames, selection.ClusterNames}; len(args) < len(listers) {
+	if listers := []lister{selection.AppNames, selection.WhereNames}; len(args) < len(listers) {
 		return f.complete(listers[len(args)])(cmd, nil, typed)
 	}
 	return completeFolders(cmd, args, typed)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,10 +15,10 @@ import (
 
 func newExplainCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "explain APP CLUSTER [DIR]",
+		Use:   "explain APP WHERE [DIR]",
 		Short: "Show which file and line gave each field",
 		Long: `Show each field of an app's Application on a cluster, with the file and line that set it and what that overrode.
-For a cluster that gets nothing, say why.
+For a cluster that gets nothing, say why. A stage or a glob gives one explanation after another.
 
 --values shows each Helm value instead: from the defaults of the chart and its subcharts, through the values files
 and valuesObject, to the parameters. A file of another repo or revision reads NAME@REVISION:PATH.`,
@@ -33,15 +34,18 @@ and valuesObject, to the parameters. A file of another repo or revision reads NA
 	request.Fetching = addCacheFlags(cmd)
 	cmd.ValidArgsFunction = flags.completeAppClusterFolder
 	cmd.RunE = flags.run(2, func(ctx context.Context, repo *checkout.Checkout, args []string) error {
-		request.App, request.Cluster = args[0], args[1]
-		explanation, findings, err := report.Explain(ctx, repo, request)
+		request.App, request.Where = args[0], args[1]
+		explanations, findings, err := report.Explain(ctx, repo, request)
 		if err := cmp.Or(c.report(findings, repo.Options.Strict), err); err != nil {
 			return err
 		}
-		if format.value == "json" {
-			return diag.WriteIndented(c.stdout, explanation)
+		for i, explanation := range explanations {
+			if format.value == "json" {
+				_ = diag.WriteIndented(c.stdout, explanation) // Main reports a failed write
+			} else {
+				fmt.Fprint(c.stdout, strings.Repeat("\n", min(i, 1)), explanation.Text())
+			}
 		}
-		fmt.Fprint(c.stdout, explanation.Text())
 		return nil
 	})
 	return cmd

@@ -14,16 +14,17 @@ import (
 
 func newListCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "list [DIR]",
+		Use:   "list [APP|DIR] [WHERE...]",
 		Short: "Show which release of each app runs on each cluster",
 		Long: `Show apps as rows and clusters as columns, in the order of the fleet's stages and for every zone.
 When the table is too wide, clusters that are alike share a column, and the rest wrap.
 
 A version is behind a higher one on another cluster. An image tag that is no version is behind the first stage's.`,
 		Example: `  argocd-fanout list
+  argocd-fanout list api production
   argocd-fanout list --behind
   argocd-fanout list --selector env=prod -o markdown`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: completeFolders,
 	}
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json", "markdown")
@@ -34,7 +35,7 @@ A version is behind a higher one on another cluster. An image tag that is no ver
 	cmd.MarkFlagsMutuallyExclusive("behind", "outdated")
 	flags := addRepoFlags(cmd).searching().overAllRepos(cmd, c)
 	request.Fetching = addCacheFlags(cmd)
-	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
+	cmd.RunE = flags.runOnSelection(func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
 		grid, findings, err := report.List(ctx, repo, request)
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,7 +37,7 @@ func (c *console) endUnhealthy(err error) error {
 
 func newStatusCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "status [DIR]",
+		Use:   "status [APP|DIR] [WHERE...]",
 		Short: "Show whether each cluster runs what the files ask for",
 		Long: `Show the table of list with each Application's live state, and a reason for each that is not healthy.
 
@@ -52,10 +53,10 @@ func newStatusCommand(c *console) *cobra.Command {
 
 It changes nothing in Argo CD. Without --check, the exit status is 1 only if no Argo CD could be read,
 or if a file has errors. The apps whose files have none are shown all the same.`,
-		Example: `  argocd-fanout status --argocd argocd.example.com
+		Example: `  argocd-fanout status api production --argocd argocd.example.com
   argocd-fanout status --context hub --context restricted=restricted-hub --watch
   argocd-fanout status --live applications.json -o html > status.html`,
-		Args:              cobra.MaximumNArgs(1),
+		Args:              cobra.ArbitraryArgs,
 		ValidArgsFunction: completeFolders,
 	}
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json", "markdown", "html")
@@ -64,18 +65,23 @@ or if a file has errors. The apps whose files have none are shown all the same.`
 	cmd.MarkFlagsMutuallyExclusive("watch", "check")
 	monitor := addMonitorFlags(cmd)
 	flags := addRepoFlags(cmd).searching().overAllRepos(cmd, c)
-	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
+	cmd.RunE = flags.runOnSelection(func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
 		if *watch && format.value != "text" {
 			return diag.Usagef("--watch prints only text")
 		}
-		result, err := c.expand(ctx, repo, observe.Scope)
-		if errors.Is(err, statusFailed) && !*watch {
-			if report := monitor(repo).LookPastErrors(ctx); report != nil {
-				err = cmp.Or(c.printStatus(report, format.value), err)
-			}
-		}
+		result, err := repo.ExpandSound(ctx, observe.Scope)
 		if err != nil {
 			return err
+		}
+		if err := c.report(slices.Concat(result.Findings, result.SetAside).Sorted(), repo.Options.Strict); err != nil {
+			if len(result.Placements) == 0 || *watch {
+				return err
+			}
+			report, lookErr := monitor(repo).LookPastErrors(ctx, result)
+			if lookErr != nil {
+				return lookErr
+			}
+			return cmp.Or(c.printStatus(report, format.value), err)
 		}
 		if *watch {
 			return monitor(repo).Watch(ctx, result, c.showWatched)

@@ -37,8 +37,12 @@ Where it may, this asks Argo CD to look at git at once. The exit status is 4 unl
 		}
 		progress := map[string]*stream{"text": c.stdout, "json": c.stderr}[format.value]
 		return flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
-			result, err := c.expand(ctx, repo, expand.Scope{AllZones: true, Details: true})
+			named := selection.MayName(repo.Options.Dir, args[0])
+			result, err := repo.ExpandFor(ctx, named, repo.Options, expand.Scope{AllZones: true, Details: true})
 			if err != nil {
+				return err
+			}
+			if err := c.report(result.Findings, repo.Options.Strict); err != nil {
 				return err
 			}
 			picked, err := observe.PickOf(result, repo.Options.Dir, args[0], args[1:])

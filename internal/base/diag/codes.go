@@ -55,14 +55,15 @@ var (
 	WrongType   = define("wrong-type", Error, "A value is of the wrong JSON type.")
 	Quoting     = define("quoting", Warning,
 		"A boolean or a number is in quotes, or a revision is not. It is read as meant.")
-	MissingKey   = define("missing-key", Error, "A required key is missing.")
-	BadValue     = define("bad-value", Error, "A value is not one that its key takes.")
-	Conflict     = define("conflict", Error, "Two keys exclude each other.")
-	Ignored      = define("ignored", Warning, "A value has no effect.")
-	Credentials  = define("credentials", Error, "A URL holds a password or a token.")
-	Placeholder  = define("placeholder", Error, "A placeholder is unknown, or names a label or a var that is not set.")
-	Limit        = define("limit", Error, "A file, an Application or the whole run is over a limit.")
-	MoreFindings = define("more-findings", Note, "One file has more findings than are shown.")
+	MissingKey      = define("missing-key", Error, "A required key is missing.")
+	BadValue        = define("bad-value", Error, "A value is not one that its key takes.")
+	Conflict        = define("conflict", Error, "Two keys exclude each other.")
+	Ignored         = define("ignored", Warning, "A value has no effect.")
+	BrokenElsewhere = define("broken-elsewhere", Warning, "An app that the command is not about has errors.")
+	Credentials     = define("credentials", Error, "A URL holds a password or a token.")
+	Placeholder     = define("placeholder", Error, "A placeholder is unknown, or names a label or a var that is not set.")
+	Limit           = define("limit", Error, "A file, an Application or the whole run is over a limit.")
+	MoreFindings    = define("more-findings", Note, "One file has more findings than are shown.")
 )
 
 // Making Applications.

@@ -8,21 +8,14 @@ import (
 )
 
 // LookPastErrors looks at the apps whose files are sound, so that one broken file does not hide an incident.
-// It gives nil where there is nothing to show but those errors.
-func (m *Monitor) LookPastErrors(ctx context.Context) *Report {
-	scope := Scope
-	scope.SetAside = expand.AnyApp
-	sound, err := m.Repo.Expand(ctx, scope)
-	if err != nil || len(sound.Placements) == 0 {
-		return nil
-	}
+func (m *Monitor) LookPastErrors(ctx context.Context, sound *expand.Result) (*Report, error) {
 	// With a pick, the Applications of the broken files are not taken for orphans.
 	report, err := m.Look(ctx, sound, func(*expand.Placement) bool { return true })
 	if err != nil {
-		return nil
+		return nil, err
 	}
 	const mostNamed = 5
-	report.Notes = append(report.Notes, "only this repo's apps without errors are shown; a root that reads "+
+	report.Notes = append(report.Notes, "only the apps without errors are shown; a root that reads "+
 		text.Printable(text.Some(sound.FaultyFiles(), mostNamed))+" applies no change until that is mended")
-	return report
+	return report, nil
 }

@@ -33,20 +33,18 @@ type Explained struct {
 }
 
 // explain takes a result with details.
-func explain(result *expand.Result, app, cluster string) *Explanation {
-	e := &Explanation{App: app, Cluster: cluster, Applications: []Explained{}}
+func explain(result *expand.Result, app *config.App, cluster string) *Explanation {
+	e := &Explanation{App: app.Name, Cluster: cluster, Applications: []Explained{}}
 	for _, object := range result.Objects {
-		if p := object.Placement; p != nil && p.App == app && p.Cluster == cluster && !p.IsEnvironment {
+		if p := object.Placement; p != nil && p.File == app.File && p.Cluster == cluster && !p.IsEnvironment {
 			e.Applications = append(e.Applications, Explained{
 				Name: object.Name, Frozen: p.Frozen, object: object,
 				Fields: fieldsOfApplication(object), Settings: settingsOf(p.Detail),
 			})
 		}
 	}
-	for _, file := range result.Apps {
-		if file.Name == app && len(e.Applications) == 0 {
-			e.Reasons = append(e.Reasons, whyNothing(result.Fleet, file, cluster)...)
-		}
+	if len(e.Applications) == 0 {
+		e.Reasons = whyNothing(result.Fleet, app, cluster)
 	}
 	return e
 }

@@ -2,28 +2,28 @@ package report
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
-// ExplainRequest names an app and a cluster.
+// ExplainRequest names apps and clusters, as the arguments APP and WHERE do.
 type ExplainRequest struct {
-	App, Cluster string
+	App, Where string
 	// Values also fetches the charts, and traces each Helm value.
 	Values   bool
 	Fetching *checkout.Fetching
 }
 
-// Explain explains an app of a checkout on a cluster. There is no explanation if the findings fail the run.
-func Explain(ctx context.Context, repo *checkout.Checkout, r ExplainRequest) (*Explanation, diag.List, error) {
-	e, findings, err := explainUnderRoot(ctx, repo, r.App, r.Cluster)
-	if e == nil || !r.Values {
-		return e, findings, err
+// Explain explains each app on each cluster. There is no explanation if the findings fail the run.
+func Explain(ctx context.Context, repo *checkout.Checkout, r ExplainRequest) ([]*Explanation, diag.List, error) {
+	all, findings, err := r.explainUnderRoot(ctx, repo)
+	if all == nil || !r.Values {
+		return all, findings, err
 	}
 	session, err := repo.Session(ctx, *r.Fetching)
 	if err != nil {
@@ -31,50 +31,58 @@ func Explain(ctx context.Context, repo *checkout.Checkout, r ExplainRequest) (*E
 	}
 	defer session.Close()
 	renderer := session.Renderer(repo.ConfigRepo(ctx))
-	for i, app := range e.Applications {
-		e.Applications[i].Values, err = sourcesOf(app.object).helmValues(renderer)
-		checkout.AddRenderFindings(&findings, app.object, workload.Result{Err: err})
+	for _, e := range all {
+		for i, app := range e.Applications {
+			e.Applications[i].Values, err = sourcesOf(app.object).helmValues(renderer)
+			checkout.AddRenderFindings(&findings, app.object, workload.Result{Err: err})
+		}
 	}
-	return e, findings, nil
+	return all, findings, nil
 }
 
-func explainUnderRoot(
-	ctx context.Context, repo *checkout.Checkout, app, cluster string,
-) (*Explanation, diag.List, error) {
-	// The root's filters are set aside at first, so that they can be named as the reason.
-	o := repo.Options
+func (r ExplainRequest) explainUnderRoot(
+	ctx context.Context, repo *checkout.Checkout,
+) ([]*Explanation, diag.List, error) {
+	// The root's filters are left out at first, so that they can be named as the reason.
+	o, named := repo.Options, selection.MayName(repo.Options.Dir, r.App)
 	hasFilters := len(o.Apps)+len(o.Clusters)+len(o.Kinds)+len(o.Selector+o.Zone) > 0
-	o.Apps, o.Clusters, o.Selector, o.Zone, o.Kinds = []string{app}, nil, "", "", nil
-	result, err := repo.ExpandFiles(ctx, repo.Files, o, expand.Scope{AllZones: true, Details: true})
+	o.Apps, o.Clusters, o.Selector, o.Zone, o.Kinds = nil, nil, "", "", nil
+	result, err := repo.ExpandFor(ctx, named, o, expand.Scope{AllZones: true, OnlyEnabled: true, DetailsOf: named})
 	if err != nil {
 		return nil, nil, err
-	}
-	if result.Failed() {
+	} else if result.Failed() {
 		return nil, result.Findings, nil
 	}
-	if fleet := result.Fleet; fleet.HasInventory && fleet.Cluster(cluster) == nil {
-		suggestion := diag.Suggest(cluster, fleet.ClusterNames())
-		return nil, result.Findings,
-			fmt.Errorf("the inventory in %s has no cluster %q; %s", fleet.File, cluster, suggestion)
+	all, err := r.explainAll(result, o.Dir)
+	if err != nil || !hasFilters {
+		return all, result.Findings, err
 	}
-	e := explain(result, app, cluster)
-	if len(e.Applications) == 0 && len(e.Reasons) == 0 {
-		return nil, result.Findings, diag.Usagef("%q is a glob; explain takes one app's name", app)
-	}
-	if len(e.Applications) == 0 || !hasFilters {
-		return e, result.Findings, nil
-	}
-	filtered, err := repo.Expand(ctx, expand.Scope{AllZones: true})
+	filtered, err := repo.ExpandFor(ctx, named, repo.Options, expand.Scope{AllZones: true, OnlyEnabled: true})
 	if err != nil {
 		return nil, nil, err
-	}
-	if filtered.Failed() {
+	} else if filtered.Failed() {
 		return nil, filtered.Findings, nil
 	}
-	isExplained := func(p *expand.Placement) bool { return p.App == app && p.Cluster == cluster }
-	if !slices.ContainsFunc(filtered.Placements, isExplained) {
-		e.Applications = []Explained{}
-		e.Reasons = []string{"its file enables it, but this root's app, cluster, selector, zone or kinds leaves it out"}
+	for _, e := range all {
+		isExplained := func(p *expand.Placement) bool { return p.App == e.App && p.Cluster == e.Cluster }
+		if len(e.Applications) > 0 && !slices.ContainsFunc(filtered.Placements, isExplained) {
+			e.Applications = []Explained{}
+			e.Reasons = []string{"its file enables it, but this root's app, cluster, selector, zone or kinds leaves it out"}
+		}
 	}
-	return e, result.Findings, nil
+	return all, result.Findings, nil
+}
+
+func (r ExplainRequest) explainAll(result *expand.Result, dir string) (all []*Explanation, _ error) {
+	apps, err := selection.Apps(result, dir, r.App)
+	if err != nil {
+		return nil, err
+	}
+	clusters, err := selection.Clusters(result, []string{r.Where}, "")
+	for _, app := range apps {
+		for _, cluster := range clusters {
+			all = append(all, explain(result, app, cluster))
+		}
+	}
+	return all, err
 }

@@ -3,6 +3,7 @@ package report
 
 import (
 	"context"
+	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
@@ -16,25 +17,28 @@ type ListRequest struct {
 	Fetching         *checkout.Fetching
 }
 
-// List lays out every zone of a checkout. There is no grid if the files' findings fail the run.
+// List lays out every zone of a checkout. Apps with errors are left out. There is no grid if that leaves
+// nothing, or if the fleet file has errors.
 func List(ctx context.Context, repo *checkout.Checkout, r ListRequest) (*grid.Grid, diag.List, error) {
-	result, err := repo.Expand(ctx, expand.Scope{AllZones: true})
+	result, err := repo.ExpandSound(ctx, expand.Scope{AllZones: true})
 	if err != nil {
 		return nil, nil, err
-	} else if result.Failed() {
-		return nil, result.Findings, nil
+	}
+	findings := slices.Concat(result.Findings, result.SetAside).Sorted()
+	if result.Failed() || len(result.Placements) == 0 && len(result.SetAside) > 0 {
+		return nil, findings, nil
 	}
 	table := grid.New(result)
 	if r.Behind {
 		table.KeepBehind()
 	}
 	if !r.Outdated {
-		return table, result.Findings, nil
+		return table, findings, nil
 	}
 	options, err := repo.FetchOptions(*r.Fetching)
 	if err != nil {
 		return nil, nil, err
 	}
-	findings, err := table.KeepOutdated(ctx, result, options)
-	return table, append(result.Findings, findings...), err
+	unanswered, err := table.KeepOutdated(ctx, result, options)
+	return table, append(findings, unanswered...), err
 }

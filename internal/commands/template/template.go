@@ -33,11 +33,11 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (diag.List, er
 		return nil, err
 	}
 	defer session.Close()
-	result, err := repo.Expand(ctx, expand.Scope{OnlyEnabled: true})
+	result, err := repo.ExpandSound(ctx, expand.Scope{OnlyEnabled: true})
 	if err != nil {
 		return nil, err
 	}
-	if result.Failed() {
+	if result.AddFindings(result.SetAside); result.Failed() {
 		return result.Findings, nil
 	}
 	applications, apps := checkout.Applications(result.Objects)

@@ -88,7 +88,8 @@ func (r *run) expandRepo(platform *Platform, repo *config.Repo, files fs.FS, unr
 	opts.Platform, opts.RepoURL, opts.Revision, opts.Dir = platform, repo.URL, repo.Revision, repo.Dir
 	// A repo is listed before its team can push a valid app file, so it may have none yet.
 	opts.Subtree, opts.Kinds, opts.AllowEmpty = "", nil, true
-	scope := Scope{AllZones: r.scope.AllZones, Advice: r.scope.Advice, Details: r.scope.Details, AllowUnmatched: true}
+	scope := Scope{AllZones: r.scope.AllZones, Advice: r.scope.Advice, Details: r.scope.Details,
+		DetailsOf: r.scope.DetailsOf, AllowUnmatched: true}
 	listed := runListed(r.ctx, files, opts, scope)
 	if len(listed.named) == 0 && !listed.findings.HasErrors() {
 		listed.findings.Add(diag.Ignored, repo.At, "%s has no %s at %s", repo, names.AppFile, repo.Revision).

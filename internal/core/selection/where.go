@@ -159,3 +159,16 @@ func Stage(result *expand.Result, index int) Group {
 	}
 	return group
 }
+
+// Clusters names the clusters of Where's groups, each once, in the order of the stages.
+func Clusters(result *expand.Result, typed []string, selector string) ([]string, error) {
+	groups, err := Where(result, typed, selector)
+	var clusters []string
+	for _, group := range groups {
+		for _, cluster := range group.Clusters {
+			clusters = append(clusters, cluster.Name)
+		}
+	}
+	slices.SortFunc(clusters, result.Fleet.CompareClusters)
+	return slices.Compact(clusters), err
+}

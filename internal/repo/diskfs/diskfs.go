@@ -5,12 +5,15 @@ package diskfs
 import (
 	"io/fs"
 	"os"
+	"slices"
 )
 
 // FS is a folder as a file system.
 type FS struct {
 	confined
 	root *os.Root
+	// Hides, if set, takes the paths that no listing shows.
+	Hides func(dir, name string) bool
 }
 
 type confined interface {
@@ -26,7 +29,7 @@ func Open(dir string) (*FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &FS{root.FS().(confined), root}, nil
+	return &FS{confined: root.FS().(confined), root: root}, nil
 }
 
 // Root is the folder itself, for writing.
@@ -34,3 +37,9 @@ func (f *FS) Root() *os.Root { return f.root }
 
 // Close releases the folder.
 func (f *FS) Close() error { return f.root.Close() }
+
+// ReadDir implements fs.ReadDirFS.
+func (f *FS) ReadDir(dir string) ([]fs.DirEntry, error) {
+	entries, err := f.list(dir)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return f.Hides != nil && f.Hides(dir, e.Name()) }), err
+}

@@ -26,9 +26,9 @@ func (f *FS) open(name string) (*os.File, error) {
 	return f.root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
 }
 
-// ReadDir lists a folder that os.Root has opened. Left to itself, os.Root would also stat every entry,
+// list lists a folder that os.Root has opened. Left to itself, os.Root would also stat every entry,
 // which is a tenth of a large render; a duplicate of the descriptor lists without that.
-func (f *FS) ReadDir(name string) ([]fs.DirEntry, error) {
+func (f *FS) list(name string) ([]fs.DirEntry, error) {
 	opened, err := f.open(name)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,16 @@
+package gitrepo
+
+import (
+	"context"
+	"path"
+)
+
+// IgnoredTops lists the untracked files and folders that git ignores. It does not enter such a folder.
+func (r *Repo) IgnoredTops(ctx context.Context) (map[string]bool, error) {
+	listing, err := r.Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	ignored := map[string]bool{}
+	for _, name := range Records(listing) {
+		ignored[path.Clean(name)] = true
+	}
+	return ignored, err
+}
