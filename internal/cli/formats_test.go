@@ -18,20 +18,24 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo/gittest"
 )
 
-// Format version 1 is commit 4429e17. What was written for it must keep working, so testdata/format1 never changes.
+// formats are the folders of testdata with what was written for the released commits 4429e17 and c26aa0d.
+// That must keep working, so they never change.
+var formats = []string{"format1", "format1.1"}
 
-func TestEveryNameOfFormat1IsStillKnown(t *testing.T) {
-	frozen, err := os.ReadFile("testdata/format1/surface.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
+func TestEveryReleasedNameIsStillKnown(t *testing.T) {
 	today := surface()
-	for line := range strings.Lines(string(frozen)) {
-		if !slices.Contains(today, strings.TrimSpace(line)) {
-			t.Errorf("gone: %s", line)
+	for _, format := range formats {
+		frozen, err := os.ReadFile("testdata/" + format + "/surface.txt")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(frozen)) {
+			if !slices.Contains(today, strings.TrimSpace(line)) {
+				t.Errorf("gone since %s: %s", format, line)
+			}
 		}
 	}
 }
@@ -77,24 +81,28 @@ func usesOf(flag *pflag.Flag) []string {
 	return uses
 }
 
-func TestTheFilesOfFormat1GiveTheSameNames(t *testing.T) {
-	runs, examples := readArchive(t, "runs.txtar"), readArchive(t, "examples.txtar")
-	t.Chdir(t.TempDir())
-	if err := txtar.Write(examples, "."); err != nil {
-		t.Fatal(err)
+// inExamples runs a test for each format, in a checkout of its examples and with another of its archives.
+func inExamples(t *testing.T, archive string, test func(*testing.T, *gittest.Repo, *txtar.Archive)) {
+	for _, format := range formats {
+		t.Run(format, func(t *testing.T) {
+			frozen, examples := readArchive(t, format, archive), readArchive(t, format, "examples.txtar")
+			repo := gittest.New(t)
+			t.Chdir(repo.Dir)
+			if err := txtar.Write(examples, "."); err != nil {
+				t.Fatal(err)
+			}
+			repo.Git("remote", "add", "origin", "https://git.example.com/config.git")
+			repo.Commit(nil)
+			test(t, repo, frozen)
+		})
 	}
-	for _, line := range []string{
-		"init --quiet --initial-branch=main", "remote add origin https://git.example.com/config.git", "add -A",
-		"-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false commit --quiet -m first",
-	} {
-		if _, err := (gitrepo.Git{}).Run(t.Context(), ".", strings.Fields(line)...); err != nil {
-			t.Fatal(err)
-		}
-	}
+}
+
+func TestReleasedCommandLinesGiveTheSameNames(t *testing.T) { inExamples(t, "runs.txtar", repeatRuns) }
+
+func repeatRuns(t *testing.T, repo *gittest.Repo, runs *txtar.Archive) {
 	// This gives diff a change to show.
-	if err := os.WriteFile("examples/selective/web/values.dev.yaml", []byte("replicas: 9\n"), 0o644); err != nil {
-		t.Fatal(err)
-	}
+	repo.Write(map[string]string{"examples/selective/web/values.dev.yaml": "replicas: 9\n"})
 	for _, run := range runs.Files {
 		var stdout, stderr bytes.Buffer
 		status := Main(t.Context(), strings.Fields(run.Name), Streams{Out: &stdout, Err: &stderr}, "")
@@ -115,8 +123,8 @@ func TestTheFilesOfFormat1GiveTheSameNames(t *testing.T) {
 	}
 }
 
-func readArchive(t *testing.T, name string) *txtar.Archive {
-	archive, err := txtar.ParseFile("testdata/format1/" + name)
+func readArchive(t *testing.T, format, name string) *txtar.Archive {
+	archive, err := txtar.ParseFile("testdata/" + format + "/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
