@@ -29,7 +29,7 @@ type server struct {
 // Serve answers calls until ctx ends. It then finishes those under way, and removes its files.
 func Serve(ctx context.Context, listener net.Listener, settings *Settings, log *slog.Logger) error {
 	defer listener.Close()
-	if _, err := settings.git("https", nil).Run(ctx, "", "version"); err != nil {
+	if err := settings.git("https", nil).Check(ctx); err != nil {
 		return err
 	}
 	dir, err := makeCacheDir(settings.cacheDir)

@@ -11,23 +11,23 @@ import (
 
 // IsBranchName reports whether git allows a branch this name.
 func (r *Repo) IsBranchName(ctx context.Context, name string) bool {
-	_, err := r.Run(ctx, "check-ref-format", "refs/heads/"+name)
+	_, err := r.run(ctx, "check-ref-format", "refs/heads/"+name)
 	return err == nil && name != "HEAD"
 }
 
 // CurrentBranch is the branch that is checked out, or "" for a commit alone.
 func (r *Repo) CurrentBranch(ctx context.Context) string {
-	name, _ := r.Run(ctx, "symbolic-ref", "--quiet", "HEAD") // it fails where there is none
+	name, _ := r.run(ctx, "symbolic-ref", "--quiet", "HEAD") // it fails where there is none
 	return strings.TrimPrefix(name, "refs/heads/")
 }
 
 // FetchBranch fetches from origin what the checkout is set up for, and one branch besides. It returns that one's commit.
 func (r *Repo) FetchBranch(ctx context.Context, branch string) (string, error) {
-	configured, _ := r.Run(ctx, "config", "--get-all", "remote.origin.fetch") // it fails if unset
+	configured, _ := r.run(ctx, "config", "--get-all", "remote.origin.fetch") // it fails if unset
 	tracking := "refs/remotes/origin/" + branch
 	args := append([]string{"fetch", "--quiet", "--no-auto-gc", "--no-recurse-submodules", "--", "origin"},
 		strings.Fields(configured)...)
-	if _, err := r.Run(ctx, append(args, "+refs/heads/"+branch+":"+tracking)...); err != nil {
+	if _, err := r.run(ctx, append(args, "+refs/heads/"+branch+":"+tracking)...); err != nil {
 		return "", err
 	}
 	return r.Resolve(ctx, tracking)
@@ -36,19 +36,19 @@ func (r *Repo) FetchBranch(ctx context.Context, branch string) (string, error) {
 // FastForward moves the checkout and its files on to a later commit. It is not interrupted, since half a checkout
 // would look like the user's own changes.
 func (r *Repo) FastForward(ctx context.Context, commit string) error {
-	_, err := r.Run(context.WithoutCancel(ctx), "merge", "--quiet", "--ff-only", "--end-of-options", commit)
+	_, err := r.run(context.WithoutCancel(ctx), "merge", "--quiet", "--ff-only", "--end-of-options", commit)
 	return err
 }
 
 // Push moves origin's branch forward to a commit.
 func (r *Repo) Push(ctx context.Context, commit, branch string) error {
-	_, err := r.Run(ctx, "push", "--quiet", "--no-follow-tags", "--", "origin", commit+":refs/heads/"+branch)
+	_, err := r.run(ctx, "push", "--quiet", "--no-follow-tags", "--", "origin", commit+":refs/heads/"+branch)
 	return err
 }
 
 // AskOrigin returns the commit that origin's branch has at this moment, or "".
 func (r *Repo) AskOrigin(ctx context.Context, branch string) (string, error) {
-	listing, err := r.Run(ctx, "ls-remote", "--", "origin", "refs/heads/"+branch)
+	listing, err := r.run(ctx, "ls-remote", "--", "origin", "refs/heads/"+branch)
 	return parseRefs(listing)["refs/heads/"+branch], err
 }
 
@@ -83,7 +83,7 @@ func (o *Objects) MakeCommit(ctx context.Context, parent string, files map[strin
 		return "", err
 	}
 	args := []string{"commit-tree", tree, "-p", parent}
-	if signs, _ := o.repo.Run(ctx, "config", "--type=bool", "commit.gpgSign"); signs == "true" { // it fails if unset
+	if signs, _ := o.repo.run(ctx, "config", "--type=bool", "commit.gpgSign"); signs == "true" { // it fails if unset
 		args = append(args, "-S")
 	}
 	commit, err := o.repo.Git.feed(ctx, o.repo.Dir, strings.NewReader(strings.TrimRight(message, "\n")+"\n"), args...)

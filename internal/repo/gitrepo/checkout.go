@@ -10,7 +10,7 @@ import (
 // DefaultBranch is the branch that origin's HEAD names.
 // Many CI clones do not record it, and then it is main or master, else "".
 func (r *Repo) DefaultBranch(ctx context.Context) string {
-	if target, err := r.Run(ctx, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"); err == nil {
+	if target, err := r.run(ctx, "symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"); err == nil {
 		return strings.TrimPrefix(target, "refs/remotes/origin/")
 	}
 	refs, _ := r.Refs(ctx) // a repo that cannot be read has no branch
@@ -38,19 +38,19 @@ func (r *Repo) Ignored(ctx context.Context, globs ...string) ([]string, error) {
 	for _, glob := range globs {
 		args = append(args, ":(glob)"+glob)
 	}
-	listing, err := r.Run(ctx, args...)
-	return Records(listing), err
+	listing, err := r.run(ctx, args...)
+	return records(listing), err
 }
 
 // Converted lists the files that have CRLF here only because core.autocrlf is set.
 func (r *Repo) Converted(ctx context.Context) ([]string, error) {
-	setting, _ := r.Run(ctx, "config", "--type=bool-or-str", "core.autocrlf") // it fails if unset
+	setting, _ := r.run(ctx, "config", "--type=bool-or-str", "core.autocrlf") // it fails if unset
 	if setting != "true" && setting != "input" {
 		return nil, nil
 	}
-	listing, err := r.Run(ctx, "ls-files", "-z", "--eol", "--cached", "--others", "--exclude-standard")
+	listing, err := r.run(ctx, "ls-files", "-z", "--eol", "--cached", "--others", "--exclude-standard")
 	var converted []string
-	for _, record := range Records(listing) {
+	for _, record := range records(listing) {
 		ends, name, _ := strings.Cut(record, "\t")
 		has := func(text string) bool { return strings.Contains(ends, text) }
 		if (has("i/lf") || has("i/ ")) && (has("w/crlf") || has("w/mixed")) && !has("eol=crlf") && !has("attr/-text") {
@@ -60,19 +60,19 @@ func (r *Repo) Converted(ctx context.Context) ([]string, error) {
 	return converted, err
 }
 
-// Records splits the output of a command that was given -z.
-func Records(listing string) []string {
+// records splits the output of a command that was given -z.
+func records(listing string) []string {
 	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
 }
 
 // FetchCommit adds one of origin's commits to the checkout's objects, and moves no ref.
 func (r *Repo) FetchCommit(ctx context.Context, commit string) error {
-	_, err := r.Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
+	_, err := r.run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
 		"--no-recurse-submodules", "--", "origin", commit)
 	return err
 }
 
 // GitDir is the folder in which git keeps the checkout's own state.
 func (r *Repo) GitDir(ctx context.Context) (string, error) {
-	return r.Run(ctx, "rev-parse", "--absolute-git-dir")
+	return r.run(ctx, "rev-parse", "--absolute-git-dir")
 }

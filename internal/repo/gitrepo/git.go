@@ -76,9 +76,9 @@ func (g Git) command(ctx context.Context, dir string, args ...string) *exec.Cmd 
 	return cmd
 }
 
-// Run runs git in dir and returns its output. Text from outside belongs after "--" or
+// run runs git in dir and returns its output. Text from outside belongs after "--" or
 // "--end-of-options", or must have passed CheckRevision or CheckURL.
-func (g Git) Run(ctx context.Context, dir string, args ...string) ([]byte, error) {
+func (g Git) run(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	return g.feed(ctx, dir, nil, args...)
 }
 
@@ -138,4 +138,10 @@ func CheckURL(url string) error {
 		return fmt.Errorf("%q is not the URL of a git repo", repourl.Redact(url))
 	}
 	return nil
+}
+
+// Check fails if the git program cannot be run.
+func (g Git) Check(ctx context.Context) error {
+	_, err := g.run(ctx, "", "version")
+	return err
 }

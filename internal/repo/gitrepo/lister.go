@@ -27,7 +27,7 @@ type Lister struct {
 // NewLister makes one that waits at most patience for a server to answer, before it leaves that to git.
 func NewLister(ctx context.Context, git Git, patience time.Duration) Lister {
 	// Status 1 says that there is no such key.
-	_, err := git.Run(ctx, "", "config", "--name-only", "--get-regexp", `^(url|http)\.`)
+	_, err := git.run(ctx, "", "config", "--name-only", "--get-regexp", `^(url|http)\.`)
 	if !foundNone(err) || os.Getenv("ALL_PROXY")+os.Getenv("all_proxy") != "" {
 		return Lister{}
 	}

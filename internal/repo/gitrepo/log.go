@@ -26,7 +26,7 @@ type Commit struct {
 // FirstParents lists up to limit commits, newest first, from one that is given by its ID.
 // They are the states that a branch has been in.
 func (r *Repo) FirstParents(ctx context.Context, from string, limit int) ([]Commit, error) {
-	listing, err := r.Run(ctx, "-c", "log.showRoot=false", "log", "-z", "--first-parent", "--diff-merges=first-parent",
+	listing, err := r.run(ctx, "-c", "log.showRoot=false", "log", "-z", "--first-parent", "--diff-merges=first-parent",
 		"--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "--no-show-signature", "--no-follow",
 		"--encoding=UTF-8", "--format=%x00%H%x00%T%x00%P%x00%aN%x00%s%x00%cI%x00%(trailers:only,unfold)",
 		"--max-count="+strconv.Itoa(limit), "--end-of-options", from, "--")
@@ -50,7 +50,7 @@ func (r *Repo) FirstParents(ctx context.Context, from string, limit int) ([]Comm
 
 // Ancestry lists a commit and all its ancestors, each before its parents. An entry is a commit and its parents.
 func (r *Repo) Ancestry(ctx context.Context, commit string) ([][]string, error) {
-	listing, err := r.Run(ctx, "rev-list", "--topo-order", "--parents", "--end-of-options", commit, "--")
+	listing, err := r.run(ctx, "rev-list", "--topo-order", "--parents", "--end-of-options", commit, "--")
 	var entries [][]string
 	for line := range strings.Lines(listing) {
 		entries = append(entries, strings.Fields(line))
@@ -67,7 +67,7 @@ func (r *Repo) Log(ctx context.Context, from string, paths ...string) ([]Commit,
 	for _, name := range paths {
 		args = append(args, ":(literal)"+name)
 	}
-	listing, err := r.Run(ctx, args...)
+	listing, err := r.run(ctx, args...)
 	var commits []Commit
 	for f := strings.Split(listing, "\x00"); len(f) >= fields; f = f[fields:] {
 		parent, _, _ := strings.Cut(f[2], " ")
@@ -82,10 +82,10 @@ func (r *Repo) Log(ctx context.Context, from string, paths ...string) ([]Commit,
 
 // Removed maps each file with this base name that a commit took away to where git thinks it went, or to "".
 func (r *Repo) Removed(ctx context.Context, commit Commit, base string) (map[string]string, error) {
-	listing, err := r.Run(ctx, "diff-tree", "-r", "-z", "--find-renames=30%", "--diff-filter=DR", "--name-status",
+	listing, err := r.run(ctx, "diff-tree", "-r", "-z", "--find-renames=30%", "--diff-filter=DR", "--name-status",
 		commit.Parent, commit.ID, "--", ":(glob)**/"+base)
 	removed := map[string]string{}
-	for f := Records(listing); len(f) >= 2; f = f[2:] {
+	for f := records(listing); len(f) >= 2; f = f[2:] {
 		if removed[f[1]] = ""; f[0] != "D" && len(f) > 2 {
 			removed[f[1]], f = f[2], f[1:]
 		}
@@ -95,13 +95,13 @@ func (r *Repo) Removed(ctx context.Context, commit Commit, base string) (map[str
 
 // Precedes reports whether one commit is the other or an ancestor of it.
 func (r *Repo) Precedes(ctx context.Context, older, newer string) bool {
-	_, err := r.Run(ctx, "merge-base", "--is-ancestor", older, newer)
+	_, err := r.run(ctx, "merge-base", "--is-ancestor", older, newer)
 	return err == nil
 }
 
 // MergeBase returns the last commit that one revision shares with the others taken together, or "".
 func (r *Repo) MergeBase(ctx context.Context, revision string, others ...string) (string, error) {
-	base, err := r.Run(ctx, append([]string{"merge-base", "--end-of-options", revision}, others...)...)
+	base, err := r.run(ctx, append([]string{"merge-base", "--end-of-options", revision}, others...)...)
 	if foundNone(err) {
 		return "", nil
 	}
@@ -110,11 +110,17 @@ func (r *Repo) MergeBase(ctx context.Context, revision string, others ...string)
 
 // ChangedBetween maps the files in which two commits differ to whether the later one has them.
 func (r *Repo) ChangedBetween(ctx context.Context, earlier, later string) (map[string]bool, error) {
-	listing, err := r.Run(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty",
+	listing, err := r.run(ctx, "diff-tree", "-r", "-z", "--name-status", "--no-renames", "--ignore-submodules=dirty",
 		earlier, later, "--")
 	changed := map[string]bool{}
-	for record := range slices.Chunk(Records(listing), 2) {
+	for record := range slices.Chunk(records(listing), 2) {
 		changed[record[1]] = record[0] != "D"
 	}
 	return changed, err
+}
+
+// IsTagged reports whether a commit has a tag, or is an ancestor of one that has.
+func (r *Repo) IsTagged(ctx context.Context, commit string) bool {
+	tag, _ := r.run(ctx, "for-each-ref", "--count=1", "--contains="+commit, "refs/tags") // it fails for an unknown one
+	return tag != ""
 }

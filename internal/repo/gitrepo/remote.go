@@ -21,7 +21,7 @@ func (g Git) LsRemote(ctx context.Context, url string, patterns ...string) (Refs
 		}
 		args = append(args, pattern, pattern+"^{}")
 	}
-	out, err := g.Run(ctx, "", args...)
+	out, err := g.run(ctx, "", args...)
 	return parseRefs(string(out)), err
 }
 
@@ -64,12 +64,12 @@ func (r *Repo) initWith(ctx context.Context, url, commit string) error {
 	if len(commit) == 64 {
 		initialise = append(initialise, "--object-format=sha256")
 	}
-	if _, err := r.Run(ctx, initialise...); err != nil {
+	if _, err := r.run(ctx, initialise...); err != nil {
 		return err
 	}
 	fetch := []string{"fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-recurse-submodules"}
 	if versions.IsCommitID(commit) {
-		_, err := r.Run(ctx, append(fetch, "--depth=1", "--", url, commit)...)
+		_, err := r.run(ctx, append(fetch, "--depth=1", "--", url, commit)...)
 		if stderrHas(err, "not our ref") {
 			return fmt.Errorf("%q: %w", commit, ErrUnknownRevision)
 		}
@@ -78,7 +78,7 @@ func (r *Repo) initWith(ctx context.Context, url, commit string) error {
 		}
 	}
 	// Only the whole history can answer for an abbreviation, or on a server that serves refs alone.
-	if _, err := r.Run(ctx,
+	if _, err := r.run(ctx,
 		append(fetch, "--", url, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")...); err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func TestResolveAndFetch(t *testing.T) {
 				t.Error(err)
 				return
 			}
-			if got, err := repo.Run(t.Context(), "show", commit+":file"); got != "1" {
+			if got, err := repo.run(t.Context(), "show", commit+":file"); got != "1" {
 				t.Errorf("file at %s = %q, %v", commit, got, err)
 			}
 		})

@@ -30,7 +30,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) { return Git{}.Open(ct
 
 // Open finds the checkout that holds dir.
 func (g Git) Open(ctx context.Context, dir string) (*Repo, error) {
-	out, err := g.Run(ctx, dir, "rev-parse", "--show-toplevel")
+	out, err := g.run(ctx, dir, "rev-parse", "--show-toplevel")
 	if stderrHas(err, "not a git repository") {
 		return nil, fmt.Errorf("%s: %w", dir, ErrNotCheckout)
 	}
@@ -43,7 +43,7 @@ func (g Git) Open(ctx context.Context, dir string) (*Repo, error) {
 // Origin returns the URL of the origin remote of the checkout that holds dir, without credentials.
 // It is the URL as configured, before any "insteadOf" rewrites it for this machine.
 func Origin(ctx context.Context, dir string) (string, error) {
-	out, err := Git{}.Run(ctx, dir, "config", "--get-all", "remote.origin.url")
+	out, err := Git{}.run(ctx, dir, "config", "--get-all", "remote.origin.url")
 	if foundNone(err) {
 		return "", ErrNoOrigin
 	}
@@ -54,9 +54,9 @@ func Origin(ctx context.Context, dir string) (string, error) {
 	return repourl.WithoutCredentials(strings.TrimSpace(first)), nil
 }
 
-// Run runs git in the repo and returns its output without the last newline. See Git.Run.
-func (r *Repo) Run(ctx context.Context, args ...string) (string, error) {
-	out, err := r.Git.Run(ctx, r.Dir, args...)
+// run runs git in the repo and returns its output without the last newline. See Git.run.
+func (r *Repo) run(ctx context.Context, args ...string) (string, error) {
+	out, err := r.Git.run(ctx, r.Dir, args...)
 	return strings.TrimSuffix(string(out), "\n"), err
 }
 
@@ -65,7 +65,7 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 	if err := CheckRevision(revision); err != nil {
 		return "", err
 	}
-	commit, err := r.Run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	commit, err := r.run(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	if foundNone(err) || err == nil && !versions.IsCommitID(commit) {
 		return "", fmt.Errorf("%q: %w", revision, ErrUnknownRevision)
 	}
@@ -74,7 +74,7 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 
 // Refs lists the repo's own branches, remote-tracking branches and tags.
 func (r *Repo) Refs(ctx context.Context) (Refs, error) {
-	out, err := r.Run(ctx, "show-ref", "--dereference")
+	out, err := r.run(ctx, "show-ref", "--dereference")
 	if err != nil && !foundNone(err) {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func (r *Repo) Refs(ctx context.Context) (Refs, error) {
 
 // IsShallow reports whether the repo lacks part of its history.
 func (r *Repo) IsShallow(ctx context.Context) (bool, error) {
-	out, err := r.Run(ctx, "rev-parse", "--is-shallow-repository")
+	out, err := r.run(ctx, "rev-parse", "--is-shallow-repository")
 	return out == "true", err
 }
 

@@ -91,9 +91,9 @@ func (g *grafting) graft(ctx context.Context, at, commit string, in holder) erro
 
 // submoduleURLs gives each URL as written, by path. A .gitmodules that git cannot read gives none.
 func (r *Repo) submoduleURLs(ctx context.Context, commit string) map[string]string {
-	listing, _ := r.Run(ctx, "config", "--no-includes", "--blob", commit+":.gitmodules", "--null", "--list")
+	listing, _ := r.run(ctx, "config", "--no-includes", "--blob", commit+":.gitmodules", "--null", "--list")
 	settings, urls := map[string]string{}, map[string]string{}
-	for _, record := range Records(listing) {
+	for _, record := range records(listing) {
 		key, value, _ := strings.Cut(record, "\n")
 		settings[key] = value
 	}

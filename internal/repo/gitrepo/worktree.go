@@ -25,10 +25,10 @@ type Change struct {
 
 // Changes lists what is not committed, sorted by path. Edits inside a submodule do not count.
 func (r *Repo) Changes(ctx context.Context) ([]Change, error) {
-	listing, err := r.Run(ctx, "status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all",
+	listing, err := r.run(ctx, "status", "--porcelain=v1", "-z", "--no-renames", "--untracked-files=all",
 		"--ignore-submodules=dirty")
 	byPath := map[string]Change{}
-	for _, record := range Records(listing) {
+	for _, record := range records(listing) {
 		state, name := record[:2], path.Clean(record[len("XY "):])
 		_, twice := byPath[name] // as forgotten, and again as untracked
 		byPath[name] = Change{Path: name, Untracked: state == "??" && !twice, Dropped: state == "D " && !twice}

@@ -99,12 +99,9 @@ func TestSubmodulesAreThoseThatGitReads(t *testing.T) {
 	repo.Commit(map[string]string{".gitmodules": "[submodule \"a\"]\n\tpath = plain/one\n\turl = ../path\n" +
 		"[submodule \"b\"]\r\n\tpath=two words\r\n[submodule \"c\"]\n\tpath = \"quoted #3\"\n" +
 		"[submodule \"d\"]\n# path = gone\n\tPath = remarked ; why\n"})
-	listing, err := (&gitrepo.Repo{Dir: repo.Dir}).Run(t.Context(), "config", "-f", ".gitmodules", "-z", "--get-regexp", `\.path$`)
-	if err != nil {
-		t.Fatal(err)
-	}
+	listing := repo.Git("config", "-f", ".gitmodules", "-z", "--get-regexp", `\.path$`)
 	var want []string
-	for _, record := range gitrepo.Records(listing) {
+	for record := range strings.SplitSeq(strings.TrimSuffix(listing, "\x00"), "\x00") {
 		_, dir, _ := strings.Cut(record, "\n")
 		want = append(want, dir)
 	}
