@@ -7,9 +7,9 @@ import (
 
 // IgnoredTops lists the untracked files and folders that git ignores. It does not enter such a folder.
 func (r *Repo) IgnoredTops(ctx context.Context) (map[string]bool, error) {
-	listing, err := r.Run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	listing, err := r.run(ctx, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	ignored := map[string]bool{}
-	for _, name := range Records(listing) {
+	for _, name := range records(listing) {
 		ignored[path.Clean(name)] = true
 	}
 	return ignored, err
