@@ -169,6 +169,13 @@ func (a *Application) AwaitedChild() (string, time.Time) {
 	return "", time.Time{}
 }
 
+// IsWell reports whether Argo CD calls it Synced and Healthy, with no sync under way and no error.
+func (a *Application) IsWell() bool {
+	s := &a.Status
+	return s.Sync.Status == "Synced" && s.Health.Status == "Healthy" && a.Operation == nil && !s.LastSync.runs() &&
+		a.errorCondition() == nil
+}
+
 // HidesResourceHealth reports whether the health of each resource is missing from a list, as from Argo CD 3.0 on.
 func (a *Application) HidesResourceHealth() bool { return a.Status.HealthSource == "appTree" }
 

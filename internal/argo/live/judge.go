@@ -40,6 +40,8 @@ type Wanted struct {
 	// Differs names a file that the Application reads through a git source, and that is not as wanted at a commit.
 	// It gives "" if there is none, and an error if that cannot be told.
 	Differs func(source *argo.Source, commit string) (file string, err error)
+	// Read, unless nil, gives a file of a git source's repo as it is wanted, or nil.
+	Read func(source *argo.Source, file string) []byte
 }
 
 // Cause says who or what keeps an Application from being healthy.
@@ -140,6 +142,10 @@ func (w Wanted) judgeComparison(app *Application) (_ Assessment, passed bool) {
 			by(Obstacle, app.Status.LastSync.FinishedAt), false
 	case err != nil:
 		return assess(Unknown, "%v", err), false
+	}
+	if file := w.undoingOverride(); file != "" {
+		return assess(OutOfSync, "%s overrides what the app file sets, so it runs something else; remove that from it", file).
+			by(Obstacle, time.Time{}), false
 	}
 	return Assessment{}, true
 }

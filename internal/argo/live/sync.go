@@ -63,12 +63,17 @@ func (t *Target) sources() []*argo.Source {
 	return (*jsondoc.List[*argo.Source])(list).Items()
 }
 
+// revisions go by the index of the sources.
+func (t *Target) revisions() []string {
+	if len(t.Revisions) == 0 {
+		return []string{t.Revision}
+	}
+	return t.Revisions
+}
+
 // In gives the Application with the sync's sources, each at the revision that was synced.
 func (t *Target) In(app *argo.Application) *argo.Application {
-	sources, read := t.sources(), t.Revisions
-	if len(read) == 0 {
-		read = []string{t.Revision}
-	}
+	sources, read := t.sources(), t.revisions()
 	for i := range min(len(sources), len(read)) {
 		sources[i] = sources[i].WithTargetRevision(jsondoc.NewString(read[i]))
 	}
@@ -76,6 +81,29 @@ func (t *Target) In(app *argo.Application) *argo.Application {
 		return app.WithSpec(spec.WithSources(nil).WithSource(sources[0]))
 	}
 	return app.WithSpec(app.Spec().WithSource(nil).WithSources(jsondoc.NewList(sources...)))
+}
+
+// RevisionOf is what a source's targetRevision was resolved to, or "".
+func (t *Target) RevisionOf(source *argo.Source) string {
+	i := slices.IndexFunc(t.sources(), func(s *argo.Source) bool {
+		return s.RepoURL().Str() == source.RepoURL().Str() && s.Chart().Str() == source.Chart().Str() &&
+			s.TargetRevision().Str() == source.TargetRevision().Str()
+	})
+	if read := t.revisions(); i >= 0 && i < len(read) {
+		return read[i]
+	}
+	return ""
+}
+
+// Compared is what Argo CD last compared the cluster with.
+func (a *Application) Compared() *Target {
+	sync := &a.Status.Sync
+	target := new(Target)
+	_ = json.Unmarshal([]byte(sync.ComparedTo), target) // it may be absent
+	if target.Revision = sync.Revision; target.Sources != "" {
+		target.Revisions = sync.Revisions
+	}
+	return target
 }
 
 func (o *operation) target() *Target {
@@ -110,7 +138,8 @@ var (
 	// outage matches what Argo CD reports of a cluster, a webhook or a repo that does not answer.
 	outage = regexp.MustCompile(`(?i)dial tcp|connection (refused|reset|lost)|i/o timeout|no such host|handshake|x509|` +
 		`deadline exceeded|\bEOF\b|unable to handle the request|unavailable|etcdserver|failed calling webhook|` +
-		`too many requests|unauthorized|provide credentials|failed to discover|timed out`)
+		`too many requests|unauthorized|provide credentials|failed to discover|timed out|unable to access|` +
+		`could not (resolve|read from remote)|failed to connect`)
 	// refusal matches what a cluster answers to an object that it will not take.
 	refusal = regexp.MustCompile(`(?i)invalid|denied|forbidden|not found|could not find|immutable|cannot be handled|` +
 		`error validating|unknown field|not declared in schema|typed patch|too long|required value|not permitted`)

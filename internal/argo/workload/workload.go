@@ -4,6 +4,7 @@ package workload
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"iter"
 	"runtime"
@@ -112,6 +113,8 @@ type Result struct {
 	Warnings    []Warning
 	// Err is why the Application cannot be rendered. The rest is then empty.
 	Err error
+	// FaultOfFiles says that Err is certainly not for want of a download, of time or of memory.
+	FaultOfFiles bool
 }
 
 // Render renders one Application.
@@ -138,7 +141,8 @@ func (r *Renderer) renderAllAs(ctx context.Context, apps []App, as form) iter.Se
 func (r *Renderer) renderAs(ctx context.Context, app App, as form) Result {
 	result, err := r.renderInWorker(ctx, app, as)
 	if err != nil {
-		return Result{Err: redacted{cmp.Or(ctx.Err(), err)}}
+		_, finished := errors.AsType[*worker.Error](err)
+		return Result{Err: redacted{cmp.Or(ctx.Err(), err)}, FaultOfFiles: finished && !r.session.workers.FetchFailed()}
 	}
 	return result
 }

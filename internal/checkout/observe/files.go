@@ -74,7 +74,7 @@ func newFiles(
 
 func (f *files) wanted(object expand.Object) live.Wanted {
 	app := object.Parsed()
-	return live.Wanted{Application: app, Differs: func(source *argo.Source, commit string) (string, error) {
+	return live.Wanted{Application: app, Read: f.read, Differs: func(source *argo.Source, commit string) (string, error) {
 		file, err := f.firstChange(app, source, commit)
 		if err != nil {
 			return "", fmt.Errorf("the commit %.7s, which Argo CD is at, cannot be compared: %s",
@@ -82,6 +82,27 @@ func (f *files) wanted(object expand.Object) live.Wanted {
 		}
 		return file, nil
 	}}
+}
+
+// read gives a file as a source is to read it, or nil. Another repo is not fetched for this alone.
+func (f *files) read(source *argo.Source, file string) []byte {
+	var tree *repofs.FS
+	switch revision := source.TargetRevision().Str(); {
+	case f.config.Follows(source):
+		tree, _ = f.config.workingTree() // a comparison reports each of these errors
+	case f.config.IsConfigRepo(source):
+		pushed, _ := f.config.Pushed(revision)
+		tree = pushed.Files
+	case !versions.IsExact(revision) && !versions.IsAbbreviatedID(revision):
+		if other, err := f.store.Git(source.RepoURL().Str(), revision, source.TagPrefix().Str()); err == nil {
+			tree = other.FS
+		}
+	}
+	if tree == nil {
+		return nil
+	}
+	text, _ := tree.ReadFile(file)
+	return text
 }
 
 // firstChange names a file that the Application reads through a source and that is not as wanted at a commit, or is "".
@@ -115,6 +136,12 @@ func (f *files) open(source *argo.Source, commit string) (pair, error) {
 			f.overtaken.Store(true)
 		}
 		return trees, err
+	}
+	if f.config.IsConfigRepo(source) && versions.IsCommitID(revision) {
+		wanted, err := f.config.Commit(revision)
+		if read, readErr := f.config.Commit(commit); err == nil && readErr == nil {
+			return pair{wanted.Files, read.Files}, nil
+		}
 	}
 	// A tag of this form is taken not to move, so that nobody needs access to the repo of every chart.
 	isRelease := versions.IsExact(revision)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
@@ -27,11 +28,17 @@ type Monitor struct {
 	Repo     *checkout.Checkout
 	Live     live.Options
 	Fetching checkout.Fetching
+	// Thorough also reads each Application's history, and renders where a status may mislead. It is for a verdict.
+	Thorough bool
+	// Others are apps that the files lack, and whose health is asked for.
+	Others []string
 
 	// argos has one for each zone with a source of its own, and one under "" for the rest.
 	argos map[string]*argoCD
 	// lastLook is how long the last look took.
 	lastLook time.Duration
+	// renders has the summaries that the examiner has made.
+	renders sync.Map
 	refreshes
 }
 
@@ -47,12 +54,13 @@ func (m *Monitor) Look(ctx context.Context, result *expand.Result, pick Pick) (*
 		return nil, err
 	}
 	defer files.close()
-	report := &Report{Cells: []*Cell{}, result: result}
+	report := &Report{Cells: []*Cell{}, result: result, runWell: map[place]bool{}}
 	views := map[*argoCD]*view{}
 	viewOf := func(zone string) *view {
 		argo := m.argoOf(zone)
 		if views[argo] == nil {
-			views[argo] = &view{argoCD: argo, options: m.Repo.Options, result: result, files: files, whole: pick == nil}
+			views[argo] = &view{argoCD: argo, options: m.Repo.Options, result: result, files: files, whole: pick == nil,
+				others: m.Others}
 		}
 		return views[argo]
 	}
@@ -73,6 +81,10 @@ func (m *Monitor) Look(ctx context.Context, result *expand.Result, pick Pick) (*
 	}
 	if err != nil {
 		return nil, err
+	}
+	if m.Thorough {
+		m.examine(ctx, files, report.Cells)
+		dateChanges(files, report)
 	}
 	report.sort()
 	if slices.ContainsFunc(report.Cells,
@@ -102,6 +114,8 @@ type argoCD struct {
 	zone string
 	// answered says that it has been read at least once.
 	answered bool
+	// refusingSince is when its present run of refusals began, or zero.
+	refusingSince time.Time
 }
 
 func (m *Monitor) argoOf(zone string) *argoCD {
@@ -125,9 +139,11 @@ type view struct {
 	result  *expand.Result
 	files   *files
 	// whole says that every Application is listed, and not only those of the cells' apps.
-	whole bool
-	cells []*Cell
+	whole  bool
+	cells  []*Cell
+	others []string
 
+	now     time.Time
 	apps    map[string]*live.Application
 	orphans []*Cell
 	fault   *live.OutOfReach
@@ -143,6 +159,7 @@ func (v *view) look(ctx context.Context) error {
 	if fault, is := errors.AsType[*live.OutOfReach](err); is {
 		v.fault = fault
 		for _, c := range v.cells {
+			c.now, c.live = time.Now(), nil
 			c.set(live.Assessment{State: live.Unknown, Reason: fault.Reason})
 		}
 		return nil
@@ -171,6 +188,7 @@ func (v *view) judge(ctx context.Context) error {
 		return &live.OutOfReach{Reason: v.Name +
 			" lists no Application at all, so the token may lack the right to get them"}
 	}
+	v.now = v.Now(listed)
 	v.apps = make(map[string]*live.Application, len(listed))
 	namespace := cmp.Or(v.options.Namespace, names.ArgoNamespace)
 	for _, app := range listed {
@@ -183,7 +201,7 @@ func (v *view) judge(ctx context.Context) error {
 	}
 	for i, assessment := range parallel.Ordered(ctx, len(v.cells), requestsAtOnce, judge) {
 		c := v.cells[i]
-		c.argo, c.live = v.argoCD, v.apps[c.Name]
+		c.argo, c.live, c.now = v.argoCD, v.apps[c.Name], v.now
 		c.set(assessment)
 		c.Link = v.Link(c.live)
 	}
@@ -196,6 +214,9 @@ func (v *view) selector() string {
 	apps := map[string]bool{}
 	for _, c := range v.cells {
 		apps[names.LabelValue(c.App)] = true
+	}
+	for _, app := range v.others {
+		apps[names.LabelValue(app)] = true
 	}
 	if v.whole = v.whole || len(apps) > maxApps; v.whole {
 		return ""

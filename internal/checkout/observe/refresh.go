@@ -76,6 +76,17 @@ func (m *Monitor) Settle(ctx context.Context, result *expand.Result, pick Pick) 
 	return report, nil
 }
 
+// Compare asks Argo CD to look at these Applications again, unless it was asked just now. It reports whether it did.
+func (m *Monitor) Compare(ctx context.Context, cells []*Cell) bool {
+	wanted := map[target]live.Metadata{}
+	for _, c := range cells {
+		if c.live != nil && m.isDue(c.target()) {
+			wanted[c.target()] = c.live.Metadata
+		}
+	}
+	return m.refresh(ctx, wanted)
+}
+
 func (c *Cell) target() target { return target{c.argo, live.Applications, c.Name} }
 
 func (m *Monitor) isDue(t target) bool {

@@ -25,8 +25,9 @@ type Report struct {
 	// sources counts those that were asked, and faults has the reason of each that gave no answer.
 	sources int
 	faults  []*live.OutOfReach
-	// hopeless is the fault of a source that has never answered, and will not.
+	// hopeless is the fault of a source that will not answer.
 	hopeless error
+	runWell  map[place]bool
 }
 
 // Cell is one Application.
@@ -47,6 +48,13 @@ type Cell struct {
 	argo       *argoCD
 	live       *live.Application
 	parents    []*parent
+	now        time.Time
+
+	// The rest is found only by a thorough look.
+	deployment    live.Deployment
+	imageOverride string
+	unrenderable  bool
+	givenAt       time.Time
 }
 
 func newCell(object expand.Object, fleet *config.Fleet) *Cell {
@@ -76,12 +84,26 @@ func (c *Cell) Placement() *expand.Placement { return c.object.Placement }
 
 func (r *Report) add(v *view) {
 	r.Cells, r.sources = slices.Concat(r.Cells, v.cells, v.orphans), r.sources+1
+	if len(v.others) > 0 {
+		r.noteOthers(v)
+	}
 	if v.fault != nil {
 		r.faults = append(r.faults, v.fault)
-		if v.fault.Lasting && !v.answered {
-			r.hopeless = v.fault
-		}
 	}
+	if v.isHopeless(v.fault, time.Now()) {
+		r.hopeless = v.fault
+	}
+}
+
+// isHopeless takes the fault of each look, or nil. A server that has answered may refuse for a moment as it restarts.
+func (a *argoCD) isHopeless(fault *live.OutOfReach, now time.Time) bool {
+	const restart = 30 * time.Second
+	if fault == nil || !fault.Lasting {
+		a.refusingSince = time.Time{}
+		return false
+	}
+	a.refusingSince = cmp.Or(a.refusingSince, now)
+	return !a.answered || now.Sub(a.refusingSince) >= restart
 }
 
 func (r *Report) sort() {
@@ -114,7 +136,6 @@ func (r *Report) Blind() error {
 }
 
 // Hopeless is the reason why waiting is of no use, such as a refused token, or nil.
-// A server that has answered before may refuse for a moment while it restarts, so its refusal does not count.
 func (r *Report) Hopeless() error { return r.hopeless }
 
 // Count is the number of Applications in a state.

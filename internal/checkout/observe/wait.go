@@ -30,6 +30,7 @@ func (m *Monitor) Wait(
 		ctx, cancel = context.WithTimeout(ctx, timeout)
 		defer cancel()
 	}
+	m.Thorough = true
 	var last *Report
 	for started := time.Now(); ; {
 		report, err := m.Settle(ctx, result, pick)

@@ -31,11 +31,19 @@ type Evidence struct {
 	DeployedAt, SyncedAt time.Time
 	// MayBeOlder says that Argo CD's history is too short to show that this sync was the first.
 	MayBeOlder bool
-	// GivenAt is when git last changed what the Application is to run. No hold is older.
+	// GivenAt is when git last changed what the Application is to run. It dates a hold that Argo CD does not.
 	GivenAt time.Time
-	// FineAt is when the caller last saw it pass, or wait as planned. No hold is older than that either.
+	// FineAt is when the caller last saw it pass, or wait as planned. No hold is older.
 	FineAt time.Time
 	Checks []Measured
+	// SmokeTest is nil unless one was run and did not pass.
+	SmokeTest *SmokeTest
+}
+
+// SmokeTest is a command that has failed, or could not tell.
+type SmokeTest struct {
+	Failed  bool
+	Outcome string
 }
 
 // Deployed reports whether the release is known to have been applied.
@@ -44,14 +52,11 @@ func (e Evidence) Deployed() bool { return !e.DeployedAt.IsZero() }
 // HealthySince is where a soak counts from. Health alone cannot time it, since it may stay Healthy across a release.
 func (e Evidence) HealthySince() time.Time { return latest(e.SyncedAt, e.Since) }
 
-// OnTrial reports whether the release is new enough that a failure takes it back.
+// OnTrial reports whether the release is new: within an hour past its soak, counted from its first sync.
 func (e Evidence) OnTrial(rules Rules, now time.Time) bool {
 	start := latest(e.DeployedAt, e.SyncedAt)
-	switch {
-	case e.State == Unrenderable:
-		start = latest(e.Since, e.GivenAt)
-	case e.MayBeOlder:
-		start = e.GivenAt
+	if e.State == Unrenderable && !e.Deployed() {
+		start = e.Since
 	}
 	return !start.IsZero() && now.Sub(start) <= max(rules.Soak, rules.Deadline, rules.Grace)+afterSoak
 }

@@ -25,8 +25,8 @@ func (k Kind) String() string { return [...]string{"hold", "pass", "fail"}[k] }
 const (
 	// StuckAfter is how long a hold may last that nobody planned.
 	StuckAfter = 30 * time.Minute
-	// staleAfter is the age at which a status says nothing of the present. Argo CD compares every three minutes.
-	staleAfter = 10 * time.Minute
+	// StaleAfter is the age at which a status says nothing of the present. Argo CD compares every three minutes.
+	StaleAfter = 10 * time.Minute
 	// afterSoak is how long a release stays on trial once its soak is over.
 	afterSoak = time.Hour
 )
@@ -78,10 +78,13 @@ func Of(e Evidence, rules Rules, now time.Time) Verdict {
 	v := j.decide()
 	v.Deployed = e.Deployed()
 	if v.Kind == Fail {
-		v.RollsBack = e.OnTrial(rules, now)
+		v.RollsBack = e.OnTrial(rules, now) && !e.MayBeOlder
 	}
 	if v.Kind == Hold && !v.Planned {
-		v.Since = latest(v.Since, e.GivenAt, e.FineAt)
+		if v.Since.IsZero() {
+			v.Since = e.GivenAt
+		}
+		v.Since = latest(v.Since, e.FineAt)
 		v.Stuck = !v.Since.IsZero() && now.Sub(v.Since) >= StuckAfter
 	}
 	return v
@@ -99,13 +102,15 @@ func (j judge) decide() Verdict {
 		return Verdict{Reason: j.Reason, Planned: true, Since: j.Since}
 	case j.State == Unclear:
 		return Verdict{Reason: j.Reason, Since: j.Since}
-	case j.now.Sub(j.ComparedAt) > staleAfter:
+	case j.now.Sub(j.ComparedAt) > StaleAfter:
 		return Verdict{Since: j.ComparedAt, NeedsComparison: true, Reason: fmt.Sprintf(
 			"%s: Argo CD has not compared it since %s; see whether its controller runs", j.Name, clock(j.ComparedAt))}
 	case j.State == SyncFailed:
 		return Verdict{Kind: Fail, Reason: j.Reason, Cause: "the sync of " + j.Name + " failed"}
 	case j.State == Unrenderable:
 		return Verdict{Kind: Fail, Reason: j.Reason, Cause: j.Name + " does not render"}
+	case j.SmokeTest != nil && j.SmokeTest.Failed:
+		return Verdict{Kind: Fail, Reason: j.SmokeTest.Outcome, Cause: j.SmokeTest.Outcome}
 	}
 	if check := j.worstCheck(); check.kind == Fail {
 		return Verdict{Kind: Fail, Reason: check.reason, Cause: check.reason}
@@ -122,7 +127,9 @@ func (j judge) healthy(check checkResult) Verdict {
 	switch {
 	case check.kind == Hold:
 		v.Reason, v.Left, v.Planned = check.reason, check.left, check.left > 0
-		v.Since = latest(check.since, since)
+		v.Since = latest(check.since, end)
+	case j.SmokeTest != nil:
+		v.Reason, v.Since = j.SmokeTest.Outcome+", which neither passes nor fails", end
 	case j.Soak == 0 || j.NoSoak || !since.IsZero() && !j.ComparedAt.Before(end):
 		return Verdict{Kind: Pass, Healthy: true}
 	case since.IsZero():

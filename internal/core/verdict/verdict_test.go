@@ -73,7 +73,7 @@ func TestVerdictByTime(t *testing.T) {
 		{"degraded at the end of its trial", seen(Degraded, 90*minute, 5*minute), usual, "fail back", 0},
 		{"degraded after its trial", seen(Degraded, 91*minute, 5*minute), usual, "fail", 0},
 		{"a short history of an old release", with(seen(Degraded, 9*minute, 5*minute),
-			func(e *Evidence) { e.MayBeOlder, e.GivenAt = true, ago(month) }), usual, "fail", 0},
+			func(e *Evidence) { e.MayBeOlder = true }), usual, "fail", 0},
 
 		{"starting", seen(Progressing, 29*minute, 29*minute), usual, "hold", 0},
 		{"it never starts", seen(Progressing, 30*minute, 30*minute), usual, "hold stuck", 0},
@@ -87,6 +87,7 @@ func TestVerdictByTime(t *testing.T) {
 		{"an outage", seen(Unclear, month, minute), strict, "hold", 0},
 		{"a long outage", seen(Unclear, month, time.Hour), strict, "hold stuck", 0},
 		{"an outage that began while we watched", with(seen(Unclear, month, month), func(e *Evidence) { e.FineAt = ago(minute) }), usual, "hold", 0},
+		{"it has never arrived", Evidence{GivenAt: ago(time.Hour)}, usual, "hold stuck", 0},
 		{"frozen", seen(Parked, month, month), strict, "hold planned", 0},
 	} {
 		if v := Of(c.evidence, c.rules, noon); flags(v) != c.want || v.Left != c.left || (v.Kind == Fail) != (v.Cause != "") {

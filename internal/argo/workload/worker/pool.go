@@ -24,14 +24,15 @@ const patience = 250 * time.Millisecond
 
 // Pool starts workers as they are needed, and keeps them for the next tasks. It is safe for parallel use.
 type Pool struct {
-	ctx     context.Context
-	stop    context.CancelFunc
-	limits  Limits
-	fetcher fetch.Fetcher
-	busy    chan struct{}
-	idle    chan *process
-	running sync.WaitGroup
-	alive   atomic.Int64
+	ctx         context.Context
+	stop        context.CancelFunc
+	limits      Limits
+	fetcher     fetch.Fetcher
+	busy        chan struct{}
+	idle        chan *process
+	running     sync.WaitGroup
+	alive       atomic.Int64
+	fetchFailed atomic.Bool
 
 	mu     sync.Mutex
 	ids    map[*repofs.FS]FilesID
@@ -150,6 +151,9 @@ func (p *Pool) converse(worker *process, task, result any) error {
 	return worker.causeOfDeath(p.limits.MemoryBytes)
 }
 
+// FetchFailed reports whether any task has asked for a repo, a chart or a file that could not be had.
+func (p *Pool) FetchFailed() bool { return p.fetchFailed.Load() }
+
 func (p *Pool) answer(c call) (a answer) {
 	var tree *fetch.Tree
 	var text string
@@ -173,6 +177,9 @@ func (p *Pool) answer(c call) (a answer) {
 	case findRepo:
 		text, err = p.fetcher.RepoNamed(c.Name)
 		a.Data = []byte(text)
+	}
+	if err != nil && c.Operation >= fetchGit {
+		p.fetchFailed.Store(true)
 	}
 	if a.Err = Pack(err); err == nil && tree != nil {
 		a.Files, a.Revision, a.Moving = p.Share(tree.FS), tree.Revision, tree.Moving
