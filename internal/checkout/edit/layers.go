@@ -11,13 +11,15 @@ import (
 
 var SelectorsPath = jsonedit.Key("selectors")
 
-// Write gives the scope's places a value: in their entries, or for a stage or a selector in one selector of the file.
+// Write gives the clusters a value: in their entries, or for a stage or a selector in one selector of the file.
 func (g AppOnGroup) Write(s Setting, value jsonedit.Value) {
 	defer g.Reread()
 	if len(g.Group.Matches) == 0 {
-		for _, p := range g.Clusters {
-			s.Put(g.Document, p.Entry(), value)
+		paths := make([]jsonedit.Path, len(g.Clusters))
+		for i, p := range g.Clusters {
+			paths[i] = s.pathIn(g.Document, p.Entry(), value)
 		}
+		g.Document.SetAll(paths, value)
 		return
 	}
 	chosen := g.selectorFor(s)
@@ -48,7 +50,7 @@ func (g AppOnGroup) selectorFor(s Setting) int {
 	return len(g.App.Selectors)
 }
 
-// Clear takes a setting out of the places' entries, and out of the selectors that write could have used for just them.
+// Clear takes a setting out of the clusters' entries, and out of the selectors that Write could have used for just them.
 func (g AppOnGroup) Clear(s Setting) {
 	defer g.Reread()
 	covered := []AppOnGroup{g}
@@ -65,12 +67,20 @@ func (g AppOnGroup) Clear(s Setting) {
 	})
 }
 
+// RemoveFromEntries also deletes the entries that it leaves empty, unless only they say that the file knows a cluster.
 func (g AppOnGroup) RemoveFromEntries(s Setting) {
+	var entries, selected []jsonedit.Path
 	for _, p := range g.Clusters {
 		if s.IsIn(g.Document, p.Entry()) {
-			s.remove(g.Document, p.Entry())
-			p.DeleteEmptyEntry()
+			if entries = append(entries, p.Entry()); len(p.Layers().Selectors) > 0 {
+				selected = append(selected, p.Entry())
+			}
 		}
+	}
+	s.remove(g.Document, entries...)
+	if len(selected) > 0 {
+		g.Document.DeleteAll(Only(selected, g.Document.IsEmpty))
+		g.Document.DeleteIfEmpty(jsonedit.Key("clusters"))
 	}
 }
 

@@ -102,6 +102,10 @@ func (s Setting) IsIn(document *jsonedit.Document, layer jsonedit.Path) bool {
 
 // Put writes the setting where a layer has it, or else in its shortest spelling.
 func (s Setting) Put(document *jsonedit.Document, layer jsonedit.Path, value jsonedit.Value) {
+	document.Set(s.pathIn(document, layer, value), value)
+}
+
+func (s Setting) pathIn(document *jsonedit.Document, layer jsonedit.Path, value jsonedit.Value) jsonedit.Path {
 	spellings := s.spellings(document, layer)
 	at := spellings[max(0, slices.IndexFunc(spellings, func(at jsonedit.Path) bool {
 		return document.Has(layer.Join(at))
@@ -109,22 +113,25 @@ func (s Setting) Put(document *jsonedit.Document, layer jsonedit.Path, value jso
 	if s.Image != "" && value.IsNull() { // a null for the image would take its other keys away too
 		at = jsonedit.Key(s.Key).Name(s.Image).Key("tag")
 	}
-	document.Set(layer.Join(at), value)
+	return layer.Join(at)
 }
 
-// remove takes the setting out of a layer, with the objects that held nothing else.
-func (s Setting) remove(document *jsonedit.Document, layer jsonedit.Path) {
-	for _, at := range s.spellings(document, layer) {
-		if document.HasKey(layer.Join(at)) {
-			document.Delete(layer.Join(at))
-			deleteEmptyAbove(document, layer, at)
+// remove takes the setting out of layers, with the objects that held nothing else.
+func (s Setting) remove(document *jsonedit.Document, layers ...jsonedit.Path) {
+	var gone []jsonedit.Path
+	for _, layer := range layers {
+		for _, at := range s.spellings(document, layer) {
+			if document.HasKey(layer.Join(at)) {
+				gone = append(gone, layer.Join(at))
+			}
 		}
 	}
-}
-
-func deleteEmptyAbove(document *jsonedit.Document, top, below jsonedit.Path) {
-	for n := len(below) - 1; n > 0; n-- {
-		document.DeleteIfEmpty(top.Join(below[:n]))
+	for len(gone) > 0 {
+		document.DeleteAll(gone)
+		for i, at := range gone {
+			gone[i] = at[:len(at)-1]
+		}
+		gone = Only(gone, func(at jsonedit.Path) bool { return len(at) > len(layers[0]) && document.IsEmpty(at) })
 	}
 }
 

@@ -45,3 +45,9 @@ func pathIn(t *keys.Type, dotted string) (jsonedit.Path, error) {
 	}
 	return at, nil
 }
+
+func deleteEmptyAbove(document *jsonedit.Document, top, below jsonedit.Path) {
+	for n := len(below) - 1; n > 0; n-- {
+		document.DeleteIfEmpty(top.Join(below[:n]))
+	}
+}

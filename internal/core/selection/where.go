@@ -16,7 +16,8 @@ import (
 // Group is the clusters that one argument names.
 type Group struct {
 	// Typed is the argument, for messages.
-	Typed    string
+	Typed string
+	// Clusters are sorted by name.
 	Clusters []*config.Cluster
 	// Literal marks the name of one cluster. Without an inventory, that may be one that no file names yet.
 	Literal bool
@@ -29,7 +30,10 @@ type Group struct {
 
 // Has reports whether the cluster is in the group.
 func (g Group) Has(cluster string) bool {
-	return slices.ContainsFunc(g.Clusters, func(c *config.Cluster) bool { return c.Name == cluster })
+	_, found := slices.BinarySearchFunc(g.Clusters, cluster, func(c *config.Cluster, name string) int {
+		return strings.Compare(c.Name, name)
+	})
+	return found
 }
 
 // ClusterNames lists the inventory, or without one the clusters that app files name.

@@ -12,12 +12,11 @@ func (d *Document) Delete(path Path) {
 	if holder == nil || d.err != nil {
 		return
 	}
-	members := membersOf(holder)
-	i := path[len(path)-1].indexIn(holder, members)
+	i, count := d.indexIn(holder, path[len(path)-1]), countOf(holder)
 	if i < 0 {
 		return
 	}
-	m := members[i]
+	m := memberOf(holder, i)
 	start, end, comma := m.start(), m.value.EndOffset, d.commaAfter(m)
 	var before, after []splice
 	switch {
@@ -26,11 +25,11 @@ func (d *Document) Delete(path Path) {
 	case comma >= 0:
 		after = []splice{{comma, comma + 1, ""}}
 	case i > 0:
-		previous := d.commaAfter(members[i-1])
+		previous := d.commaAfter(memberOf(holder, i-1))
 		before = []splice{{previous, previous + 1, ""}}
 	}
-	cut := d.withItsSpace(start, end, i == len(members)-1)
-	if len(members) == 1 &&
+	cut := d.withItsSpace(start, end, i == count-1)
+	if count == 1 &&
 		strings.Trim(d.text[holder.StartOffset+1:start]+d.text[end:holder.EndOffset-1], blanks) == "" {
 		cut = splice{holder.StartOffset + 1, holder.EndOffset - 1, ""}
 	}
@@ -59,8 +58,15 @@ func (d *Document) DeleteIfEmpty(path Path) { d.deleteIfEmpty(path, '{') }
 func (d *Document) DeleteListIfEmpty(path Path) { d.deleteIfEmpty(path, '[') }
 
 func (d *Document) deleteIfEmpty(path Path, kind hujson.Kind) {
-	v := d.find(path)
-	if v != nil && v.Value.Kind() == kind && strings.Trim(d.text[v.StartOffset+1:v.EndOffset-1], blanks) == "" {
+	if d.isEmpty(path, kind) {
 		d.Delete(path)
 	}
+}
+
+// IsEmpty reports whether DeleteIfEmpty would remove the object at a path.
+func (d *Document) IsEmpty(path Path) bool { return d.isEmpty(path, '{') }
+
+func (d *Document) isEmpty(path Path, kind hujson.Kind) bool {
+	v := d.find(path)
+	return v != nil && v.Value.Kind() == kind && strings.Trim(d.text[v.StartOffset+1:v.EndOffset-1], blanks) == ""
 }

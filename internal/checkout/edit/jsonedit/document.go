@@ -18,6 +18,10 @@ import (
 type Document struct {
 	text string
 	root hujson.Value
+	// keys has, for each object in which a name was looked up, the place of each key.
+	keys map[*hujson.Object]map[string]int
+	// batch is nil unless changes are being gathered.
+	batch *batch
 	// read is the file as it was, and its text then. A file that does not change keeps its bytes.
 	read struct {
 		data []byte
@@ -49,7 +53,7 @@ func (d *Document) load(text string) {
 		d.err = err
 		return
 	}
-	d.text, d.root = text, root
+	d.text, d.root, d.keys = text, root, map[*hujson.Object]map[string]int{}
 }
 
 // Bytes is the file with its changes, as UTF-8. A UTF-8 file keeps its byte-order mark.
@@ -74,6 +78,10 @@ type splice struct {
 
 // apply makes splices that are in order and do not overlap.
 func (d *Document) apply(splices ...splice) {
+	if d.batch != nil {
+		d.batch.changes = append(d.batch.changes, splices)
+		return
+	}
 	var text strings.Builder
 	done := 0
 	for _, s := range splices {
@@ -130,28 +138,50 @@ func (m member) start() int {
 
 func (m member) key() string { return m.name.Value.(hujson.Literal).String() }
 
-func membersOf(v *hujson.Value) []member {
-	var members []member
+func countOf(v *hujson.Value) int {
 	switch holder := v.Value.(type) {
 	case *hujson.Object:
-		for i := range holder.Members {
-			members = append(members, member{&holder.Members[i].Name, &holder.Members[i].Value})
-		}
+		return len(holder.Members)
 	case *hujson.Array:
-		for i := range holder.Elements {
-			members = append(members, member{value: &holder.Elements[i]})
-		}
+		return len(holder.Elements)
+	}
+	return 0
+}
+
+func memberOf(v *hujson.Value, i int) member {
+	if object, is := v.Value.(*hujson.Object); is {
+		return member{&object.Members[i].Name, &object.Members[i].Value}
+	}
+	return member{value: &v.Value.(*hujson.Array).Elements[i]}
+}
+
+func membersOf(v *hujson.Value) []member {
+	members := make([]member, countOf(v))
+	for i := range members {
+		members[i] = memberOf(v, i)
 	}
 	return members
 }
 
-// indexIn is the place of the step among the members of v, or -1.
-func (s step) indexIn(v *hujson.Value, members []member) int {
-	switch kind := v.Value.Kind(); {
-	case kind == '[' && s.index < len(members):
+// indexIn is the place of a step among the members of v, or -1.
+func (d *Document) indexIn(v *hujson.Value, s step) int {
+	object, isObject := v.Value.(*hujson.Object)
+	switch {
+	case !isObject && s.index < countOf(v):
 		return s.index
-	case kind == '{' && s.index < 0:
-		return slices.IndexFunc(members, func(m member) bool { return s.matches(m.key()) })
+	case !isObject || s.index >= 0:
+		return -1
+	case s.anyCase:
+		return slices.IndexFunc(membersOf(v), func(m member) bool { return s.matches(m.key()) })
+	}
+	if d.keys[object] == nil {
+		d.keys[object] = map[string]int{}
+		for i, m := range slices.Backward(membersOf(v)) {
+			d.keys[object][m.key()] = i
+		}
+	}
+	if i, found := d.keys[object][s.key]; found {
+		return i
 	}
 	return -1
 }
@@ -160,12 +190,11 @@ func (s step) indexIn(v *hujson.Value, members []member) int {
 func (d *Document) follow(path Path) (*hujson.Value, Path) {
 	at := &d.root
 	for ; len(path) > 0; path = path[1:] {
-		members := membersOf(at)
-		i := path[0].indexIn(at, members)
+		i := d.indexIn(at, path[0])
 		if i < 0 {
 			break
 		}
-		at = members[i].value
+		at = memberOf(at, i).value
 	}
 	return at, path
 }

@@ -81,12 +81,11 @@ func (d *Document) replace(old *hujson.Value, v Value) {
 
 // insert adds an entry at the end of an object or a list, laid out like the last one.
 func (d *Document) insert(holder *hujson.Value, e Entry) {
-	members := membersOf(holder)
-	if len(members) == 0 {
+	if countOf(holder) == 0 {
 		d.insertFirst(holder, e)
 		return
 	}
-	last := members[len(members)-1]
+	last := memberOf(holder, countOf(holder)-1)
 	end := last.value.EndOffset
 	s := d.styleAt(end)
 	if !d.startsLine(last.start()) {
@@ -101,6 +100,10 @@ func (d *Document) insert(holder *hujson.Value, e Entry) {
 		return
 	}
 	at := d.pastRemarks(end)
+	if d.batch.addsAgainTo(holder) { // so the comma follows the entry that was added before
+		d.apply(splice{at, at, "," + text})
+		return
+	}
 	d.apply(splice{end, end, ","}, splice{at, at, text})
 }
 
