@@ -16,6 +16,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/plain"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -64,7 +65,11 @@ func (m *Monitor) Look(ctx context.Context, result *expand.Result, pick Pick) (*
 		}
 		return views[argo]
 	}
-	for _, object := range result.Objects {
+	objects, err := plain.AsDeployed(ctx, m.Repo, result)
+	if err != nil {
+		return nil, err
+	}
+	for _, object := range objects {
 		if p := object.Placement; p != nil && (pick == nil || pick(p)) {
 			v := viewOf(object.Zone)
 			v.cells = append(v.cells, newCell(object, result.Fleet))
