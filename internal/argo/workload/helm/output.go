@@ -125,7 +125,7 @@ func parse(template, text string) (Output, error) {
 	if text == "" {
 		return nil, nil
 	}
-	resources, err := manifest.Parse([]byte("#\n" + text + "\n"))
+	resources, err := manifest.ParseYAML(text)
 	if err != nil {
 		return nil, fmt.Errorf("the output of %s: %w", template, err)
 	} else if len(resources) == 0 {
