@@ -75,8 +75,13 @@ func (c *Checkout) FetchOptions(f Fetching) (fetch.Options, error) {
 	return options, nil
 }
 
+// Fetching is what the checkout was opened with.
+func (c *Checkout) Fetching() Fetching {
+	return *cmp.Or(c.request.Fetching, &Fetching{Timeout: workload.DefaultTimeout})
+}
+
 func (c *Checkout) requestedFetchOptions() (fetch.Options, error) {
-	return c.FetchOptions(*cmp.Or(c.request.Fetching, &Fetching{Timeout: workload.DefaultTimeout}))
+	return c.FetchOptions(c.Fetching())
 }
 
 // mebibytes gives at least a byte, since zero would mean the default.

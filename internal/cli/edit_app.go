@@ -1,13 +1,16 @@
 package cli
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/images"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/appedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
@@ -33,6 +36,16 @@ func addSelectorFlag(cmd *cobra.Command, selector *string, skip int) {
 
 // addTargetRun finishes a command that takes APP WHERE….
 func (c *console) addTargetRun(cmd *cobra.Command, build func(edit.Target) edit.Edit) *cobra.Command {
+	return c.addTargetRunOn(cmd, func(ctx context.Context, repo *checkout.Checkout, t edit.Target, dryRun bool) (
+		*edit.Outcome, error) {
+		return edit.Run(ctx, repo, build(t), dryRun)
+	})
+}
+
+type targetRun func(ctx context.Context, repo *checkout.Checkout, t edit.Target, dryRun bool) (*edit.Outcome, error)
+
+// addTargetRunOn is addTargetRun for an edit that needs the checkout.
+func (c *console) addTargetRunOn(cmd *cobra.Command, run targetRun) *cobra.Command {
 	var target edit.Target
 	cmd.Long += whereHelp
 	addSelectorFlag(cmd, &target.Selector, 1)
@@ -41,7 +54,9 @@ func (c *console) addTargetRun(cmd *cobra.Command, build func(edit.Target) edit.
 	cmd.ValidArgsFunction = flags.completeAppThen(selection.WhereNames)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		target.App, target.Clusters = args[0], args[1:]
-		return c.runEdit(cmd, flags, func(string) edit.Edit { return build(target) })
+		return c.editCheckout(cmd, flags, func(ctx context.Context, repo *checkout.Checkout) (*edit.Outcome, error) {
+			return run(ctx, repo, target, flags.dryRun)
+		})
 	}
 	return cmd
 }
@@ -91,15 +106,16 @@ func newSetCommand(c *console) *cobra.Command {
 		Use:   "set APP WHERE...",
 		Short: "Pin an app's image tags, or its chart or values revision",
 		Long: `Pin tags and revisions, or remove the pins so that the clusters follow the rest of the file again.
-A cluster's pin goes into its entry. That of a stage or a selector goes into "selectors", and replaces its clusters' own.`,
+A cluster's pin goes into its entry. That of a stage or a selector goes into "selectors", and replaces its clusters' own.
+A tag is rendered first, and refused if it would not run. Where just one image fits, its place is written too.`,
 		Example: `  argocd-fanout set api staging --image 1.10
   argocd-fanout set shop canary --image api=1.5.0 --image worker=1.5.1
   argocd-fanout set events staging --chart-revision 2.5.0 --values-revision develop
   argocd-fanout set events staging --unset chart-revision,image:api`,
 	}
 	set := promotion.Set{Images: map[string]string{}}
-	images := cmd.Flags().StringArray(imageFlag, nil,
-		"An image's tag, as `[NAME=]TAG`. The name may be left out if there is one image. May be repeated.")
+	tags := cmd.Flags().StringArray(imageFlag, nil,
+		"An image's tag or digest, as `[NAME=]TAG`. The name may be left out if there is one image. May be repeated.")
 	cmd.Flags().StringVar(&set.ChartRevision, chartFlag, "", "The chart's version, or the source's git `REVISION`.")
 	cmd.Flags().StringVar(&set.ValuesRevision, valuesFlag, "", "The git `REVISION` of the values.")
 	unset := cmd.Flags().StringSlice("unset", nil,
@@ -107,7 +123,7 @@ A cluster's pin goes into its entry. That of a stage or a selector goes into "se
 	offerWords(cmd, "unset", chartFlag, valuesFlag, imageFlag)
 	cmd.MarkFlagsOneRequired(imageFlag, chartFlag, valuesFlag, "unset")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) error {
-		for _, typed := range *images {
+		for _, typed := range *tags {
 			name, tag, isNamed := strings.Cut(typed, "=")
 			if !isNamed {
 				name, tag = "", typed
@@ -129,9 +145,14 @@ A cluster's pin goes into its entry. That of a stage or a selector goes into "se
 		}
 		return nil
 	}
-	return c.addTargetRun(cmd, func(t edit.Target) edit.Edit {
+	c.addTargetRunOn(cmd, func(ctx context.Context, repo *checkout.Checkout, t edit.Target, dryRun bool) (
+		*edit.Outcome, error) {
+		trial := images.NewTrial(ctx, repo)
+		defer trial.Close()
 		set.Target, set.UnpinChart, set.UnpinValues = t, slices.Contains(*unset, chartFlag),
 			slices.Contains(*unset, valuesFlag)
-		return set
+		return edit.Run(ctx, repo, promotion.TriedSet{Set: set, Trial: trial}, dryRun)
 	})
+	cmd.Flags().Lookup("force").Usage = "Set a tag that would not run, or change other apps that share the file."
+	return cmd
 }

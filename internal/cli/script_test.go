@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"flag"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"slices"
@@ -26,6 +28,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
+	// A command that fetches must not look up a script's made-up hosts.
+	noNetwork := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(noNetwork.Close)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		UpdateScripts:       *update,
@@ -36,6 +41,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("ARGOCD_CONFIG_DIR", env.WorkDir+"/.home/argocd")
 			env.Setenv("ARGOCD_SERVER", "")
 			env.Setenv("ARGOCD_AUTH_TOKEN", "")
+			env.Setenv("HTTPS_PROXY", noNetwork.URL)
 			env.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 			env.Setenv("GIT_ALLOW_PROTOCOL", "file") // a script's own git commands must not go to its made-up origin
 			for _, role := range []string{"AUTHOR", "COMMITTER"} {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -14,7 +15,6 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/cli"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
 const findingsIntro = `A finding gives the file, line and column, a stable code, the line with a caret, and a hint. A run reports all of them at once, sorted by place.
@@ -69,7 +69,7 @@ func runExample(t *testing.T, example *txtar.Archive) string {
 		case "mkdir":
 			check(os.Mkdir(words[1], 0o755))
 		case "git":
-			_, err := gitrepo.Git{}.Run(t.Context(), ".", words[1:len(words)-1]...)
+			err := exec.CommandContext(t.Context(), "git", words[1:len(words)-1]...).Run()
 			check(err)
 		case "$":
 			cli.Main(t.Context(), words[1:len(words)-1], cli.Streams{Out: &output, Err: &output}, "")

@@ -135,6 +135,8 @@ var (
 	NotImported = define("not-imported", Error, "Something in the input of import is in no app file.")
 	NotEqual    = define("not-equal", Error,
 		"An imported Application would render differently, so it is written disabled.")
+	NotExtracted = define("not-extracted", Warning,
+		"`import --extract` cannot show that an app's workloads would stay the same, so it leaves the app as it is.")
 	ImportCaveat = define("import-caveat", Warning,
 		"Something in the input of import needs a look before the handover.")
 )

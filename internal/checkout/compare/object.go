@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -71,11 +70,7 @@ type place struct{ cluster, namespace string }
 
 func (o *object) place() place {
 	destination := o.doc.Spec().Destination()
-	cluster := cmp.Or(destination.Name().Str(), strings.TrimSuffix(destination.Server().Str(), "/"))
-	if cluster == names.InClusterServer {
-		cluster = names.InCluster
-	}
-	return place{cluster, destination.Namespace().Str()}
+	return place{destination.Cluster(), destination.Namespace().Str()}
 }
 
 // zonedPlace tells one zone's in-cluster from another's.

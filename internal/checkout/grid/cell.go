@@ -64,10 +64,8 @@ func (c Cell) lag() (parts []string) {
 }
 
 func shortTag(tag string) string {
-	if name, digest, has := strings.Cut(tag, "@sha256:"); has {
-		return versions.Short(name) + "@" + versions.Short(digest)
-	}
-	return versions.Short(tag)
+	tag, digest := versions.SplitDigest(tag)
+	return versions.JoinImage(versions.Short(tag), "", versions.Short(strings.TrimPrefix(digest, "sha256:")))
 }
 
 func (g *Grid) emptyText() string {

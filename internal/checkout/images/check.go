@@ -51,7 +51,7 @@ func (c *Check) Add(application expand.Object, rendered workload.Result) {
 
 // Findings probes the Applications.
 func (c *Check) Findings(ctx context.Context, renderer *workload.Renderer) diag.List {
-	findings := overrideFindings(renderer, slices.Concat(c.firsts, c.others))
+	findings := OverrideFindings(renderer, slices.Concat(c.firsts, c.others))
 	findings = append(findings, c.probe(ctx, renderer, c.firsts)...)
 	findings = append(findings, c.probe(ctx, renderer, slices.DeleteFunc(c.others, c.isSettled))...)
 	return slices.AppendSeq(findings, maps.Values(c.open)).Sorted()

@@ -41,15 +41,15 @@ type fault struct {
 func judge(ctx context.Context, renderer *workload.Renderer, applications []expand.Object) []verdict {
 	verdicts := make([]verdict, len(applications))
 	parallel.Each(len(applications), func(i int) {
-		t := trial{renderer: renderer, Placement: applications[i].Placement, app: checkout.WorkloadApp(applications[i])}
+		t := probing{renderer: renderer, Placement: applications[i].Placement, app: checkout.WorkloadApp(applications[i])}
 		verdicts[i].application = applications[i]
 		verdicts[i].faults, verdicts[i].unchecked = t.run(ctx)
 	})
 	return verdicts
 }
 
-// trial is the probing of one Application.
-type trial struct {
+// probing is the work on one Application.
+type probing struct {
 	*expand.Placement
 	renderer   *workload.Renderer
 	app, probe workload.App
@@ -58,7 +58,7 @@ type trial struct {
 	rendered workload.Result
 }
 
-func (t *trial) run(ctx context.Context) (faults []fault, unchecked error) {
+func (t *probing) run(ctx context.Context) (faults []fault, unchecked error) {
 	marked := t.mark(markOf)
 	files, _ := t.renderer.Overrides(t.probe) // the rendering fails too
 	if t.rendered = t.renderer.Render(ctx, t.probe); t.rendered.Err != nil {
@@ -83,7 +83,7 @@ func (t *trial) run(ctx context.Context) (faults []fault, unchecked error) {
 }
 
 // mark makes the probe, and returns its places.
-func (t *trial) mark(markOf func(tag string, number int) string) []expand.ImagePlace {
+func (t *probing) mark(markOf func(tag string, number int) string) []expand.ImagePlace {
 	t.probe, t.marks = t.app, make([]string, len(t.ImagePlaces))
 	marked := slices.Clone(t.ImagePlaces)
 	for i, place := range t.ImagePlaces {
@@ -107,7 +107,7 @@ func (t *trial) mark(markOf func(tag string, number int) string) []expand.ImageP
 }
 
 // follow looks for a place's mark in the objects.
-func (t *trial) follow(ctx context.Context, place expand.ImagePlace, mark string) *fault {
+func (t *probing) follow(ctx context.Context, place expand.ImagePlace, mark string) *fault {
 	_, digest := versions.SplitDigest(t.Images[place.Image])
 	seen := sight(t.rendered.Resources, mark)
 	for _, reference := range seen.references {
@@ -136,12 +136,12 @@ func (t *trial) follow(ctx context.Context, place expand.ImagePlace, mark string
 }
 
 // values is empty for a source that is no chart.
-func (t *trial) values(app workload.App, place expand.ImagePlace) values {
+func (t *probing) values(app workload.App, place expand.ImagePlace) values {
 	all, _ := valuesOf(t.renderer, app) // the probe has been rendered from them
 	return all[place.Source]
 }
 
-func (t *trial) defeated(place expand.ImagePlace, reference string, digests []string) *fault {
+func (t *probing) defeated(place expand.ImagePlace, reference string, digests []string) *fault {
 	repository, _ := versions.SplitImage(reference)
 	finding := new(diag.List).Add(diag.DefeatedTag, place.At,
 		"the image %q does not run as set: %s has another digest, which wins over any tag", place.Image, repository).
@@ -152,7 +152,7 @@ func (t *trial) defeated(place expand.ImagePlace, reference string, digests []st
 	return &fault{place, finding, digests}
 }
 
-func (t *trial) unreached(place expand.ImagePlace, isDigest bool) *fault {
+func (t *probing) unreached(place expand.ImagePlace, isDigest bool) *fault {
 	part, way := "tag", fmt.Sprintf(" goes to the Helm value %q, and", place.Name)
 	hint := `set "helmTag" to the value that the chart reads, or "helmImage" if that is the whole reference`
 	if isDigest {
@@ -171,7 +171,7 @@ func (t *trial) unreached(place expand.ImagePlace, isDigest bool) *fault {
 }
 
 // lostItems reports a parameter that replaces a whole list, as it does one that is only among a subchart's defaults.
-func (t *trial) lostItems(place expand.ImagePlace) *fault {
+func (t *probing) lostItems(place expand.ImagePlace) *fault {
 	list, _, isItem := strings.Cut(place.Name, "[")
 	if !isItem || place.Kustomize {
 		return nil

@@ -77,10 +77,11 @@ func LocalOverrides(ctx context.Context, repo *checkout.Checkout, objects []expa
 	}
 	session := repo.LocalSession(ctx)
 	defer session.Close()
-	return overrideFindings(session.Renderer(repo.ConfigRepo(ctx)), objects)
+	return OverrideFindings(session.Renderer(repo.ConfigRepo(ctx)), objects)
 }
 
-func overrideFindings(renderer *workload.Renderer, objects []expand.Object) (findings diag.List) {
+// OverrideFindings reports the overridden tags of some objects, as far as the renderer can read their sources.
+func OverrideFindings(renderer *workload.Renderer, objects []expand.Object) (findings diag.List) {
 	for _, object := range objects {
 		overridden, _ := Overrides(renderer, object) // a rendering reports a source that cannot be read
 		for _, o := range overridden {

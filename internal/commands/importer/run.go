@@ -15,6 +15,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/commands/importer/extract"
 )
 
 // Request is an import into a checkout.
@@ -28,10 +29,37 @@ type Request struct {
 	Checkout         checkout.Request
 	Fetching         checkout.Fetching
 	Overwrite, Merge bool
+	// Extract goes on to move values and images out of the app files in the folder, be they new or old.
+	Extract bool
 }
 
 // Run imports, writes the files, and says on out what became of each. Under strict, warnings fail it too.
 func Run(ctx context.Context, r Request, out io.Writer) (findings diag.List, strict bool, err error) {
+	if len(r.Paths)+len(r.Live.Zones()) > 0 {
+		findings, strict, err = r.importInput(ctx, out)
+		if _, absent := os.Stat(r.Checkout.Dir); err != nil || absent != nil || !r.Extract {
+			return findings, strict, err
+		}
+	}
+	repo, err := checkout.Open(ctx, r.Checkout)
+	if err != nil {
+		return findings, false, err
+	}
+	defer repo.Close()
+	result, err := extract.Run(ctx, repo)
+	if refusal, is := errors.AsType[*edit.Refusal](err); is {
+		findings = append(findings, refusal.Findings...)
+	}
+	if err != nil {
+		return findings.Sorted(), false, fmt.Errorf("nothing is extracted: %w", err)
+	}
+	for _, line := range append(result.Lines, result.Summary()) {
+		fmt.Fprintln(out, text.Printable(line))
+	}
+	return append(findings, result.Left...), repo.Options.Strict, nil
+}
+
+func (r Request) importInput(ctx context.Context, out io.Writer) (findings diag.List, strict bool, err error) {
 	folder := r.Checkout.Dir
 	if _, err := os.Stat(folder); errors.Is(err, fs.ErrNotExist) {
 		if err := os.MkdirAll(folder, 0o777); err != nil {
@@ -80,6 +108,7 @@ func Run(ctx context.Context, r Request, out io.Writer) (findings diag.List, str
 		fmt.Fprintln(out, text.Printable(file.Describe(filepath.Join(folder, below))))
 	}
 	fmt.Fprintln(out, result.Summary())
+	findings = append(findings, r.overrideCaveats(ctx, repo, result.Files)...)
 	return findings, repo.Options.Strict, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/images"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
@@ -35,6 +36,7 @@ func Explain(ctx context.Context, repo *checkout.Checkout, r ExplainRequest) ([]
 		for i, app := range e.Applications {
 			e.Applications[i].Values, err = sourcesOf(app.object).helmValues(renderer)
 			checkout.AddRenderFindings(&findings, app.object, workload.Result{Err: err})
+			findings = append(findings, images.OverrideFindings(renderer, []expand.Object{app.object})...)
 		}
 	}
 	return all, findings, nil

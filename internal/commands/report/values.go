@@ -67,8 +67,7 @@ func (s sources) ownValues(i int) (layers []*jsondoc.Node) {
 	for _, file := range s.detail.Inlined {
 		layers = append(layers, layersOfFile(file, s.app.ArgoCD.Version)...)
 	}
-	text := written.Helm().Values()
-	if own := written.Helm().ValuesObject().Or(withOriginOf(text, parseYAML([]byte(text.Str())))); own != nil {
+	if own := inlineValues(written.Helm()); own != nil {
 		layers = append(layers, own)
 	}
 	return layers
@@ -77,9 +76,10 @@ func (s sources) ownValues(i int) (layers []*jsondoc.Node) {
 // helmValues traces what each chart of the Application gets, from its defaults to the parameters.
 func (s sources) helmValues(renderer *workload.Renderer) ([]Field, error) {
 	charts, err := renderer.HelmValues(s.app)
+	overrides, _ := renderer.Overrides(s.app) // it fails where the values do
 	fields := []Field{}
 	for _, chart := range charts {
-		for _, field := range trace("", chart.Merged, s.layersOf(chart)) {
+		for _, field := range trace("", chart.Merged, s.layersOf(chart, overridingOptions(overrides, chart.Source))) {
 			if source := s.list[chart.Source]; len(charts) > 1 {
 				field.Chart = cmp.Or(source.Chart().Str(), source.Path().Str())
 			}
@@ -89,7 +89,7 @@ func (s sources) helmValues(renderer *workload.Renderer) ([]Field, error) {
 	return fields, err
 }
 
-func (s sources) layersOf(chart workload.HelmValues) (layers []*jsondoc.Node) {
+func (s sources) layersOf(chart workload.HelmValues, overriding []*argo.Helm) (layers []*jsondoc.Node) {
 	for _, file := range chart.Files {
 		for _, layer := range layersOfFile(&diag.File{Path: file.Name, Text: file.Data}, s.app.ArgoCD.Version) {
 			for _, subchart := range slices.Backward(file.Subchart) {
@@ -105,6 +105,15 @@ func (s sources) layersOf(chart workload.HelmValues) (layers []*jsondoc.Node) {
 	}
 	for _, parameter := range helm.FileParameters().All() {
 		written[parameter.Name().Str()] = parameter.Path()
+	}
+	for _, options := range overriding {
+		if values := inlineValues(options); values != nil {
+			layers = append(layers, values)
+		}
+		for _, parameter := range options.Parameters().All() {
+			name := parameter.Name().Str()
+			written[name] = parameter.Value().Over(written[name])
+		}
 	}
 	for _, parameter := range chart.Parameters {
 		layers = append(layers, withOriginOf(written[parameter.Key], parameter.Value))

@@ -21,7 +21,10 @@ func (b *build) withNullsKept(source *argo.Source) *argo.Source {
 // specWithNullsKept also has the root delete a valuesObject that it never applied. An Application that it adopts
 // would keep that, and Argo CD would go on using it in place of the text. A list is replaced whole anyway.
 func (b *build) specWithNullsKept(spec *argo.Spec) *argo.Spec {
-	if source := b.withNullsKept(spec.Source()); source != spec.Source() {
+	source := b.withNullsKept(spec.Source())
+	becameText := source.Helm().Values() != nil && source.Helm().ValuesObject() == nil &&
+		b.layer.Source().Helm().ValuesObject() != nil // also by inlining
+	if source != spec.Source() || becameText {
 		spec = spec.WithSource(source.WithHelm(source.Helm().WithValuesObject(&jsondoc.Node{Kind: jsondoc.Null})))
 	}
 	if sources := spec.Sources().Map(b.withNullsKept); sources != spec.Sources() {

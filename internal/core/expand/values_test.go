@@ -53,7 +53,8 @@ func TestValuesInTheChartsRepo(t *testing.T) {
 		{name: "inlined", files: local(`"source": {"path": "charts/web", "targetRevision": "v1", "helm": {"valueFiles": ["ha.yaml"], "values": "lost: 1", "valuesObject": {"a": {"d": "no"}}}}`).
 			with("apps/web/values.prod.yaml", "\ufeffa:\r\n  b: null\r\nl: [2]\r\n"),
 			findings: "ignored", want: map[string]string{source + "/targetRevision": `"v1"`,
-				source + "/helm": `{"valueFiles": ["ha.yaml"], "values": "a:\n  b: null\n  c: 2\n  d: \"no\"\nl:\n- 2\ntext: '{{cluster}}'\n"}`}},
+				source + "/helm": `{"valueFiles": ["ha.yaml"], "values": "a:\n  b: null\n  c: 2\n  d: \"no\"\nl:\n- 2\ntext: '{{cluster}}'\n",
+					"valuesObject": null}`}},
 		{name: "inlined with a values string", files: local(`"source": {"path": "charts/web", "targetRevision": "v1", "helm": {"values": "a: 1\nl: 2\ntext: 3"}}`),
 			want: map[string]string{source + "/helm": `{"values": "a: 1\nl: 2\ntext: 3\n"}`}},
 		{name: "nothing to inline", files: app(`"source": {"path": "c", "targetRevision": "v1"}`, onProd).with("c/Chart.yaml", ""), want: map[string]string{source + "/helm": ""}},

@@ -26,8 +26,49 @@ type Outcome struct {
 	Notes []string
 }
 
+// Trial judges the tags that an edit sets. It fetches nothing until it is asked.
+type Trial struct {
+	ctx      context.Context
+	repo     *checkout.Checkout
+	session  *workload.Session
+	renderer *workload.Renderer
+}
+
+// NewTrial renders with the checkout's files. The caller closes it.
+func NewTrial(ctx context.Context, repo *checkout.Checkout) *Trial {
+	return &Trial{ctx: ctx, repo: repo}
+}
+
+// Close ends the processes that the trial started.
+func (t *Trial) Close() {
+	if t.session != nil {
+		t.session.Close()
+	}
+}
+
+func (t *Trial) open() (err error) {
+	if t.session == nil {
+		if t.session, err = t.repo.Session(t.ctx, t.repo.Fetching()); err == nil {
+			t.renderer = t.session.Renderer(t.repo.ConfigRepo(t.ctx))
+		}
+	}
+	return err
+}
+
+// Named is the mapping for a new image, if the app renders one of that name and the default place is another's.
+func (t *Trial) Named(application expand.Object, image string) *jsondoc.Node {
+	if t.open() != nil { // Try says so
+		return nil
+	}
+	return fit(t.ctx, t.renderer, application, image)
+}
+
 // Try judges one image on some Applications of one app. They need their details.
-func Try(ctx context.Context, renderer *workload.Renderer, applications []expand.Object, image string) (o Outcome) {
+func (t *Trial) Try(applications []expand.Object, image string) (o Outcome) {
+	if err := t.open(); err != nil {
+		return Outcome{Notes: []string{"could not check that the tag arrives: " + diag.OneLine(err)}}
+	}
+	ctx, renderer := t.ctx, t.renderer
 	for _, application := range applications {
 		overridden, _ := Overrides(renderer, application) // the probe fails too
 		if i := slices.IndexFunc(overridden, func(o Overridden) bool { return o.Image == image }); i >= 0 {
@@ -62,21 +103,14 @@ func Try(ctx context.Context, renderer *workload.Renderer, applications []expand
 	return o
 }
 
-// reachesNothing takes a verdict with only the faults of that image. A digest that is lost counts as much, since the
-// tag beside it may stand for another build.
+// reachesNothing takes a verdict with only the faults of that image. If there is a digest, only its places count,
+// since the tag beside it may stand for another build.
 func (v verdict) reachesNothing(image string) bool {
 	p := v.application.Placement
 	_, digest := versions.SplitDigest(p.Images[image])
-	missesAll := func(counts func(expand.ImagePlace) bool) bool {
-		places := slices.DeleteFunc(slices.Clone(p.ImagePlaces), func(place expand.ImagePlace) bool {
-			return place.Image != image || !counts(place)
-		})
-		return len(places) > 0 && !slices.ContainsFunc(places, func(place expand.ImagePlace) bool {
-			return !slices.ContainsFunc(v.faults, func(f fault) bool { return f.ImagePlace == place })
-		})
-	}
-	return missesAll(func(place expand.ImagePlace) bool {
-		return place.Value != "" && strings.HasSuffix(place.Value, digest)
+	return len(v.faults) > 0 && !slices.ContainsFunc(p.ImagePlaces, func(place expand.ImagePlace) bool {
+		counts := place.Image == image && place.Value != "" && strings.HasSuffix(place.Value, digest)
+		return counts && !slices.ContainsFunc(v.faults, func(f fault) bool { return f.ImagePlace == place })
 	})
 }
 
@@ -118,11 +152,15 @@ func fit(ctx context.Context, renderer *workload.Renderer, application expand.Ob
 	}
 	tag, _ := versions.SplitDigest(p.Images[name])
 	slots, _ := Survey(ctx, renderer, app, tag) // without slots, nothing fits
-	slots = slices.DeleteFunc(slots, func(slot Slot) bool {
-		return slices.ContainsFunc(p.ImagePlaces, func(place expand.ImagePlace) bool {
-			return place.Source == slot.Source && place.Name == slot.Name
-		})
-	})
+	takenBy := func(slot Slot) string {
+		for _, place := range p.ImagePlaces {
+			if place.Source == slot.Source && place.Name == slot.Name {
+				return place.Image
+			}
+		}
+		return ""
+	}
+	slots = slices.DeleteFunc(slots, func(slot Slot) bool { return takenBy(slot) != "" && takenBy(slot) != name })
 	signs := []func(Slot) bool{
 		func(s Slot) bool { return path.Base(s.Repository) == path.Base(name) },
 		func(s Slot) bool { return s.Key != KustomizeName && slices.Contains(strings.Split(s.Name, "."), name) },
@@ -137,7 +175,8 @@ func fit(ctx context.Context, renderer *workload.Renderer, application expand.Ob
 			continue
 		}
 		first := fitting[0]
-		if slices.ContainsFunc(fitting, func(s Slot) bool { return s.Repository != first.Repository || s.Source != first.Source }) {
+		isOther := func(s Slot) bool { return s.Repository != first.Repository || s.Source != first.Source }
+		if slices.ContainsFunc(fitting, isOther) || len(fitting) == 1 && takenBy(first) == name {
 			return nil
 		}
 		return Mapping(fitting).With("source", sourceName(app, first))
