@@ -16,6 +16,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/helm"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/worker"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
@@ -72,13 +73,7 @@ type ConfigRepo struct {
 
 // IsAt reports whether a source's revision names the one being rendered.
 func (c ConfigRepo) IsAt(revision string) bool {
-	named := func(revision string) string {
-		if revision == "" || revision == "HEAD" {
-			return c.DefaultBranch
-		}
-		return revision
-	}
-	return named(revision) == named(c.Revision)
+	return versions.Same(revision, c.Revision, c.DefaultBranch)
 }
 
 // Renderer renders Applications against one state of the config repo. It is safe for parallel use.
