@@ -27,6 +27,8 @@ type verdict struct {
 	// unchecked is why nothing can be said of it, or nil.
 	unchecked error
 	faults    []fault
+	// repositories are the images that it runs.
+	repositories []string
 }
 
 // fault is a place whose tag does not run as it is set.
@@ -41,9 +43,10 @@ type fault struct {
 func judge(ctx context.Context, renderer *workload.Renderer, applications []expand.Object) []verdict {
 	verdicts := make([]verdict, len(applications))
 	parallel.Each(len(applications), func(i int) {
-		t := probing{renderer: renderer, Placement: applications[i].Placement, app: checkout.WorkloadApp(applications[i])}
-		verdicts[i].application = applications[i]
-		verdicts[i].faults, verdicts[i].unchecked = t.run(ctx)
+		application := applications[i]
+		t := probing{renderer: renderer, Placement: application.Placement, app: checkout.WorkloadApp(application)}
+		faults, unchecked := t.run(ctx)
+		verdicts[i] = verdict{application, unchecked, faults, repositoriesOf(t.rendered.Resources)}
 	})
 	return verdicts
 }
@@ -156,7 +159,8 @@ func (t *probing) unreached(place expand.ImagePlace, isDigest bool) *fault {
 	part, way := "tag", fmt.Sprintf(" goes to the Helm value %q, and", place.Name)
 	hint := `set "helmTag" to the value that the chart reads, or "helmImage" if that is the whole reference`
 	if isDigest {
-		part, hint = "digest", `set "helmDigest" to the value that the chart reads; if it has none, write TAG@sha256:…`
+		part = "digest"
+		hint = `set "helmDigest" to the value that the chart reads; if it has none, write TAG@sha256:…`
 	}
 	if place.Kustomize {
 		way, hint = "", `set "kustomizeName" to the image's name in the manifests`

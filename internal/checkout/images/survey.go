@@ -64,6 +64,11 @@ func Survey(ctx context.Context, renderer *workload.Renderer, app workload.App, 
 	return slots, ctx.Err()
 }
 
+// Setting is the slot's place in its source, with no value.
+func (s Slot) Setting() argo.ImageSetting {
+	return argo.ImageSetting{Kustomize: s.Key == KustomizeName, Name: s.Name}
+}
+
 func (s Slot) tag() string {
 	version := s.Value
 	if s.Key == HelmImage {
@@ -74,7 +79,8 @@ func (s Slot) tag() string {
 }
 
 func (s Slot) marked(app workload.App, mark string) workload.App {
-	setting := argo.ImageSetting{Kustomize: s.Key == KustomizeName, Name: s.Name, Value: mark}
+	setting := s.Setting()
+	setting.Value = mark
 	switch repository, _ := versions.SplitImage(s.Value); s.Key {
 	case HelmImage:
 		setting.Value = repository + ":" + mark

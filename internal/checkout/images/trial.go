@@ -60,7 +60,7 @@ func (t *Trial) Named(application expand.Object, image string) *jsondoc.Node {
 	if t.open() != nil { // Try says so
 		return nil
 	}
-	return fit(t.ctx, t.renderer, application, image)
+	return t.fit(application, image, false)
 }
 
 // Try judges one image on some Applications of one app. They need their details.
@@ -91,7 +91,9 @@ func (t *Trial) Try(applications []expand.Object, image string) (o Outcome) {
 		}
 	}
 	if len(missed) > 0 && len(missed)+len(unchecked) == len(applications) {
-		return Outcome{Fault: missed[0].faults[0].finding, Mapping: fit(ctx, renderer, missed[0].application, image)}
+		first := missed[0]
+		isTheApp := image == first.application.Placement.App && len(first.repositories) == 1
+		return Outcome{Fault: first.faults[0].finding, Mapping: t.fit(first.application, image, isTheApp)}
 	}
 	if len(missed) > 0 {
 		o.Notes = append(o.Notes, fmt.Sprintf("in %s, %s", namesOf(missed), missed[0].faults[0].finding.Message))
@@ -144,14 +146,15 @@ func digestMapping(v verdict, image string) *jsondoc.Node {
 }
 
 // fit is the mapping for the one rendered image that is meant, or nil. It never replaces one that a person wrote.
-func fit(ctx context.Context, renderer *workload.Renderer, application expand.Object, name string) *jsondoc.Node {
+// isOnlyOne says that it is meant whatever its name.
+func (t *Trial) fit(application expand.Object, name string, isOnlyOne bool) *jsondoc.Node {
 	p, app := application.Placement, checkout.WorkloadApp(application)
 	image := p.Detail.Layer.Images().Get(name)
 	if image.HelmTag().Or(image.HelmImage()).Or(image.KustomizeName()).Or(image.Source()) != nil {
 		return nil
 	}
 	tag, _ := versions.SplitDigest(p.Images[name])
-	slots, _ := Survey(ctx, renderer, app, tag) // without slots, nothing fits
+	slots, _ := Survey(t.ctx, t.renderer, app, tag) // without slots, nothing fits
 	takenBy := func(slot Slot) string {
 		for _, place := range p.ImagePlaces {
 			if place.Source == slot.Source && place.Name == slot.Name {
@@ -164,7 +167,7 @@ func fit(ctx context.Context, renderer *workload.Renderer, application expand.Ob
 	signs := []func(Slot) bool{
 		func(s Slot) bool { return path.Base(s.Repository) == path.Base(name) },
 		func(s Slot) bool { return s.Key != KustomizeName && slices.Contains(strings.Split(s.Name, "."), name) },
-		func(Slot) bool { return name == p.App },
+		func(Slot) bool { return isOnlyOne },
 	}
 	if repository := image.Repository(); repository != nil {
 		signs = []func(Slot) bool{func(s Slot) bool { return strings.HasSuffix("/"+s.Repository, "/"+repository.Text) }}
@@ -188,8 +191,11 @@ func fit(ctx context.Context, renderer *workload.Renderer, application expand.Ob
 func sourceName(app workload.App, slot Slot) *jsondoc.Node {
 	sources := app.Spec().UnwrappedSources()
 	for _, earlier := range sources[:slot.Source] {
-		if !earlier.IsRefOnly() && earlier.Directory() == nil &&
-			(slot.Key == KustomizeName && earlier.Chart() == nil || slot.Key != KustomizeName && earlier.Kustomize() == nil) {
+		otherTool := earlier.Kustomize().Node()
+		if slot.Key == KustomizeName {
+			otherTool = earlier.Chart().Or(earlier.Helm().Node())
+		}
+		if !earlier.IsRefOnly() && earlier.Directory() == nil && otherTool == nil {
 			source := sources[slot.Source]
 			return source.Name().Or(source.Chart()).Or(source.Path())
 		}

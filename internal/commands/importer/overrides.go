@@ -33,8 +33,8 @@ func (r Request) overrideCaveats(ctx context.Context, repo *checkout.Checkout, f
 	for i, app := range apps {
 		overrides, _ := renderer.Overrides(app)
 		for _, override := range overrides {
-			findings.Add(diag.ImportCaveat, applications[i].At, "%s changes the Application %q, and wins over this file",
-				override.File.Path, applications[i].Name).
+			findings.Add(diag.ImportCaveat, applications[i].At,
+				"%s changes the Application %q, and wins over this file", override.File.Path, applications[i].Name).
 				WithHint("move its settings here and delete it, and stop what writes it, such as Image Updater")
 		}
 	}

@@ -122,7 +122,8 @@ func (b *build) withKustomizeImages(kustomize *argo.Kustomize, index int, images
 		// An entry replaces the kustomization's own of that name, and "*" keeps a part of that one.
 		tag, digest := versions.SplitDigest(cmp.Or(i.Tag().Str(), "*@*"))
 		reference := versions.JoinImage(cmp.Or(i.Repository().Str(), "*"), tag, digest)
-		for _, name := range oneOrMore(i.KustomizeName().Or(i.Repository()).Or(i.Node().Derive(jsondoc.String, i.name))) {
+		names := i.KustomizeName().Or(i.Repository()).Or(i.Node().Derive(jsondoc.String, i.name))
+		for _, name := range oneOrMore(names) {
 			text := reference
 			switch {
 			case name.Text != i.Repository().Str():

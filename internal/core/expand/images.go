@@ -105,7 +105,9 @@ func (b *build) withImages(all []inspected) []*argo.Source {
 // value means another image to another chart.
 func (b *build) sourceFor(i image, all []inspected) int {
 	if named := i.Source(); named != nil {
-		index := slices.IndexFunc(all, func(s inspected) bool { return s.isCalled(named.Text) && !s.source.IsRefOnly() })
+		index := slices.IndexFunc(all, func(s inspected) bool {
+			return s.isCalled(named.Text) && !s.source.IsRefOnly()
+		})
 		if index < 0 {
 			b.findings.Add(diag.BadValue, named.At, "the app has no source %q", named.Text).
 				WithHint(`give the "name", "chart" or "path" of one of its sources`)

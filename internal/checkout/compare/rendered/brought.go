@@ -42,7 +42,8 @@ func (b *brought) add(s *subject) {
 	if slices.ContainsFunc(s.Workloads.Resources, isNew) || s.LeavesCluster() {
 		b.growing = append(b.growing, s)
 	}
-	if s.before == nil || len(s.Workloads.Images) > 0 || !s.Before.Placement.Release().Equal(s.After.Placement.Release()) {
+	if s.before == nil || len(s.Workloads.Images) > 0 ||
+		!s.Before.Placement.Release().Equal(s.After.Placement.Release()) {
 		b.tags.Add(*s.After, s.outcome)
 	}
 }

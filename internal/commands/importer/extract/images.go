@@ -29,20 +29,28 @@ type image struct {
 // pin has a repository where the version is written together with one.
 type pin struct{ repository, version string }
 
+func (i *image) hasPin(test func(pin) bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(i.pins)), test)
+}
+
+func (p pin) isTemplated() bool {
+	text := p.repository + p.version
+	return strings.ContainsAny(text, "{$*") || strings.Contains(text, tokenPrefix)
+}
+
+// goesWith reports whether one entry under "images" can stand for both.
+func (i *image) goesWith(other *image) bool {
+	return i.name == other.name && maps.Equal(i.pins, other.pins) && (i.inValues == nil) == (other.inValues == nil) &&
+		len(i.slots[0].Digests) == len(other.slots[0].Digests)
+}
+
 // findImages lists the images whose versions the app file sets.
 func (a *app) findImages(ctx context.Context) (found []*image) {
 	for _, candidate := range slices.Concat(a.helmImages(ctx), a.kustomizeImages()) {
-		isPinned := slices.ContainsFunc(slices.Collect(maps.Values(candidate.pins)), func(p pin) bool { return p != pin{} })
-		isTemplated := slices.ContainsFunc(slices.Collect(maps.Values(candidate.pins)), func(p pin) bool {
-			return strings.ContainsAny(p.repository+p.version, "{$*") || strings.Contains(p.repository+p.version, tokenPrefix)
-		})
-		if !isPinned || isTemplated {
+		if !candidate.hasPin(func(p pin) bool { return p != pin{} }) || candidate.hasPin(pin.isTemplated) {
 			continue
 		}
-		if same := slices.IndexFunc(found, func(i *image) bool {
-			return i.name == candidate.name && maps.Equal(i.pins, candidate.pins) &&
-				(i.inValues == nil) == (candidate.inValues == nil) && len(i.slots[0].Digests) == len(candidate.slots[0].Digests)
-		}); same >= 0 {
+		if same := slices.IndexFunc(found, candidate.goesWith); same >= 0 {
 			found[same].slots = append(found[same].slots, candidate.slots...)
 			found[same].inValues = union(found[same].inValues, candidate.inValues)
 			continue
@@ -62,24 +70,33 @@ func (a *app) findImages(ctx context.Context) (found []*image) {
 	return found
 }
 
-func (a *app) helmImages(ctx context.Context) (found []*image) {
+// helmSlots gives, by its name, each slot that any of the Applications has.
+func (a *app) helmSlots(ctx context.Context) map[string]images.Slot {
 	slots, surveyed := map[string]images.Slot{}, map[string]bool{}
-	for _, object := range a.before.Objects {
-		if p := object.Placement; p != nil && p.Detail.Source.Kustomize() == nil && !surveyed[p.Detail.Source.Node().JSON()] {
-			surveyed[p.Detail.Source.Node().JSON()] = true
-			some, _ := images.Survey(ctx, a.renderer, checkout.WorkloadApp(object), "") // the proof fails too
-			for _, slot := range some {
-				if slot.Key != images.KustomizeName && len(slot.Digests) >= len(slots[slot.Name].Digests) {
-					slots[slot.Name] = slot
-				}
+	applications, apps := checkout.Applications(a.before.Objects)
+	for i, application := range applications {
+		source := application.Placement.Detail.Source
+		if application.Placement.File != a.App.File || source.Helm() == nil || surveyed[source.Node().JSON()] {
+			continue
+		}
+		surveyed[source.Node().JSON()] = true
+		some, _ := images.Survey(ctx, a.renderer, apps[i], "") // the proof fails too
+		for _, slot := range some {
+			if len(slot.Digests) >= len(slots[slot.Name].Digests) {
+				slots[slot.Name] = slot
 			}
 		}
 	}
+	return slots
+}
+
+func (a *app) helmImages(ctx context.Context) (found []*image) {
+	slots := a.helmSlots(ctx)
 	for _, name := range slices.Sorted(maps.Keys(slots)) {
 		slot := slots[name]
 		i := &image{name: path.Base(slot.Repository), slots: []images.Slot{slot}, pins: map[*layer]pin{}}
 		for _, l := range a.layers {
-			if value, has := l.own.Source().ValueOf(argo.ImageSetting{Name: name}); has {
+			if value, has := l.own.Source().ValueOf(slot.Setting()); has {
 				i.pins[l] = pinOf(slot, value)
 			}
 		}
@@ -105,8 +122,9 @@ func (a *app) readPins(i *image) bool {
 	i.inValues = maskOf(keys...)
 	for _, h := range a.holders {
 		value := h.values.Get(keys...)
-		if i.pins[h.layer] = pinOf(slot, value.Str()); within(h.values, i.inValues) != nil && i.pins[h.layer].version == "" ||
-			value != nil && !value.Is(jsondoc.String) || len(slot.Digests) > 1 {
+		i.pins[h.layer] = pinOf(slot, value.Str())
+		isUsable := value.Is(jsondoc.String) && i.pins[h.layer].version != ""
+		if within(h.values, i.inValues) != nil && !isUsable || len(slot.Digests) > 1 {
 			return false
 		}
 		for _, name := range slot.Digests {
@@ -137,9 +155,10 @@ func (a *app) kustomizeImages() (found []*image) {
 		i, hasVersions := &image{name: path.Base(name), slots: []images.Slot{slot}, pins: map[*layer]pin{}}, true
 		for _, l := range a.layers {
 			if source := l.own.Source(); source.Kustomize().Node().Raw("images") != nil {
-				entry, has := source.ValueOf(argo.ImageSetting{Kustomize: true, Name: name})
+				entry, has := source.ValueOf(slot.Setting())
 				p := pinOf(slot, entry[strings.IndexByte(entry, '=')+1:])
-				i.pins[l], hasVersions = pin{strings.TrimSuffix(p.repository, "*"), p.version}, hasVersions && has == (p.version != "")
+				i.pins[l] = pin{strings.TrimSuffix(p.repository, "*"), p.version}
+				hasVersions = hasVersions && has == (p.version != "")
 			}
 		}
 		if hasVersions && !strings.Contains(name, "{") {
@@ -155,7 +174,7 @@ func (a *app) nameImages(d *draft, all []*image) {
 		source := l.own.Source()
 		for _, i := range all {
 			for _, slot := range i.slots {
-				source = source.WithoutSetting(argo.ImageSetting{Kustomize: slot.Key == images.KustomizeName, Name: slot.Name})
+				source = source.WithoutSetting(slot.Setting())
 			}
 		}
 		a.cutSettings(d, l, source)
@@ -189,7 +208,7 @@ func (a *app) cutSettings(d *draft, l *layer, source *argo.Source) {
 func (a *app) nameImage(d *draft, i *image) {
 	base, mapping := a.basePin(i), images.Mapping(i.slots).With("repository", nil)
 	if name := mapping.Get(images.KustomizeName).Str(); name != "" && name == cmp.Or(base.repository, i.name) &&
-		!slices.ContainsFunc(slices.Collect(maps.Values(i.pins)), func(p pin) bool { return p.repository != base.repository }) {
+		!i.hasPin(func(p pin) bool { return p.repository != base.repository }) {
 		mapping = mapping.With(images.KustomizeName, nil)
 	}
 	if mapping.Get(images.HelmTag).Str() == "image.tag" && mapping.Get(images.HelmImage) == nil {
@@ -210,11 +229,15 @@ func (a *app) nameImage(d *draft, i *image) {
 		d.Set(l.path.Key("images").Name(i.name), value)
 	}
 	write(a.layers[0], base, pin{}, mapping)
-	bySelector := false
 	for _, l := range a.layers[1:] {
-		if p, decides := i.pins[l]; decides && (p != base || bySelector) {
-			write(l, p, base, jsondoc.NewObject())
-			bySelector = bySelector || l.match != ""
+		inherited := base
+		for _, earlier := range slices.Backward(l.under) {
+			if p, decides := i.pins[earlier]; decides && !earlier.isBase() {
+				inherited = p
+			}
+		}
+		if p, decides := i.pins[l]; decides && (p != inherited || l.isSelector()) { // it may follow another selector
+			write(l, p, inherited, jsondoc.NewObject())
 		}
 	}
 }
@@ -234,9 +257,9 @@ func (a *app) basePin(i *image) pin {
 			base = p
 		}
 	}
-	for _, l := range a.layers { // "helmImage" needs one wherever the app runs
-		if base.repository == "" && slices.ContainsFunc(i.slots, func(s images.Slot) bool { return s.Key == images.HelmImage }) {
-			base.repository = i.pins[l].repository
+	if i.slots[0].Key == images.HelmImage { // it needs a repository wherever the app runs
+		for _, l := range a.layers {
+			base.repository = cmp.Or(base.repository, i.pins[l].repository)
 		}
 	}
 	return base

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -24,18 +25,21 @@ type layer struct {
 	cluster, match string
 	// own is the layer as written, and merged is that over the file's earlier layers.
 	own, merged *view.Layer
+	// under are the file's layers that apply before it, the latest first. A selector is taken to have only the base.
+	under []*layer
 }
 
 func (l *layer) isBase() bool { return len(l.path) == 0 }
 
-// name is for the layer's values file.
-func (l *layer) name() string {
-	if _, value, isPair := strings.Cut(l.match, "="); isPair && !strings.ContainsAny(l.match, ",!") {
+func (l *layer) isSelector() bool { return !l.isBase() && l.cluster == "" }
+
+// name is for a selector's values file: "prod" for "env=prod", unless a cluster is called so.
+func (l *layer) name(clusters []string) string {
+	_, value, isPair := strings.Cut(l.match, "=")
+	if isPair && !strings.ContainsAny(l.match, ",!") && !slices.Contains(clusters, names.Object(value)) {
 		return names.Object(value)
-	} else if l.match != "" {
-		return names.Object(l.match)
 	}
-	return l.cluster
+	return names.Object(cmp.Or(l.match, "all"))
 }
 
 // decidesValues reports whether the layer changes the inline values or the list of files.
@@ -47,21 +51,32 @@ func (l *layer) decidesValues() bool {
 
 // layersOf lists a file's layers, in the order in which they apply.
 func layersOf(a *edit.AppFile) []*layer {
-	base := a.App.Base
-	layers := []*layer{{own: base, merged: base}}
+	base := &layer{own: a.App.Base, merged: a.App.Base}
+	layers := []*layer{base}
 	for i, s := range a.App.Selectors {
 		layers = append(layers, &layer{path: jsonedit.Key("selectors").Item(i), match: s.Match.Text.Text,
-			own: s.Layer, merged: config.Merge(base, s.Layer)})
+			own: s.Layer, merged: config.Merge(base.own, s.Layer), under: []*layer{base}})
 	}
 	for _, entry := range a.App.Entries {
-		merged := base
-		for _, s := range a.On(entry.Cluster).Layers().Selectors {
-			merged = config.Merge(merged, s.Layer)
+		l := &layer{path: edit.EntryPath(entry.Cluster), cluster: entry.Cluster, own: entry.Layer,
+			under: selectedBy(a, layers, entry.Cluster)}
+		var stack []*view.Layer
+		for _, earlier := range slices.Backward(l.under) {
+			stack = append(stack, earlier.own)
 		}
-		layers = append(layers, &layer{path: edit.EntryPath(entry.Cluster), cluster: entry.Cluster,
-			own: entry.Layer, merged: config.Merge(merged, entry.Layer)})
+		l.merged, layers = config.Merge(append(stack, l.own)...), append(layers, l)
 	}
 	return layers
+}
+
+// selectedBy lists the selectors that match a cluster, the latest first, and then the base layer.
+func selectedBy(a *edit.AppFile, layers []*layer, cluster string) (matching []*layer) {
+	for i, s := range slices.Backward(a.App.Selectors) {
+		if s.Match.Has(a.On(cluster).Cluster) {
+			matching = append(matching, layers[1+i])
+		}
+	}
+	return append(matching, layers[0])
 }
 
 // checkSelectors refuses values that two selectors may both add to, since no one list of files can say that for a
@@ -69,10 +84,13 @@ func layersOf(a *edit.AppFile) []*layer {
 func checkSelectors(layers []*layer) error {
 	var labels []string
 	for _, l := range layers {
-		if label, _, _ := strings.Cut(l.match, "="); l.match != "" && l.own.Source().Helm().ValuesObject() != nil {
-			if labels = append(labels, label); len(labels) > 1 && (label != labels[0] || strings.ContainsAny(label, "!, ")) {
-				return errors.New("two selectors that can match one cluster each have a valuesObject")
-			}
+		if !l.isSelector() || l.own.Source().Helm().ValuesObject() == nil {
+			continue
+		}
+		label, _, _ := strings.Cut(l.match, "=")
+		labels = append(labels, label)
+		if len(labels) > 1 && (label != labels[0] || strings.ContainsAny(label, "!, ")) {
+			return errors.New("two selectors that can match one cluster each have a valuesObject")
 		}
 	}
 	return nil

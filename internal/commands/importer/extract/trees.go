@@ -9,6 +9,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/yamlout"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 )
 
 // These work on maps of values as Helm merges them: a map by its keys, and anything else whole. Nil is no values.
@@ -23,24 +24,25 @@ func filtered(values *jsondoc.Node, change func(key string, value *jsondoc.Node)
 	return values
 }
 
-// common is what more than half agree on, under the keys that all have. The others can lay their own over it.
-func common(all []*jsondoc.Node) *jsondoc.Node {
-	maps := len(slices.DeleteFunc(slices.Clone(all), func(n *jsondoc.Node) bool { return n.Len() == 0 || !n.Is(jsondoc.Object) }))
+// common has a chosen value for each key that all have, over which each can lay its own.
+func common(all []*jsondoc.Node, choose func([]*jsondoc.Node) *jsondoc.Node) *jsondoc.Node {
+	maps := len(edit.Only(all, func(n *jsondoc.Node) bool { return n.Is(jsondoc.Object) && n.Len() > 0 }))
 	switch {
 	case len(all) == 0 || slices.Contains(all, nil) || maps > 0 && maps < len(all):
 		return nil
 	case maps == 0:
-		return majority(all)
+		return choose(all)
 	}
 	return filtered(all[0], func(key string, _ *jsondoc.Node) *jsondoc.Node {
 		inner := make([]*jsondoc.Node, len(all))
 		for i, values := range all {
 			inner[i] = values.Raw(key)
 		}
-		return common(inner)
+		return common(inner, choose)
 	})
 }
 
+// majority is what more than half agree on, or nil.
 func majority(all []*jsondoc.Node) *jsondoc.Node {
 	counts := map[string]int{}
 	for _, value := range all {
@@ -59,7 +61,7 @@ func beyond(values, shared *jsondoc.Node) *jsondoc.Node {
 	case !values.Is(jsondoc.Object) || shared.Len() == 0 || !shared.Is(jsondoc.Object):
 		return values
 	}
-	return filtered(values, func(key string, value *jsondoc.Node) *jsondoc.Node { return beyond(value, shared.Raw(key)) })
+	return filtered(values, func(key string, v *jsondoc.Node) *jsondoc.Node { return beyond(v, shared.Raw(key)) })
 }
 
 // A mask picks keys: it is a map that leads to them, with anything but a map at each.
@@ -101,7 +103,7 @@ func outside(values, mask *jsondoc.Node) *jsondoc.Node {
 	case !mask.Is(jsondoc.Object) || !values.Is(jsondoc.Object):
 		return nil
 	}
-	return filtered(values, func(key string, value *jsondoc.Node) *jsondoc.Node { return outside(value, mask.Raw(key)) })
+	return filtered(values, func(key string, v *jsondoc.Node) *jsondoc.Node { return outside(v, mask.Raw(key)) })
 }
 
 // asYAML writes values with the order, comments and quotes of a text that has them all, or else afresh.

@@ -53,7 +53,19 @@ func (a *app) readHolders(fillCluster bool) error {
 		}
 		a.holders, a.stays = append(a.holders, holder{l, values, text}), union(a.stays, templated(values))
 	}
+	a.holders = edit.Only(a.holders, a.needsOwnFiles)
 	return nil
+}
+
+// needsOwnFiles is false for an entry that adds only what stays inline.
+func (a *app) needsOwnFiles(h holder) bool {
+	for _, earlier := range h.under {
+		if i := slices.IndexFunc(a.holders, func(other holder) bool { return other.layer == earlier }); i >= 0 {
+			return h.cluster == "" || h.own.Node().Raw("values") != nil ||
+				!isSame(outside(h.values, a.stays), outside(a.holders[i].values, a.stays))
+		}
+	}
+	return true
 }
 
 // usesBase reports whether a cluster gets the base layer's values, or one that joins later may.
@@ -63,16 +75,10 @@ func (a *app) usesBase() bool {
 		return true
 	}
 	return slices.ContainsFunc(a.NamedClusters(), func(cluster string) bool {
-		stack := a.On(cluster).Layers()
-		decides := slices.ContainsFunc(a.layers, func(l *layer) bool {
-			for _, selector := range stack.Selectors {
-				if selector.Layer == l.own && l.decidesValues() {
-					return true
-				}
-			}
-			return l.cluster == cluster && l.decidesValues()
-		})
-		return !decides && (stack.Enabled().IsTrue() || helm.Values().Or(helm.ValuesObject()) != nil)
+		decides := func(l *layer) bool { return !l.isBase() && l.decidesValues() }
+		own := edit.Only(a.layers, func(l *layer) bool { return l.cluster == cluster })
+		return !slices.ContainsFunc(append(own, selectedBy(a.AppFile, a.layers, cluster)...), decides) &&
+			(a.On(cluster).IsEnabled() || helm.Values().Or(helm.ValuesObject()) != nil)
 	})
 }
 
@@ -89,7 +95,11 @@ func (a *app) moveValues(d *draft, named *jsondoc.Node) error {
 		return err
 	}
 	files := a.newFileSet(d)
-	shared := common(all)
+	choose := majority
+	if a.holders[0].isBase() {
+		choose = func(all []*jsondoc.Node) *jsondoc.Node { return all[0] }
+	}
+	shared := common(all, choose)
 	sharedFiles, err := files.add("", shared, a.holders[0].text)
 	lists := make([][]string, len(all))
 	for i, h := range a.holders {
@@ -104,8 +114,13 @@ func (a *app) moveValues(d *draft, named *jsondoc.Node) error {
 func (a *app) nameFor(index int, all []*jsondoc.Node, shared *jsondoc.Node) string {
 	const fewBytes = 200
 	h, own := a.holders[index], beyond(all[index], shared)
-	if h.cluster == "" || own == nil || len(own.JSON()) <= fewBytes {
-		return cmp.Or(h.name(), "others")
+	switch {
+	case h.isBase():
+		return "others"
+	case h.isSelector():
+		return h.name(a.NamedClusters())
+	case own == nil || len(own.JSON()) <= fewBytes:
+		return h.cluster
 	}
 	var agreeing []string
 	for i, other := range a.holders {
@@ -131,7 +146,8 @@ type fileSet struct {
 func (a *app) newFileSet(d *draft) *fileSet {
 	stem := "values"
 	entries, _ := a.Tree.Entries(a.App.Dir) // the app file has been read from it
-	if a.readsFiles() || slices.ContainsFunc(entries, func(e repotree.Entry) bool { return strings.HasPrefix(e.Name, stem+".") }) {
+	hasStem := func(e repotree.Entry) bool { return strings.HasPrefix(e.Name, stem+".") }
+	if a.readsFiles() || slices.ContainsFunc(entries, hasStem) {
 		stem = "extracted"
 	}
 	return &fileSet{a, d, stem, map[string]*jsondoc.Node{}}
@@ -169,21 +185,24 @@ func (a *app) listFiles(d *draft, shared []string, lists [][]string) {
 	isDefault := func(list []string, cluster string) bool {
 		return !slices.ContainsFunc(list, func(name string) bool { return !slices.Contains(defaults(cluster), name) })
 	}
-	holders := a.holders
-	if !holders[0].isBase() {
-		holders, lists = slices.Insert(slices.Clone(holders), 0, holder{layer: a.layers[0]}), slices.Insert(lists, 0, shared)
-	}
-	readsFiles := a.readsFiles()
-	inheritsDefault := len(d.files) > 0 && strings.HasPrefix(path.Base(d.files[0].Path), "values.")
-	for i, h := range holders {
-		inheritsDefault = inheritsDefault && h.match == "" && (i > 0 || isDefault(lists[i], ""))
-	}
 	if len(d.files) == 0 {
 		return
 	}
+	holders := a.holders
+	if !holders[0].isBase() {
+		holders, lists = append([]holder{{layer: a.layers[0]}}, holders...), slices.Insert(lists, 0, shared)
+	}
+	readsFiles, addsFiles := a.readsFiles(), false
+	inheritsDefault := strings.HasPrefix(path.Base(d.files[0].Path), "values.")
+	for i, h := range holders {
+		inheritsDefault = inheritsDefault && !h.isSelector() && (i > 0 || isDefault(lists[i], ""))
+	}
 	for i, h := range holders {
 		at, earlier := h.path.Join(valuesKey), h.merged.Values()
+		addsFiles = addsFiles || len(lists[i]) > 0
 		switch {
+		case readsFiles && !addsFiles:
+			continue
 		case readsFiles && !earlier.Node().IsFalse() && earlier.Files() == nil:
 			lists[i] = slices.Concat(defaults("{{cluster}}"), lists[i])
 		case readsFiles:
