@@ -3,6 +3,7 @@
 package diskfs
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"slices"
@@ -12,6 +13,8 @@ import (
 type FS struct {
 	confined
 	root *os.Root
+	// folder is the root as an open file.
+	folder *os.File
 	// Hides, if set, takes the paths that no listing shows.
 	Hides func(dir, name string) bool
 }
@@ -29,14 +32,18 @@ func Open(dir string) (*FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &FS{confined: root.FS().(confined), root: root}, nil
+	folder, err := root.Open(".")
+	if err != nil {
+		return nil, errors.Join(err, root.Close())
+	}
+	return &FS{confined: root.FS().(confined), root: root, folder: folder}, nil
 }
 
 // Root is the folder itself, for writing.
 func (f *FS) Root() *os.Root { return f.root }
 
 // Close releases the folder.
-func (f *FS) Close() error { return f.root.Close() }
+func (f *FS) Close() error { return errors.Join(f.folder.Close(), f.root.Close()) }
 
 // ReadDir implements fs.ReadDirFS.
 func (f *FS) ReadDir(dir string) ([]fs.DirEntry, error) {

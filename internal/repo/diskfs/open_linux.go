@@ -3,6 +3,7 @@ package diskfs
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,6 +23,12 @@ func (f *FS) Open(name string) (fs.File, error) {
 func (f *FS) open(name string) (*os.File, error) {
 	if !fs.ValidPath(name) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
+	}
+	// The kernel confines a whole path in one call, where os.Root takes two for each folder on the way. Whatever it
+	// refuses, as a kernel before 5.6 does everything, is left to os.Root.
+	how := unix.OpenHow{Flags: unix.O_RDONLY | unix.O_NONBLOCK | unix.O_CLOEXEC, Resolve: unix.RESOLVE_BENEATH}
+	if descriptor, err := unix.Openat2(int(f.folder.Fd()), name, &how); err == nil {
+		return os.NewFile(uintptr(descriptor), filepath.Join(f.root.Name(), name)), nil
 	}
 	return f.root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
 }
