@@ -27,6 +27,11 @@ func requireSameAsLocal(t *testing.T, server *reposerver.Server, repo *fixture.R
 	dir := t.TempDir()
 	fixture.Files{"root.json": string(toJSON(t, root))}.Write(t, dir)
 	want := fixture.Objects(t, repo.Fanout("render", "--root", dir+"/root.json"))
+	for _, object := range got { // the sidecar alone says "none" with a null, for the root's apply
+		if len(object.GetFinalizers()) == 0 {
+			object.SetFinalizers(nil)
+		}
+	}
 	if len(got) == 0 || !reflect.DeepEqual(got, want) {
 		t.Errorf("for %s the sidecar gives\n%s\nand a local run\n%s", root.Name, toJSON(t, got), toJSON(t, want))
 	}
