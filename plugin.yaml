@@ -27,7 +27,7 @@ spec:
     - collectionType: string
       name: fleet-revision
       title: fleet-revision
-      tooltip: 'The revision of fleet-repo. Default: main.'
+      tooltip: 'The revision of fleet-repo. Default: main, else master.'
     - collectionType: array
       name: app
       title: app

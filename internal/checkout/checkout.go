@@ -98,9 +98,20 @@ func (c *Checkout) setOptions(ctx context.Context) (err error) {
 		c.search()
 	}
 	err = c.joinFleet(ctx)
-	o.Revision = cmp.Or(o.Revision, expand.DefaultRevision)
+	if o.Revision == "" {
+		o.Revision = expand.DefaultRevision
+	}
 	c.readTypedFilters()
 	return err
+}
+
+// UsualBranch is the one that a root follows unless it is told otherwise.
+func (c *Checkout) UsualBranch(ctx context.Context) string {
+	var refs gitrepo.Refs
+	if c.Git != nil {
+		refs, _ = c.Git.Refs(ctx) // without git there is nothing to go by
+	}
+	return cmp.Or(refs.UsualBranch(), expand.DefaultRevision)
 }
 
 // Close releases the folder, and what was fetched.

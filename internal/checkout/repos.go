@@ -68,6 +68,15 @@ func (c *Checkout) ListedRepos(ctx context.Context) expand.RepoReader {
 	}
 	return func(repos []*config.Repo, use func(int, fs.FS, error)) {
 		store, storeErr := c.store(ctx)
+		findBranch := func(_ context.Context, i int) string {
+			if repos[i].Revision != "" || storeErr != nil {
+				return repos[i].Revision
+			}
+			return store.UsualBranch(repos[i].URL)
+		}
+		for i, revision := range parallel.Ordered(ctx, len(repos), reposAtOnce, findBranch) {
+			repos[i].Revision = revision
+		}
 		read := func(_ context.Context, i int) struct{} {
 			if storeErr != nil {
 				use(i, nil, storeErr)
@@ -125,7 +134,10 @@ func (c *Checkout) fetchFleet(ctx context.Context) (fs.FS, error) {
 	if err != nil {
 		return nil, err
 	}
-	revision := cmp.Or(o.FleetRevision, expand.DefaultRevision)
+	if o.FleetRevision == "" {
+		o.FleetRevision = store.UsualBranch(o.FleetRepo)
+	}
+	revision := o.FleetRevision
 	file, _ := repotree.Locate(".", cmp.Or(o.Fleet, names.FleetFile))
 	files, err := store.Snapshot(o.FleetRepo, revision, file)
 	if err != nil {

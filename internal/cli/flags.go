@@ -90,7 +90,7 @@ func addRepoFlags(cmd *cobra.Command, except ...string) *repoFlags {
 	flags.StringVar(&f.given.RepoURL, "repo-url", "", "The config repo's `URL`. Default: the origin remote.")
 	if flags.Lookup("revision") == nil {
 		flags.StringVar(&f.given.Revision, "revision", "",
-			"The `REVISION` that the working tree stands for. Default: main, or the one that the fleet lists.")
+			"The `REVISION` that the working tree stands for. Default: as the fleet lists it, else main, else master.")
 	}
 	flags.StringVar(&f.given.RootFile, "root", "",
 		"Take the URL, revision and parameters from the root Application in `FILE`. Flags win.")

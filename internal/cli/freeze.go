@@ -1,15 +1,20 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/fleetedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
+type freezeRun func(ctx context.Context, repo *checkout.Checkout, dryRun bool) (*edit.Outcome, error)
+
 // addFreezeRun finishes a command that takes WHERE….
-func (c *console) addFreezeRun(cmd *cobra.Command, scope *fleetedit.FreezeScope, build func() edit.Edit) *cobra.Command {
+func (c *console) addFreezeRun(cmd *cobra.Command, scope *fleetedit.FreezeScope, build func() freezeRun) *cobra.Command {
 	addSelectorFlag(cmd, &scope.Selector, 0)
 	flags := addEditFlags(cmd)
 	cmd.ValidArgsFunction = flags.complete(selection.WhereNames)
@@ -17,7 +22,9 @@ func (c *console) addFreezeRun(cmd *cobra.Command, scope *fleetedit.FreezeScope,
 	_ = cmd.RegisterFlagCompletionFunc("team", flags.complete(teamNames))         // and so does this one
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		scope.Clusters = args
-		return c.runEdit(cmd, flags, func(string) edit.Edit { return build() })
+		return c.editCheckout(cmd, flags, func(ctx context.Context, repo *checkout.Checkout) (*edit.Outcome, error) {
+			return build()(ctx, repo, flags.dryRun)
+		})
 	}
 	return cmd
 }
@@ -27,7 +34,8 @@ func newFreezeCommand(c *console) *cobra.Command {
 		Use:   "freeze WHERE... --reason TEXT",
 		Short: "Pause every app on clusters, and stop promotions to them",
 		Long: `Record a freeze in the fleet file. Each frozen Application is paused and shows the reason,
-and promote refuses it. WHERE is a cluster, a stage or a glob of clusters.`,
+and promote refuses it. WHERE is a cluster, a stage or a glob of clusters.
+A listed repo that the freeze cannot reach is named, and the status is 0 all the same.`,
 		Example: `  argocd-fanout freeze production --reason 'Winter sale, until Monday'
   argocd-fanout freeze '*' --team payments --reason 'Incident 4711'`,
 	}
@@ -36,7 +44,7 @@ and promote refuses it. WHERE is a cluster, a stage or a glob of clusters.`,
 	cmd.Flags().StringSliceVar(&freeze.Teams, "team", nil, "Only the apps of these `TEAMS`.")
 	cmd.Flags().StringSliceVar(&freeze.Apps, "app", nil, "Only these `APPS`, by name or glob.")
 	_ = cmd.MarkFlagRequired("reason") // the flag exists
-	return c.addFreezeRun(cmd, &freeze.FreezeScope, func() edit.Edit { return freeze })
+	return c.addFreezeRun(cmd, &freeze.FreezeScope, func() freezeRun { return freeze.Run })
 }
 
 func newUnfreezeCommand(c *console) *cobra.Command {
@@ -49,7 +57,8 @@ An app that was paused by itself stays paused.`,
   argocd-fanout unfreeze prod-eu --app checkout`,
 	}
 	var scope fleetedit.FreezeScope
-	cmd.Flags().StringSliceVar(&scope.Teams, "team", nil, "Lift only the freezes that were made for these `TEAMS`.")
+	cmd.Flags().StringSliceVar(&scope.Teams, "team", nil,
+		"Lift only the freezes made for these `TEAMS`; with --app, let their app through any.")
 	cmd.Flags().StringSliceVar(&scope.Apps, "app", nil, "Let only these `APPS` through, by name or glob.")
-	return c.addFreezeRun(cmd, &scope, func() edit.Edit { return fleetedit.Unfreeze(scope) })
+	return c.addFreezeRun(cmd, &scope, func() freezeRun { return fleetedit.Unfreeze(scope).Run })
 }

@@ -30,7 +30,7 @@ The repo is not read; validate and diff do that.`,
 		Args: cobra.ExactArgs(2),
 	}
 	var add fleetedit.AddRepo
-	cmd.Flags().StringVar(&add.Revision, "revision", "", "The `REVISION` of that repo to deploy. Default: main.")
+	cmd.Flags().StringVar(&add.Revision, "revision", "", "The `REVISION` of that repo to deploy. Default: main, else master.")
 	cmd.Flags().StringVar(&add.Dir, "dir", "", "The `FOLDER` of that repo to scan. Default: all of it.")
 	flags := addEditFlags(cmd)
 	cmd.ValidArgsFunction = onlyFirst(flags.complete(teamNames))

@@ -31,9 +31,9 @@ func (c *comparison) effects(before, after *object) []Effect {
 		return []Effect{warning("application-kept",
 			"its repo leaves the list; the Application stays with its workloads, and no longer follows its app file or the fleet")}
 	case after == nil:
-		return []Effect{c.applicationRemoved(before)}
+		return append([]Effect{c.applicationRemoved(before)}, c.removedWhileFrozen(before)...)
 	case before.Name != after.Name || before.Zone != after.Zone:
-		return append([]Effect{c.renamed(before, after)}, c.valuesLost(before, after)...)
+		return slices.Concat([]Effect{c.renamed(before, after)}, c.removedWhileFrozen(before), c.valuesLost(before, after))
 	}
 	return slices.Concat(c.movedBetweenRepos(before, after), c.moved(before, after),
 		c.valuesLost(before, after), syncChanged(before, after))

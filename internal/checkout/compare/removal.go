@@ -3,8 +3,11 @@ package compare
 import (
 	"fmt"
 	"path"
+	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
 // NamespaceDeleted is the code of the effect that an environment takes its namespace with it.
@@ -75,6 +78,8 @@ func (c *comparison) applicationRemoved(before *object) Effect {
 	switch doomed := c.doomed[before.zonedPlace()]; {
 	case isEnvironment && doomed:
 		return c.namespaceDeleted(before)
+	case before.Placement.SparedByFreeze() && !doomed:
+		return warning("workloads-kept", "its workloads are left running, unmanaged: a frozen Application deletes nothing")
 	case isEnvironment:
 		return warning("workloads-kept",
 			"the namespace %s, its quota and all in it are left in place (the fleet's onRemove: keep)",
@@ -95,6 +100,34 @@ func (c *comparison) applicationRemoved(before *object) Effect {
 	}
 	return deletion("workloads-deleted", "its workloads are DELETED (onRemove: delete)%s",
 		before.sparedBy("Delete=false"))
+}
+
+// RemovedWhileFrozen is the code of the effect that an Application which asks for deletion goes under a freeze.
+const RemovedWhileFrozen = "removed-while-frozen"
+
+func (c *comparison) removedWhileFrozen(before *object) []Effect {
+	p, fleet := before.Placement, c.head.Fleet
+	if !before.deletesWorkloads() && !p.SparedByFreeze() || fleet.HasInventory && fleet.Cluster(p.Cluster) == nil {
+		return nil
+	}
+	freeze := expand.FreezeAt(fleet, p.Freezable(), fleet.ClusterNamed(p.Cluster, diag.Pos{}),
+		before.doc.Spec().Destination())
+	if freeze == nil {
+		return nil
+	}
+	return []Effect{warning(RemovedWhileFrozen,
+		"it asks for its workloads to be deleted, and is FROZEN (%s); remove it once the freeze is lifted",
+		text.Printable(freeze.Reason.Str()))}
+}
+
+// WithEffect lists the changes that have an effect.
+func (r *Report) WithEffect(code string) (changes []*Change) {
+	for _, c := range r.Changes() {
+		if slices.ContainsFunc(c.Effects, func(e Effect) bool { return e.Code == code }) {
+			changes = append(changes, c)
+		}
+	}
+	return changes
 }
 
 func (c *comparison) namespaceDeleted(environment *object) Effect {

@@ -24,8 +24,7 @@ func (o *Outcome) checkListedRepos(ctx context.Context, c *checkout.Checkout) er
 		return err
 	}
 	if len(before.Repos) == 0 {
-		o.Notes = append(o.Notes,
-			"the listed repos were not read; `argocd-fanout diff --base HEAD` shows the effect on their apps")
+		o.Notes = append(o.Notes, "this shows no app of the listed repos; `argocd-fanout diff --base HEAD` does")
 		return nil
 	}
 	edited := treefs.Overlay(c.Files, map[string][]byte{o.Files[i].Path: o.Files[i].New})

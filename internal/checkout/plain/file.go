@@ -179,10 +179,6 @@ func (f *file) frozen(fleet *config.Fleet) (*file, error) {
 	if len(fleet.Freezes) == 0 {
 		return f, nil
 	}
-	freeze := fleet.FreezeOn(f.Team, f.App, fleet.ClusterNamed(f.Cluster, diag.Pos{}))
-	if freeze == nil {
-		return f, nil
-	}
 	text, err := yaml.YAMLToJSON(f.content)
 	if err != nil {
 		return nil, fmt.Errorf("it is no longer YAML: %s", diag.HideQuoted(err))
@@ -191,5 +187,11 @@ func (f *file) frozen(fleet *config.Fleet) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newFile(f.path, f.origin, app.WithSpec(expand.Frozen(app.Spec(), freeze)).Node().AppendJSON(nil))
+	subject := config.Freezable{Team: f.Team, App: f.App, File: f.File, Name: app.Metadata().Name().Str()}
+	freeze := expand.FreezeAt(fleet, subject, fleet.ClusterNamed(f.Cluster, diag.Pos{}), app.Spec().Destination())
+	if freeze == nil {
+		return f, nil
+	}
+	app = app.WithSpec(expand.Frozen(app.Spec(), freeze)).WithMetadata(app.Metadata().WithFinalizers(nil))
+	return newFile(f.path, f.origin, app.Node().AppendJSON(nil))
 }

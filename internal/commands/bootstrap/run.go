@@ -26,7 +26,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) ([]expand.Obje
 	if err != nil {
 		return nil, nil, err
 	}
-	r.Result, r.UsualRevision = result, expand.DefaultRevision
+	r.Result, r.UsualRevision = result, repo.UsualBranch(ctx)
 	if r.Result.Failed() {
 		return nil, r.Result.Findings, nil
 	}
@@ -39,7 +39,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) ([]expand.Obje
 	return roots, findings, nil
 }
 
-// warnOfMissingRevision is for a repo whose branch is not "main", since that is followed by default.
+// warnOfMissingRevision is for a repo that has neither "main" nor "master".
 func warnOfMissingRevision(ctx context.Context, repo *checkout.Checkout, findings *diag.List) {
 	revision := repo.Options.Revision
 	if repo.Git == nil || revision != expand.DefaultRevision {

@@ -132,9 +132,6 @@ func (e AddRepo) entry() jsonedit.Value {
 	if e.Dir == "." {
 		e.Dir = ""
 	}
-	if e.Revision == config.DefaultRevision {
-		e.Revision = ""
-	}
 	if e.Dir == "" && e.Revision == "" {
 		return jsonedit.Text(e.URL)
 	}

@@ -72,7 +72,7 @@ func (c *call) answer(r *http.Request) (made *reply, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.commit, err = c.resolve(ctx, remote, c.request.opts.Revision); err != nil {
+	if c.commit, c.request.opts.Revision, err = c.resolve(ctx, remote, c.request.opts.Revision); err != nil {
 		return nil, err
 	}
 	made, c.cached, err = c.reply(ctx, version{remote, c.commit})

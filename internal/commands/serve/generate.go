@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"log/slog"
@@ -84,7 +85,8 @@ type listing struct {
 
 // resolve asks the server on every call. Callers share a listing only if it began after they came:
 // an earlier one may lack the very push that they were woken for.
-func (g *generator) resolve(ctx context.Context, r *remote, revision string) (string, error) {
+// Without a revision it takes the repo's usual branch, and returns that too.
+func (g *generator) resolve(ctx context.Context, r *remote, revision string) (commit, named string, _ error) {
 	var latest listing
 	for arrived := g.clock.Add(1); latest.started < arrived && !versions.IsCommitID(revision); {
 		var err error
@@ -97,10 +99,12 @@ func (g *generator) resolve(ctx context.Context, r *remote, revision string) (st
 			return l, err
 		})
 		if err != nil {
-			return "", err
+			return "", revision, err
 		}
 	}
-	return latest.refs.Resolve(revision)
+	revision = cmp.Or(revision, latest.refs.UsualBranch(), versions.UsualBranch)
+	commit, err := latest.refs.Resolve(revision)
+	return commit, revision, err
 }
 
 // read calls use with a commit's files, in a slot for expansions. Submodules in or around dir are fetched too,

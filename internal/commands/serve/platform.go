@@ -22,7 +22,7 @@ func (c *call) joinFleet(ctx context.Context) error {
 	opts := c.request.opts
 	remote, err := c.admit(opts.FleetRepo)
 	if err == nil {
-		c.fleetCommit, err = c.resolve(ctx, remote, cmp.Or(opts.FleetRevision, expand.DefaultRevision))
+		c.fleetCommit, opts.FleetRevision, err = c.resolve(ctx, remote, opts.FleetRevision)
 	}
 	if err == nil {
 		opts.Platform, err = c.platform(ctx, version{remote, c.fleetCommit}, opts)

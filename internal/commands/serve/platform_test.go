@@ -79,3 +79,36 @@ func TestTheFleetsRepoGetsTheTokenOnlyIfItsHostIsListed(t *testing.T) {
 	startService(t, env{"PAT_TOKEN": patToken, "PAT_HOSTS": team.address}).call(given).want(t, http.StatusBadGateway, "PAT_TOKEN was not sent")
 	startService(t, env{"PAT_TOKEN": patToken, "PAT_HOSTS": fleet.address}).call(given).want(t, http.StatusOK, "web-prod")
 }
+
+func TestAFreezeReachesABrokenRepoAndRemovesNothing(t *testing.T) {
+	t.Parallel()
+	const apiFile, frozen = "apps/web-api/.argocd.json", `"value":"Sale"`
+	team, s := newHost(t, httptest.NewServer, webApp("")), startService(t, nil)
+	entry := fmt.Sprintf("%q", team.url)
+	fleet := newHost(t, httptest.NewServer, fleetListing("", entry))
+	given := inputs{"repo": team.url, "fleet-repo": fleet.url}
+	team.Commit(files{apiFile: webApp(`"destination": {"namespace": "api"},`)[webFile]})
+	team.Commit(files{webFile: "{"})
+	team.Commit(webApp(`"pasued": true,`))
+	s.call(given).want(t, http.StatusUnprocessableEntity, "[unknown-key]")
+
+	freezing := fleetListing(`"freezes": [{"match": "", "reason": "Sale"}],`, entry)
+	fleet.Commit(freezing)
+	if got := s.call(given).want(t, http.StatusOK, "web-prod", "web-api-prod"); strings.Count(got.body, frozen) != 2 {
+		t.Errorf("both must be frozen: %s", got.body)
+	}
+
+	// The commit before the one that this fleet refuses lacks an Application that runs.
+	for name, text := range freezing {
+		fleet.Commit(files{name: strings.Replace(text, `"names"`, `"namespaces": ["!api"], "names"`, 1)})
+	}
+	s.call(given).want(t, http.StatusUnprocessableEntity, "a freeze cannot reach this repo: the fleet refuses")
+
+	// The branch was merged into an older one, which then became the branch.
+	fleet.Commit(freezing)
+	team.Git("switch", "--quiet", "--create", "side", "main~3")
+	team.Commit(files{"README.md": ""})
+	team.Git("merge", "--quiet", "--no-edit", "main")
+	team.Git("branch", "--force", "main")
+	s.call(given).want(t, http.StatusUnprocessableEntity, "only one side of a merge has web-api-prod")
+}

@@ -70,9 +70,7 @@ func (r *request) readParameters(given *jsondoc.Node, findings *diag.List) {
 			values = append(values, pluginValue(m.Key, m.Value, findings))
 		}
 	}
-	if params.Apply(values, &r.opts, findings); r.opts.FleetRepo == "" { // else the fleet's entry has the default
-		r.opts.Revision = cmp.Or(r.opts.Revision, expand.DefaultRevision)
-	}
+	params.Apply(values, &r.opts, findings)
 	for _, revision := range []string{r.opts.Revision, r.opts.FleetRevision} {
 		if err := gitrepo.CheckRevision(revision); err != nil && revision != "" {
 			findings.Add(diag.BadParameter, diag.Pos{}, "%v", err).WithHint("give a branch, a tag or a commit")

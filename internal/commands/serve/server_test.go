@@ -77,7 +77,7 @@ func TestACallDoesNotShareAListingThatBeganBeforeIt(t *testing.T) {
 	arrived, release := h.holdFirst(func(*http.Request) bool { return true })
 	var callers sync.WaitGroup
 	resolve := func() {
-		if _, err := s.resolve(t.Context(), r, "main"); err != nil {
+		if _, _, err := s.resolve(t.Context(), r, "main"); err != nil {
 			t.Error(err)
 		}
 	}

@@ -30,6 +30,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Resul
 		return nil, err
 	}
 	result.AddFindings(repo.RevisionFindings(ctx, result.Objects))
+	result.AddFindings(removedWhileFrozen(ctx, repo, result))
 	var findings diag.List
 	if r.Workloads {
 		findings, err = r.renderFindings(ctx, repo, result.Objects)

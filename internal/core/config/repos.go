@@ -8,18 +8,24 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 // DefaultRevision is where values come from, and what is rendered, unless something says otherwise.
-const DefaultRevision = "main"
+const DefaultRevision = versions.UsualBranch
+
+// usualBranches are those that a repo is followed at when none is named: the first of them that it has.
+var usualBranches = []string{DefaultRevision, "master"}
 
 // Repo is a folder of a team's own repo, as the fleet lists it.
 type Repo struct {
-	URL, Revision, Dir string
-	Team               *Team
-	At                 diag.Pos
+	URL, Dir string
+	// Revision is "" for the repo's usual branch, until its reader has found that.
+	Revision string
+	Team     *Team
+	At       diag.Pos
 	// Index is its place in the team's list.
 	Index int
 	// key is repourl.Key of the URL.
@@ -35,6 +41,11 @@ func InRepo(url, name string) string {
 }
 
 func (r *Repo) String() string { return InRepo(r.URL, r.Dir) }
+
+// IsAt reports whether the entry may stand for a revision.
+func (r *Repo) IsAt(revision string) bool {
+	return r.Revision == revision || r.Revision == "" && slices.Contains(usualBranches, revision)
+}
 
 // ID is equal for all entries that name one folder, whatever their team, revision or spelling.
 func (r *Repo) ID() string { return InRepo(r.key, r.Dir) }
@@ -93,8 +104,7 @@ func readRepo(entry *view.Repo, url *jsondoc.Node, findings *diag.List) *Repo {
 		findings.Add(diag.BadValue, entry.Dir().At, "%q is outside the repo", entry.Dir().Text).
 			WithHint("give a folder from the repo's root")
 	default:
-		revision := cmp.Or(entry.Revision().Str(), DefaultRevision)
-		return &Repo{URL: url.Text, Revision: revision, Dir: dir, At: url.At, key: repourl.Key(url.Text)}
+		return &Repo{URL: url.Text, Revision: entry.Revision().Str(), Dir: dir, At: url.At, key: repourl.Key(url.Text)}
 	}
 	return nil
 }
@@ -167,5 +177,13 @@ func (f *Fleet) SeenFrom(url, revision, fleetRepo string) *Fleet {
 
 // DefaultValuesRevision is where an app's values come from unless a layer says. A listed repo's come from its own.
 func (f *Fleet) DefaultValuesRevision() string { return cmp.Or(f.listedRevision, DefaultRevision) }
+
+// Follow takes the root's revision for the default of the values too, if it is a usual branch. A render cannot ask
+// git which of those the repo has, and the root's exists.
+func (f *Fleet) Follow(revision string) {
+	if slices.Contains(usualBranches, revision) {
+		f.listedRevision = revision
+	}
+}
 
 var quoteGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "{", `\{`)

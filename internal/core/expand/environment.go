@@ -144,7 +144,11 @@ func (e *environment) application() Object {
 		ArgoCD:      e.argoCD, IsEnvironment: true,
 	}
 	if e.fleet.DeleteOnRemove {
-		metadata, placement.OnRemove = metadata.With("finalizers", cascadeFinalizers), "delete"
+		placement.OnRemove = "delete"
+	}
+	spec = placement.under(e.fleet.FreezeOn(placement.Freezable(), e.cluster), (*argo.Spec)(spec)).Node()
+	if placement.Cascades() {
+		metadata = metadata.With("finalizers", cascadeFinalizers)
 	}
 	object := e.encode(manifest(names.ArgoAPIVersion, "Application", metadata, spec), e.cluster.Zone, e.spec.At)
 	if object.Placement = placement; len(object.JSON) > MaxApplicationBytes {

@@ -50,6 +50,7 @@ func (r *run) finish() {
 	r.result.units = r.units // no limit has cut one short
 	slices.SortFunc(r.result.Objects, compareObjects)
 	r.reportDuplicates()
+	r.checkFreezes()
 	r.dropBroken()
 	if r.findings.HasErrors() {
 		return

@@ -95,7 +95,7 @@ func checkNamespace(name string, at diag.Pos, findings *diag.List) {
 
 func (b *build) metadata(spec *argo.Spec) *jsondoc.Node {
 	var finalizers *jsondoc.Node
-	if b.placement.OnRemove != "keep" {
+	if b.placement.Cascades() {
 		finalizers = cascadeFinalizers
 		if onRemove := b.layer.OnRemove(); b.scope.Details {
 			finalizers = onRemove.Rebuilt(jsondoc.Array,

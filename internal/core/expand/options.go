@@ -11,6 +11,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/keys"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
@@ -29,6 +30,7 @@ func (r *run) checkOptions() {
 		r.findings.Add(diag.Credentials, diag.Pos{}, "the config repo's URL %s holds credentials", o.RepoURL).
 			WithHint("remove them: the URL is printed into Applications")
 	}
+	keys.CheckRevision(jsondoc.NewString(o.Revision), &r.findings)
 	if !names.IsNamespace(o.Namespace) {
 		badParameter(&r.findings, "namespace: %q cannot be a namespace's name", o.Namespace).
 			WithHint("give the namespace that Argo CD runs in")

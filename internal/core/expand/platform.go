@@ -79,6 +79,7 @@ func (r *run) asPlatform() *Platform {
 }
 
 // AsListed gives options that have a Platform the URL and the default revision with which the fleet lists their repo.
+// That is "" for its usual branch.
 // The findings are the fleet's errors, or else one of the code Ownership, with no place, if it does not list the repo.
 func AsListed(opts Options) (Options, diag.List) {
 	opts, _, findings := opts.Platform.listing(opts)
@@ -91,10 +92,9 @@ func (p *Platform) listing(opts Options) (_ Options, repos []*config.Repo, findi
 		return opts, nil, slices.Clone(p.faults)
 	}
 	dir, _ := repotree.Locate(".", opts.Dir)
-	var revisions []string
 	for _, repo := range p.fleet.Listing(opts.RepoURL) {
 		if repotree.Overlap(repo.Dir, dir) {
-			repos, revisions = append(repos, repo), append(revisions, repo.Revision)
+			repos = append(repos, repo)
 		}
 	}
 	if len(repos) == 0 {
@@ -103,9 +103,11 @@ func (p *Platform) listing(opts Options) (_ Options, repos []*config.Repo, findi
 			WithHint(`have it added to a team's "repos": argocd-fanout repo add TEAM URL [--dir DIR]`)
 		return opts, nil, findings
 	}
-	opts.RepoURL, opts.Revision = repos[0].URL, cmp.Or(opts.Revision, revisions[0])
-	if slices.Contains(revisions, opts.Revision) { // folders that are listed at another are not deployed from these files
-		repos = slices.DeleteFunc(repos, func(repo *config.Repo) bool { return repo.Revision != opts.Revision })
+	opts.RepoURL, opts.Revision = repos[0].URL, cmp.Or(opts.Revision, repos[0].Revision)
+	isElsewhere := func(repo *config.Repo) bool { return !repo.IsAt(opts.Revision) }
+	// Folders that are listed at another revision are not deployed from these files.
+	if here := slices.DeleteFunc(slices.Clone(repos), isElsewhere); len(here) > 0 {
+		repos = here
 	}
 	return opts, repos, nil
 }

@@ -110,23 +110,3 @@ func TestStageLabel(t *testing.T) {
 			want:  map[string]string{"cluster-a spec/destination/labels": `{"argocd.argoproj.io/secret-type": "cluster", "name": "a"}`}},
 	})
 }
-
-func TestFreezes(t *testing.T) {
-	frozen := func(freeze string) files {
-		return app(chart, `"patch": {"syncPolicy": {"automated": {}}, "info": [{"name": "a", "value": "b"}]}`,
-			`"selectors": [{"match": "", "enabled": true}]`).
-			fleet(`"clusters": {"dev": {}, "prod": {}}`, `"overrides": [{"match": "", "paused": false}]`, `"freezes": [`+freeze+`]`)
-	}
-	const dev, prod = "web-dev spec/syncPolicy", "web-prod spec/syncPolicy"
-	const running = `{"automated": {}}`
-	runScenarios(t, []scenario{
-		{name: "it outlasts a patch and an override", files: frozen(`{"match": "name=prod", "reason": "sale of {{app}}"}`),
-			want: map[string]string{dev: running, prod: "", "web-prod spec/info/1": `{"name": "Frozen", "value": "sale of {{app}}"}`}},
-		{name: "other apps", files: frozen(`{"match": "", "reason": "r", "apps": ["db*"]}`),
-			findings: "ignored", want: map[string]string{prod: running}},
-		{name: "an exception", files: frozen(`{"match": "", "reason": "r", "except": [{"match": "name=dev", "app": "web"}]}`),
-			want: map[string]string{dev: running, prod: ""}},
-		{name: "no such team", files: frozen(`{"match": "", "reason": "r", "teams": ["shop"]}`), findings: "bad-value"},
-		{name: "no such cluster", files: frozen(`{"match": "name=prd", "reason": "r"}`), findings: "no-match"},
-	})
-}

@@ -11,6 +11,7 @@ import (
 )
 
 // RepoReader gets the files of listed repos. It calls use once for each, maybe side by side, and returns after all.
+// Before that, it gives those without a revision their usual branch.
 type RepoReader func(repos []*config.Repo, use func(i int, files fs.FS, err error))
 
 // ListedRepo is a listed repo that a run covered.
@@ -77,22 +78,23 @@ func (r *run) expandRepos() {
 
 // expandRepo does what serve does for the repo's ApplicationSet.
 func (r *run) expandRepo(platform *Platform, repo *config.Repo, files fs.FS, unreachable error) *run {
+	revision := cmp.Or(repo.Revision, DefaultRevision)
 	if unreachable != nil {
 		failed := &run{}
-		failed.findings.Add(diag.Unreadable, repo.At, "cannot read %s at %s: %s", repo, repo.Revision,
+		failed.findings.Add(diag.Unreadable, repo.At, "cannot read %s at %s: %s", repo, revision,
 			diag.OneLine(unreachable)).
 			WithHint("check the entry and your access; --repo-map reads a repo from a folder, and --local leaves all out")
 		return failed
 	}
 	opts := r.opts
-	opts.Platform, opts.RepoURL, opts.Revision, opts.Dir = platform, repo.URL, repo.Revision, repo.Dir
+	opts.Platform, opts.RepoURL, opts.Revision, opts.Dir = platform, repo.URL, revision, repo.Dir
 	// A repo is listed before its team can push a valid app file, so it may have none yet.
 	opts.Subtree, opts.Kinds, opts.AllowEmpty = "", nil, true
 	scope := Scope{AllZones: r.scope.AllZones, Advice: r.scope.Advice, Details: r.scope.Details,
 		DetailsOf: r.scope.DetailsOf, AllowUnmatched: true}
 	listed := runListed(r.ctx, files, opts, scope)
 	if len(listed.named) == 0 && !listed.findings.HasErrors() {
-		listed.findings.Add(diag.Ignored, repo.At, "%s has no %s at %s", repo, names.AppFile, repo.Revision).
+		listed.findings.Add(diag.Ignored, repo.At, "%s has no %s at %s", repo, names.AppFile, revision).
 			WithHint("until its team pushes one, its ApplicationSet shows an error and changes nothing")
 	}
 	rename := renamer{url: repo.URL, done: map[*diag.File]bool{r.fleet.At.File: true}}

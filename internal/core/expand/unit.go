@@ -118,7 +118,7 @@ func (r *run) join(o *outcome) {
 	if r.units != nil {
 		r.units.byFile[o.file] = o
 	}
-	r.named = append(r.named, &outcome{name: o.name, clusters: o.clusters})
+	r.named = append(r.named, &outcome{name: o.name, file: o.file, clusters: o.clusters})
 	for file := range o.valuesRead {
 		r.valuesRead.Store(file, true)
 	}

@@ -53,7 +53,7 @@ func (o Object) Parsed() *argo.Application {
 // ForRoot is the object's JSON for a root to apply. An Application without finalizers says so with a null, on which
 // the root takes off, once, those that it never applied. Otherwise one that it adopts would delete what it should keep.
 func (o Object) ForRoot() []byte {
-	if o.Placement == nil || o.Placement.OnRemove != "keep" {
+	if o.Placement == nil || o.Placement.Cascades() {
 		return o.JSON
 	}
 	const start = `"metadata":{` // only apiVersion and kind come before it

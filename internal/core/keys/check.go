@@ -151,6 +151,8 @@ func (c checker) text(t *Type, name string, n *jsondoc.Node, braces braceRule) *
 	}
 	if t.exact && n.Text != strings.TrimSpace(n.Text) {
 		c.findings.Add(diag.BadValue, n.At, "%s starts or ends with a space", subject(name)).WithHint("remove it")
+	} else if t.argument {
+		CheckRevision(n, c.findings)
 	}
 	if !n.Braces || braces == foreign || braces == ofEnvironment {
 		return n

@@ -55,6 +55,9 @@ func (t *Type) fill(n *jsondoc.Node, braces braceRule, resolve Resolver, finding
 		findings.Add(diag.Placeholder, n.At, "%q gives an empty value", n.Text).
 			WithHint("set what it names; a default would deploy something else")
 	}
+	if t.argument {
+		CheckRevision(filled, findings)
+	}
 	if t.url {
 		CheckURL(filled, findings)
 	}

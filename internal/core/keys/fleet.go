@@ -76,7 +76,7 @@ var team = object(
 	key("paths", listOf(identifier), "Globs from the repo's root. The team owns what they match, and all below it."),
 	key("repos", listOf(object(
 		required("url", urlText, "The git repo."),
-		key("revision", revision, "What is deployed, and the default `valuesRevision` there. Default: `main`."),
+		key("revision", revision, "What is deployed, and the default `valuesRevision` there. Default: `main`, or `master` if it has only that."),
 		key("dir", identifier, "The folder to scan. Default: the whole repo."),
 	).named("repo").or(urlText)), "Repos of its own, each an object or a URL. A team has `paths`, `repos` or both."),
 	key("defaults", Layer, "A layer under the team's apps, over the fleet's."),

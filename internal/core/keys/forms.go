@@ -2,10 +2,13 @@ package keys
 
 import (
 	"strconv"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/robfig/cron/v3"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
@@ -28,4 +31,12 @@ var (
 func isDuration(text string) error {
 	_, err := time.ParseDuration(text)
 	return err
+}
+
+// CheckRevision reports a revision that a program would take for an option, or a terminal for a command.
+func CheckRevision(n *jsondoc.Node, findings *diag.List) {
+	if strings.HasPrefix(n.Text, "-") || strings.ContainsFunc(n.Text, unicode.IsControl) {
+		findings.Add(diag.BadValue, n.At, "%q cannot be a revision", n.Text).
+			WithHint("write it with no control character, and no dash at its start")
+	}
 }

@@ -32,8 +32,12 @@ var freeze = object(
 	required("reason", text.withBraces(foreign), "Why. Each frozen Application shows it under `info`."),
 	key("teams", listOf(identifier), "Only these teams' apps. Default: all."),
 	key("apps", listOf(identifier), "Only these apps, by name or glob. Default: all."),
+	key("folders", mapOf(identifier),
+		"The folder of each of `apps`, to its name. The app there is held under any name, and it is an error if it goes."),
 	key("except", listOf(object(
 		matchKey,
 		key("app", identifier, "Only this app, by name or glob. Default: all."),
+		key("team", identifier,
+			"Only this team's. Without it, where there are several teams, `app` lets only the Application `APP-CLUSTER` through."),
 	).named("freezeException")), "What the freeze lets through."),
 ).named("freeze")

@@ -26,6 +26,8 @@ type Type struct {
 	numeric bool
 	// exact strings name something, so a space round them is a slip.
 	exact bool
+	// argument strings become arguments of git and Helm, and words of a commit message.
+	argument bool
 	// form, if set, tells whether Argo CD can read a string.
 	form func(string) error
 	// url strings may hold no credentials.
@@ -134,7 +136,7 @@ var (
 	anything   = &Type{free: true}
 	text       = &Type{Kind: jsondoc.String}
 	identifier = &Type{Kind: jsondoc.String, exact: true}
-	revision   = &Type{Kind: jsondoc.String, exact: true, numeric: true}
+	revision   = &Type{Kind: jsondoc.String, exact: true, numeric: true, argument: true}
 	setting    = &Type{Kind: jsondoc.String, numeric: true}
 	urlText    = &Type{Kind: jsondoc.String, exact: true, url: true}
 	fixedText  = &Type{Kind: jsondoc.String, braces: literal}

@@ -33,7 +33,7 @@ var All = []Parameter{
 	{Name: "fleet-repo", Metavar: "URL", text: func(o *options) *string { return &o.FleetRepo },
 		Doc: "The repo of the fleet file, if that is another and lists this one. Not for the sidecar."},
 	{Name: "fleet-revision", Metavar: "REVISION", text: func(o *options) *string { return &o.FleetRevision },
-		Doc: "The revision of fleet-repo. Default: main."},
+		Doc: "The revision of fleet-repo. Default: main, else master."},
 	{Name: "app", Metavar: "GLOBS", list: func(o *options) *[]string { return &o.Apps },
 		Doc: "Only apps whose name matches."},
 	{Name: "cluster", Metavar: "GLOBS", list: func(o *options) *[]string { return &o.Clusters },

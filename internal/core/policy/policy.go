@@ -228,3 +228,9 @@ func (c check) isRef(element string) bool {
 		return element == "$"+s.Ref().Str() && element != "$"
 	})
 }
+
+// Reserves reports whether the list of names sets a name apart: by a glob that does not start with a wildcard.
+func (p *Policy) Reserves(name string) bool {
+	setsApart := func(g pattern) bool { return !g.deny && g.hits(name) && strings.IndexAny(g.text, "*?[") != 0 }
+	return slices.ContainsFunc(p.names.patterns, setsApart) && p.names.patterns.allow(name)
+}

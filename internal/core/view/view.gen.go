@@ -301,6 +301,7 @@ func (v *FreezeException) Node() *jsondoc.Node               { return (*jsondoc.
 func (*FreezeException) Of(n *jsondoc.Node) *FreezeException { return (*FreezeException)(n) }
 func (v *FreezeException) Match() *jsondoc.Node              { return v.Node().Get("match") }
 func (v *FreezeException) App() *jsondoc.Node                { return v.Node().Get("app") }
+func (v *FreezeException) Team() *jsondoc.Node               { return v.Node().Get("team") }
 
 type Freeze jsondoc.Node
 
@@ -311,6 +312,7 @@ func (v *Freeze) Optional() *jsondoc.Node  { return v.Node().Get("optional") }
 func (v *Freeze) Reason() *jsondoc.Node    { return v.Node().Get("reason") }
 func (v *Freeze) Teams() *jsondoc.Node     { return v.Node().Get("teams") }
 func (v *Freeze) Apps() *jsondoc.Node      { return v.Node().Get("apps") }
+func (v *Freeze) Folders() *jsondoc.Node   { return v.Node().Get("folders") }
 func (v *Freeze) Except() *jsondoc.List[*FreezeException] {
 	return (*jsondoc.List[*FreezeException])(v.Node().Get("except"))
 }
