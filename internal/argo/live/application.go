@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 )
 
@@ -35,7 +37,8 @@ type Metadata struct {
 		Kind Kind   `json:"kind"`
 		Name string `json:"name"`
 	} `json:"ownerReferences"`
-	DeletedAt time.Time `json:"deletionTimestamp"`
+	DeletedAt  time.Time `json:"deletionTimestamp"`
+	Finalizers []string  `json:"finalizers"`
 }
 
 type status struct {
@@ -174,6 +177,23 @@ func (a *Application) IsWell() bool {
 	s := &a.Status
 	return s.Sync.Status == "Synced" && s.Health.Status == "Healthy" && a.Operation == nil && !s.LastSync.runs() &&
 		a.errorCondition() == nil
+}
+
+// Says is its sync status and its health, in Argo CD's words.
+func (a *Application) Says() string {
+	return cmp.Or(a.Status.Sync.Status, "Unknown") + " and " + cmp.Or(a.Status.Health.Status, "Unknown")
+}
+
+// SyncsByItself reports whether its sync is automated.
+func (a *Application) SyncsByItself() bool {
+	automated := a.Spec().SyncPolicy().Automated()
+	return automated != nil && !automated.Enabled().IsFalse()
+}
+
+// Cascades reports whether its deletion would take its workloads with it.
+func (a *Application) Cascades() bool {
+	return a.Metadata.DeletedAt.IsZero() &&
+		slices.ContainsFunc(a.Metadata.Finalizers, func(f string) bool { return strings.HasPrefix(f, names.CascadeFinalizer) })
 }
 
 // HidesResourceHealth reports whether the health of each resource is missing from a list, as from Argo CD 3.0 on.

@@ -117,7 +117,7 @@ func (r *Report) grid() (*grid.Grid, map[[2]string]*Cell) {
 	for _, c := range r.Cells {
 		cells[[2]string{c.Cluster, c.Name}] = c
 	}
-	grid := grid.New(r.result)
+	grid := grid.New(r.withUnread())
 	for _, row := range grid.Apps {
 		for cluster, cell := range row.Clusters {
 			if c := cells[[2]string{cluster, cell.Application}]; c != nil {

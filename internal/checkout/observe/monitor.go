@@ -96,6 +96,7 @@ func (m *Monitor) Look(ctx context.Context, result *expand.Result, pick Pick) (*
 		func(c *Cell) bool { return c.State == live.Pending || c.State == live.Missing }) {
 		report.Notes = files.unpublished()
 	}
+	report.Notes = append(report.Notes, callOuts(report.Cells)...)
 	return report, nil
 }
 
@@ -177,6 +178,7 @@ func (v *view) look(ctx context.Context) error {
 	v.nameFailingResources(ctx)
 	if wantsOrphans {
 		v.findOrphans()
+		v.findUnread()
 	}
 	return nil
 }

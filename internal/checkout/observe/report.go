@@ -43,7 +43,9 @@ type Cell struct {
 	HealthySince time.Time `json:"healthySince,omitzero"`
 	Link         string    `json:"url,omitempty"`
 
-	object     expand.Object
+	object expand.Object
+	// unread stands for the placement of an Application whose repo could not be expanded.
+	unread     *expand.Placement
 	assessment live.Assessment
 	argo       *argoCD
 	live       *live.Application
