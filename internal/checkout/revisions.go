@@ -79,7 +79,8 @@ func (c *Checkout) RevisionFindings(ctx context.Context, objects []expand.Object
 			c.checkMain(object, usual, &findings)
 		}
 		// A branch is left alone: the change under way may be what brings the files to it.
-		if revision := p.ValuesRevision; revision != c.Options.Revision && isFixed(refs, revision) {
+		if revision := p.ValuesRevision; revision != c.Options.Revision && (p.Locked == nil || p.Hotfix) &&
+			isFixed(refs, revision) {
 			if _, asked := trees[revision]; !asked {
 				trees[revision], _ = c.At(ctx, revision)
 			}

@@ -17,8 +17,8 @@ func newHistoryCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history APP [WHERE...]",
 		Short: "List the releases that an app has had",
-		Long: `List each release that a cluster has had, newest first, from the commits up to HEAD.
-A change to the app's files on a branch that it follows is a release too, unless that branch is in another repo.
+		Long: `List each release that changed what a cluster runs, newest first, from the commits up to HEAD.
+Branches of other repos are not seen, and other branches of this one are ordered by their commits' dates.
 It follows a moved app file, and passes over commits at which the app's files had errors.`,
 		Example: `  argocd-fanout history checkout
   argocd-fanout history checkout prod-eu --limit 5 -o json`,
@@ -46,7 +46,7 @@ It follows a moved app file, and passes over commits at which the app's files ha
 		if flags.format.value == "json" {
 			return diag.WriteIndented(c.stdout, log)
 		}
-		fmt.Fprint(c.stdout, log.Text(repo.Options.Revision))
+		fmt.Fprint(c.stdout, log.Text())
 		return nil
 	}
 	return cmd
@@ -56,9 +56,8 @@ func newRollbackCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback APP WHERE...",
 		Short: "Go back to the release before",
-		Long: `Pin the release that each cluster had before, and record the one that it leaves as rejected.
-If the change was to files on a followed branch, the commit before it is pinned.
-Of a stage, a glob or a selector, only the clusters with its newest release go back.
+		Long: `Lock each cluster at the whole release that it ran before, and reject the one that it leaves. Of a hotfix,
+remove the pin. Of a stage, a glob or a selector, only the clusters that its newest release changed go back.
 Once this is committed, a repeat goes one release further back; with --to it changes nothing.`,
 		Example: `  argocd-fanout rollback checkout canary --reason 'errors on payment'
   argocd-fanout rollback checkout prod-eu --to 3f2a9c1`,

@@ -126,6 +126,7 @@ Exit status: 0 done, 1 bad input or a failure, 2 wrong usage, 3 --fail-on met, 4
 		newSetCommand(c),
 		newPromoteCommand(c),
 		newRollbackCommand(c),
+		newLockCommand(c),
 		newFreezeCommand(c),
 		newUnfreezeCommand(c),
 		newClusterCommand(c),

@@ -10,15 +10,17 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/checkout/history"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/releases"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo/gittest"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/treefs"
 )
 
 const releaseFleet = `{
 	"clusters": {"dev": {}, "qa": {}, "prod-eu": {"labels": {"env": "prod"}}, "prod-us": {"labels": {"env": "prod"}}},
+	"defaults": {"follow": true},
 	"stages": [{"name": "1", "match": "name=dev"}, {"name": "2", "match": "name=qa"}, {"name": "3", "match": "env=prod"}]}`
 
 func (d dice) releaseLayer(members ...string) string {
@@ -80,7 +82,8 @@ func (w *workingTree) do(e edit.Edit) bool {
 		w.t.Fatalf("%s: %+v: %v", w.app, e, err)
 	}
 	for _, file := range outcome.Files {
-		w.repo.FS = treefs.Overlay(w.repo.FS, map[string][]byte{file.Path: file.New})
+		edited := treefs.Overlay(w.repo.FS, map[string][]byte{file.Path: file.New})
+		w.repo.FS, w.repo.Releases.WorkingTree = edited, func() (*repofs.FS, error) { return edited, nil }
 	}
 	return len(outcome.Files) > 0
 }
@@ -100,12 +103,12 @@ func TestReleaseProperties(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer c.Close()
-	past := history.Open(t.Context(), c)
 	property := func(name string, try func(*workingTree, dice) (didSomething bool)) {
 		t.Run(name, func(t *testing.T) {
 			count := 0
 			for seed := range uint64(seeds) {
-				w := &workingTree{t, edit.Repo{FS: c.Files, Options: c.Options, History: past}, fmt.Sprint("app", seed)}
+				w := &workingTree{t, edit.Repo{FS: c.Files, Options: c.Options, Releases: releases.NewReader(t.Context(), c)},
+					fmt.Sprint("app", seed)}
 				if w.repo.Options.Dir = w.app; try(w, dice{rand.New(rand.NewPCG(seed, 3))}) {
 					count++
 				}
@@ -122,28 +125,14 @@ func TestReleaseProperties(t *testing.T) {
 		before := w.render()
 		changed := w.do(promote)
 		for i, p := range w.render().Placements {
-			for _, side := range history.Sides {
-				if name := side.Of(p.Release()); past.IsBranch(name) && name != side.Of(before.Placements[i].Release()) {
+			for _, side := range []edit.Setting{edit.ChartRevision, edit.ValuesRevision} {
+				if name := side.Of(p.Release()); name != "" && c.Revisions().IsBranch(name) && name != side.Of(before.Placements[i].Release()) {
 					w.t.Errorf("%s: %+v makes %s follow %s", w.app, promote, p.Cluster, name)
 				}
 			}
 		}
 		if w.do(promote) {
 			w.t.Errorf("%s: %+v changes a file again", w.app, promote)
-		}
-		return changed
-	})
-
-	property("rollback undoes set", func(w *workingTree, d dice) bool {
-		target := edit.Target{Subject: edit.Subject{App: w.app}, Clusters: []string{d.one("dev", "2", "3", "*")}}
-		before := w.render()
-		w.do([]promotion.Set{
-			{Target: target, Images: map[string]string{"": "9.10"}}, {Target: target, ChartRevision: "v9"},
-			{Target: target, ValuesRevision: "v9", Images: map[string]string{"a": "9"}},
-		}[d.IntN(3)])
-		changed := w.do(promotion.Rollback{Target: target})
-		if !sameObjects(before, w.render()) {
-			w.t.Errorf("%s: the Applications are not as before, after a rollback of %s", w.app, target.Clusters)
 		}
 		return changed
 	})

@@ -49,7 +49,20 @@ func Parse(file *diag.File, findings *diag.List) *Node {
 		reportSyntax(file, err, findings)
 		return nil
 	}
-	return (&converter{file, string(file.Text), findings}).node(&value)
+	return (&converter{file, 0, string(file.Text), findings}).node(&value)
+}
+
+// ParsePart reads the strict JSON that stands between two offsets of a file.
+func ParsePart(file *diag.File, start, end int, findings *diag.List) *Node {
+	text := file.Text[start:end:end]
+	if tooDeepAt(text) < 0 {
+		if value, err := hujson.Parse(text); err == nil {
+			return (&converter{file, start, string(text), findings}).node(&value)
+		}
+	}
+	findings.Add(diag.Limit, diag.Pos{File: file, Offset: start}, "values are nested more than %d levels deep", MaxDepth).
+		WithHint("move deep Helm values to a values file")
+	return nil
 }
 
 var looksLikeYAML = regexp.MustCompile(`(?m)^(---|\w+:(\s|$))`)
@@ -114,13 +127,15 @@ func tooDeepAt(text []byte) int {
 }
 
 type converter struct {
-	file     *diag.File
+	file *diag.File
+	// start is where text begins in the file.
+	start    int
 	text     string
 	findings *diag.List
 }
 
 func (c *converter) node(value *hujson.Value) *Node {
-	n := &Node{At: diag.Pos{File: c.file, Offset: value.StartOffset}}
+	n := &Node{At: diag.Pos{File: c.file, Offset: c.start + value.StartOffset}}
 	switch v := value.Value.(type) {
 	case *hujson.Object:
 		n.Kind, n.Members = Object, c.members(v)
@@ -148,7 +163,7 @@ func (c *converter) members(object *hujson.Object) []Member {
 	for i := range object.Members {
 		m := &object.Members[i]
 		members[i] = Member{c.unquote(&m.Name), c.node(&m.Value)}
-		members[i].Value.keyOffset = int32(m.Name.StartOffset)
+		members[i].Value.keyOffset = int32(c.start + m.Name.StartOffset)
 	}
 	return SortMembers(members, c.findings)
 }
@@ -172,7 +187,7 @@ func (c *converter) unquote(value *hujson.Value) string {
 	quoted := c.text[value.StartOffset:value.EndOffset]
 	text, err := unquote(quoted)
 	if err != nil || !utf8.ValidString(quoted) {
-		c.findings.Add(diag.Syntax, diag.Pos{File: c.file, Offset: value.StartOffset}, "this string is not UTF-8 text").
+		c.findings.Add(diag.Syntax, diag.Pos{File: c.file, Offset: c.start + value.StartOffset}, "this string is not UTF-8 text").
 			WithHint("save the file as UTF-8")
 	}
 	return text

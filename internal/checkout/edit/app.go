@@ -47,6 +47,18 @@ func (s *Session) EachApp(subject Subject, change func(*AppFile) error) error {
 	} else if err != nil {
 		return err
 	}
+	return s.each(apps, subject, change)
+}
+
+// EachFile calls change for each app whose file is one of some.
+func (s *Session) EachFile(isOne func(file string) bool, change func(*AppFile) error) error {
+	if s.Load(func(_, file string) bool { return isOne(file) }); s.Before.Failed() {
+		return s.BrokenBefore()
+	}
+	return s.each(Only(s.Before.Apps, func(app *config.App) bool { return isOne(app.File) }), Subject{}, change)
+}
+
+func (s *Session) each(apps []*config.App, subject Subject, change func(*AppFile) error) error {
 	if !subject.Force {
 		s.Checks = append(s.Checks, checkOthersStay(apps), s.checkNotSharedOutside(apps))
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
-	"github.com/argocd-fanout/argocd-fanout/internal/checkout/history"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/releases"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
@@ -20,8 +20,8 @@ import (
 type Repo struct {
 	FS      fs.FS
 	Options expand.Options
-	// History is nil outside git.
-	History *history.Repo
+	// Releases reads git. It may be nil for files that have no history.
+	Releases *releases.Reader
 }
 
 // Edit is a change that a command makes through a Session.

@@ -20,6 +20,7 @@ type Report struct {
 	UsedBy   []Use           `json:"usedBy,omitempty"`
 	Files    []File          `json:"files"`
 	Effect   *compare.Report `json:"effect,omitempty"`
+	Steps    []Step          `json:"steps,omitempty"`
 	Notes    []string        `json:"notes,omitempty"`
 	Findings []diag.Record   `json:"findings"`
 }
@@ -27,7 +28,7 @@ type Report struct {
 // Report is the outcome for JSON.
 func (o *Outcome) Report(dryRun bool) Report {
 	return Report{Changed: len(o.Files) > 0, DryRun: dryRun,
-		Files: o.Files, Effect: o.Effect, Notes: o.Notes, Findings: o.Findings.Records()}
+		Files: o.Files, Effect: o.Effect, Steps: o.Steps, Notes: o.Notes, Findings: o.Findings.Records()}
 }
 
 // Report is the refusal for JSON.
@@ -64,6 +65,11 @@ func (o *Outcome) Text(dryRun, colour bool) string {
 		b.WriteString("No Application changes\n")
 	default:
 		b.WriteString(o.Effect.Text(colour))
+	}
+	for _, step := range o.Steps {
+		if dryRun {
+			fmt.Fprintf(&b, "\n%s\n", step.Message)
+		}
 	}
 	for _, note := range o.Notes {
 		fmt.Fprintln(&b, "note:", words.Printable(note))

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
-	"github.com/argocd-fanout/argocd-fanout/internal/checkout/history"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/releases"
 )
 
 // Run plans an edit of a checkout and, unless dryRun, writes it.
@@ -43,7 +45,26 @@ func RunIf(
 	if err := cmp.Or(rendered.addFiles(ctx, c, outcome), context.Cause(ctx)); err != nil || dryRun {
 		return outcome, err
 	}
-	return outcome, rendered.write(w, outcome.Files)
+	if err := rendered.write(w, outcome.Files); err != nil {
+		return outcome, err
+	}
+	outcome.stageCreated(ctx, c)
+	return outcome, nil
+}
+
+// stageCreated tells git of each new lock and rendered file, or `git commit -a` would ship the edit without them.
+func (o *Outcome) stageCreated(ctx context.Context, c *checkout.Checkout) {
+	var paths []string
+	for _, file := range o.Files {
+		if file.Created && (file.Rendered || path.Base(file.Path) == names.LockFile) {
+			paths = append(paths, file.Path)
+		}
+	}
+	if c.Git == nil {
+		return
+	} else if err := c.Git.Add(ctx, paths); err != nil {
+		o.Notes = append(o.Notes, fmt.Sprintf("WARNING: add the new files to your commit; git did not stage them: %v", err))
+	}
 }
 
 func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error) {
@@ -52,7 +73,7 @@ func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error)
 	}
 	ctx, stopGit := context.WithCancel(ctx)
 	defer stopGit()
-	repo := Repo{FS: c.Files, Options: c.Options, History: history.Open(ctx, c)}
+	repo := Repo{FS: c.Files, Options: c.Options, Releases: releases.NewReader(ctx, c)}
 	outcome, err := Plan(repo, e)
 	if refusal, is := errors.AsType[*Refusal](err); is && len(refusal.Findings) > 0 {
 		refusal.Findings = append(refusal.Findings, c.Findings...).Sorted()

@@ -1,86 +1,78 @@
 package history
 
 import (
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 )
 
-// addOtherBranches splits each release that follows another branch than the root's where that branch changed it.
-// Git does not record when a commit reached a branch, so the two logs are joined by their dates.
-func (r *Repo) addOtherBranches(log *Log) error {
-	logs := map[string][]gitrepo.Commit{}
-	for _, side := range Sides {
-		var split []*Entry
-		next := map[application]*Entry{}
-		for _, entry := range log.Releases {
-			key := application{entry.Cluster, entry.Item}
-			parts, err := r.splitByBranch(entry, next[key], side, logs)
-			if err != nil {
-				return err
-			}
-			split, next[key] = append(split, parts...), entry
+// readOtherBranches adds the releases that other branches of the config repo made while a state lasted, and returns
+// the state as it began. Git does not record when a commit reached a branch, so the logs are joined by their dates.
+func (w *walk) readOtherBranches(began gitrepo.Commit, s *State) (*State, error) {
+	followed := w.followedIn(s)
+	for len(followed) > 0 {
+		s = s.with(maps.Clone(w.branches))
+		branch, last, err := w.lastChange(s, followed)
+		if err != nil || last.Parent == "" || !w.isAfter(last, began) {
+			return s, err
 		}
-		log.Releases = split
+		if w.newer.ID == "" || !w.isAfter(last, w.newer) {
+			w.add(last, s)
+		}
+		w.branches[branch] = last.Parent
 	}
-	return nil
+	return s, nil
 }
 
-// splitByBranch gives the entry's parts, newest first. next is the release after it, or nil.
-func (r *Repo) splitByBranch(entry, next *Entry, side Side, logs map[string][]gitrepo.Commit) ([]*Entry, error) {
-	p, name := entry.Placement, side.Of(entry.Release)
-	if entry.Followed[side].Sum != "" || !r.isConfigRepo(side.repoURL(p)) || !r.IsBranch(name) {
-		return []*Entry{entry}, nil
-	}
-	tip := r.Resolve(p, side, name)
-	if tip.Files == nil {
-		return []*Entry{entry}, nil
-	}
-	var sides []Side
-	var paths []string
-	for _, other := range Sides {
-		if other.Of(entry.Release) == name && r.isConfigRepo(other.repoURL(p)) {
-			sides, paths = append(sides, other), append(paths, contentsOf(tip.Files, entry.App).paths(p, other)...)
+// followedIn lists the other branches that a state follows, and starts to read those that are new.
+func (w *walk) followedIn(s *State) (followed []string) {
+	git := w.reader.Revisions
+	for _, p := range slices.Concat(s.running...) {
+		for _, source := range p.Detail.Application.Spec().UnwrappedSources() {
+			name := source.TargetRevision().Str()
+			if !git.IsConfigRepo(source) || !w.reader.Moves(source) || !git.IsBranch(name) {
+				continue
+			}
+			branch := git.Branch(name)
+			if tip, err := git.Pushed(name); err == nil && w.branches[branch] == "" {
+				w.branches[branch] = tip.Commit
+			}
+			if w.branches[branch] != "" && !slices.Contains(followed, branch) {
+				followed = append(followed, branch)
+			}
 		}
 	}
-	key := strings.Join(append(paths, name), "\x00")
-	if _, known := logs[key]; !known && len(paths) > 0 {
-		var err error
-		if logs[key], err = r.git.Log(r.ctx, tip.Commit, paths...); err != nil {
-			return nil, err
+	return followed
+}
+
+// lastChange is the newest commit so far unread, on any of the branches, to a file that the state reads there.
+func (w *walk) lastChange(s *State, followed []string) (branch string, last gitrepo.Commit, _ error) {
+	git := w.reader.Revisions
+	for _, name := range followed {
+		var paths []string
+		for _, reading := range s.readings {
+			paths = append(paths, reading.Paths(git.Files(w.branches[name]))...)
 		}
-	}
-	var parts []*Entry
-	until := tip.Commit
-	for i, commit := range logs[key] {
-		if next != nil && r.isAfter(commit, next) && i+1 < len(logs[key]) {
-			until = commit.Parent
+		if len(paths) == 0 {
 			continue
 		}
-		part, contents := *entry, contentsOf(r.objects.Files(commit.Tree), entry.App)
-		for _, side := range sides {
-			part.Followed[side] = Followed{until, contents.Sum(p, side)}
+		for commit, err := range git.Log(w.branches[name], paths...) {
+			if err != nil {
+				return "", last, err
+			} else if branch == "" || commit.Date.After(last.Date) {
+				branch, last = name, commit
+			}
+			break
 		}
-		if last := len(parts) - 1; last >= 0 && parts[last].readsTheSame(&part) {
-			part.Followed, parts = parts[last].Followed, parts[:last]
-		}
-		parts, until = append(parts, &part), commit.Parent
-		if !r.isAfter(commit, entry) || i+1 == len(logs[key]) {
-			break // it was there when the entry began
-		}
-		part.startAt(commit)
 	}
-	if len(parts) == 0 {
-		return []*Entry{entry}, nil
-	}
-	return slices.Clip(parts), nil
+	return branch, last, nil
 }
 
-// isAfter reports whether a commit came after the one that brought an entry. Within one second, only descent tells.
-func (r *Repo) isAfter(commit gitrepo.Commit, entry *Entry) bool {
-	if !commit.Date.Equal(entry.Date) {
-		return commit.Date.After(entry.Date)
+// isAfter reports whether one commit came after another. Within one second, only descent tells.
+func (w *walk) isAfter(commit, other gitrepo.Commit) bool {
+	if !commit.Date.Equal(other.Date) {
+		return commit.Date.After(other.Date)
 	}
-	return commit.ID != entry.Commit && r.git.Precedes(r.ctx, entry.Commit, commit.ID)
+	return commit.ID != other.ID && w.reader.Revisions.Precedes(other.ID, commit.ID)
 }

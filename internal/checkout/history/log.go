@@ -1,28 +1,21 @@
+// Package history reads from git which releases each cluster has had.
 package history
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"maps"
-	"path"
-	"runtime"
 	"slices"
 	"time"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/releases"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/release"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
-// Entry is a release of one Application, from the commit that brought it.
-// A change to the files that it reads from a followed branch of the config repo is a release too.
+// Entry is a release of one Application, from the commit that brought it there.
+// One that changed nothing for that Application is not listed.
 type Entry struct {
 	Cluster string    `json:"cluster"`
 	Item    string    `json:"item,omitempty"`
@@ -31,25 +24,29 @@ type Entry struct {
 	Date    time.Time `json:"date"`
 	Subject string    `json:"subject"`
 	config.Release
-	// Rejected says that the app file now rejects it.
+	// ID is that of the release.
+	ID string `json:"release"`
+	// Rejected says that a rejection now bars it.
 	Rejected bool `json:"rejected,omitempty"`
 
-	// Placement is the Application as it was then, and App has the app's values files then.
-	Placement *expand.Placement `json:"-"`
-	App       ValuesFiles       `json:"-"`
-	// Followed is set for each side that follows a branch of the config repo.
-	Followed [len(Sides)]Followed `json:"-"`
-	// change says which branch's files changed, if the names are those of the release before.
+	// Ran is false if the Application was paused or frozen for as long as it had the release.
+	Ran bool `json:"-"`
+	// Trailers are those of the commit.
+	Trailers []string `json:"-"`
+	// Reading is what the Application ran, and Start the state in which it first did.
+	Reading releases.Reading `json:"-"`
+	Start   *State           `json:"-"`
+	// change says what changed, if the versions are those of the release before.
 	change string
 	// age orders the entries: it is the place of the commit among those that were read, newest first.
 	age int
 }
 
-// Followed is how a branch stood during a release.
-type Followed struct {
-	// Until is the branch's last commit that had the release, and Sum is the sum of the Application's files there.
-	Until, Sum string
-}
+// Whole is the release that the entry is a part of.
+func (e *Entry) Whole() *release.Release { return e.Start.ReleaseOn(e.Cluster) }
+
+// Precedes reports whether an entry of the same log came before another.
+func (e *Entry) Precedes(other *Entry) bool { return e.age > other.age }
 
 // Log is an app's releases, newest first.
 type Log struct {
@@ -60,291 +57,87 @@ type Log struct {
 	Broken []string `json:"broken"`
 
 	// files are the paths that the app file has had.
-	files []string
+	files  []string
+	states *states
+	// isHeld says that the app has no lock, and clusters that are held for the lack of one.
+	isHeld bool
 }
 
-// On lists one Application's releases.
-func (l *Log) On(cluster, item string) []*Entry {
-	return slices.DeleteFunc(slices.Clone(l.Releases), func(e *Entry) bool {
-		return e.Cluster != cluster || e.Item != item
-	})
+// On lists one cluster's releases.
+func (l *Log) On(cluster string) []*Entry {
+	return slices.DeleteFunc(slices.Clone(l.Releases), func(e *Entry) bool { return e.Cluster != cluster })
 }
 
 // Query says which releases to read.
 type Query struct {
-	// File and Fleet are the app file and the fleet file as they lie now.
-	File, Fleet string
+	// File is the app file as it lies now, and Fleet today's fleet. One of this repo is read anew at each commit.
+	File  string
+	Fleet *config.Fleet
 	// Clusters is empty for all.
 	Clusters []string
+	// JoinsItems gives one entry for all the items of "each".
+	JoinsItems bool
 	// Limit is the most releases for each Application, or 0 for all.
 	Limit int
+	// Since, unless zero, leaves out the releases that came before it.
+	Since time.Time
 }
 
-// state is the app at one commit.
-type state struct {
-	exists, broken bool
-	entries        []*Entry
-	// reads are the paths whose change would be a new state.
-	reads []string
-}
-
-func (r *Repo) stateAt(files *repofs.FS, q Query) state {
-	if !files.IsFile(q.File) {
-		return state{}
-	}
-	o := r.options
-	options := o.Unfiltered()
-	options.Dir, options.Fleet, options.Kinds = path.Dir(q.File), "", []string{expand.KindApplications}
-	if q.Fleet != "" && o.Platform == nil && files.IsFile(q.Fleet) {
-		options.Fleet = q.Fleet
-	}
-	result := expand.Run(files, options, expand.Scope{AllZones: true, Details: true, Files: []string{q.File}})
-	s := state{exists: true, broken: result.Failed(), reads: []string{q.File}}
-	if result.Fleet.File != "" && o.Platform == nil {
-		s.reads = append(s.reads, result.Fleet.File)
-	}
-	for _, name := range s.reads {
-		if target, _, err := files.RealPath(name); err == nil {
-			s.reads = append(s.reads, target)
-		}
-	}
-	running := slices.DeleteFunc(result.Placements, func(p *expand.Placement) bool { return !p.Enabled })
-	app := ValuesFilesOf(running)
-	contents := contentsOf(files, app)
-	for _, p := range running {
-		if len(q.Clusters) > 0 && !slices.Contains(q.Clusters, p.Cluster) {
-			continue
-		}
-		entry := &Entry{Cluster: p.Cluster, Item: p.Item, Release: p.Release(), Placement: p, App: app}
-		for _, side := range Sides {
-			if r.followsRoot(p, side) {
-				entry.Followed[side].Sum = contents.Sum(p, side)
-				s.reads = append(s.reads, contents.paths(p, side)...)
-			}
-		}
-		s.entries = append(s.entries, entry)
-	}
-	return s
-}
-
-// walk goes back through the commits that changed what the app reads.
-type walk struct {
-	*Repo
-	query Query
-	log   *Log
-	// from is the newest commit that has not been accounted for, and oldest the last one that had the app file.
-	from   string
-	oldest gitrepo.Commit
-	paths  []string
-	age    int
-	// open is each Application's oldest release so far, whose start may lie further back.
-	open   map[application]*Entry
-	counts map[application]int
-}
-
-type application struct{ cluster, item string }
-
-// Log reads an app's releases up to the last commit.
-func (r *Repo) Log(q Query) (*Log, error) {
-	if r == nil {
-		return nil, fmt.Errorf("releases are read from git, and this is %w", gitrepo.ErrNotCheckout)
-	}
-	head, err := r.head()
-	if errors.Is(err, gitrepo.ErrUnknownRevision) {
+// Read lists an app's releases up to the checkout's last commit. Their ids are for Identify to fill in.
+func Read(reader *releases.Reader, q Query) (*Log, error) {
+	head, err := reader.Revisions.Head()
+	switch {
+	case errors.Is(err, gitrepo.ErrNotCheckout):
+		return nil, fmt.Errorf("releases are read from git, and this is %w", err)
+	case errors.Is(err, gitrepo.ErrUnknownRevision):
 		return &Log{}, nil
-	} else if err != nil {
+	case err != nil:
 		return nil, err
 	}
-	w := &walk{Repo: r, query: q, log: &Log{files: []string{q.File}}, from: head, paths: []string{path.Dir(q.File)},
-		open: map[application]*Entry{}, counts: map[application]int{}}
-	w.widen(r.stateAt(r.objects.Files(head), q))
+	w := newWalk(reader, q, head.Commit)
 	for more := true; more && err == nil; {
 		more, err = w.readOn()
 	}
-	if err == nil {
-		err = r.addOtherBranches(w.log)
-	}
-	w.log.finish(q.Limit)
-	return w.log, cmp.Or(r.Err(), err)
+	w.log.finish(q)
+	return w.log, cmp.Or(reader.Revisions.Err(), err)
 }
 
-// widen adds what a state reads to the paths that are watched, and reports whether any was new.
-func (w *walk) widen(s state) bool {
-	before := len(w.paths)
-	for _, name := range s.reads {
-		if !slices.ContainsFunc(w.paths, func(watched string) bool { return repotree.Within(name, watched) }) {
-			w.paths = append(w.paths, name)
-		}
-	}
-	return len(w.paths) > before
-}
-
-// readOn reports true if git must be asked again: for more paths, or for the app file's earlier place.
-func (w *walk) readOn() (bool, error) {
-	commits, err := w.git.Log(w.ctx, w.from, w.paths...)
-	if err != nil {
-		return false, err
-	}
-	for i, s := range w.states(commits, w.query) {
-		if w.widen(s) {
-			return true, nil
-		}
-		if !s.exists {
-			if moved, err := w.followMove(); moved || err != nil {
-				return moved, err
-			}
-		}
-		if w.add(commits[i], s); w.hasEnough() {
-			return false, nil
-		}
-	}
-	if w.oldest.ID != "" && w.oldest.Parent == "" {
-		w.log.Shallow, err = w.git.IsShallow(w.ctx)
-		return false, err
-	}
-	return w.followMove()
-}
-
-// states expands the commits a little ahead of the caller, in batches, since asking git is slower than expanding.
-func (r *Repo) states(commits []gitrepo.Commit, q Query) iter.Seq2[int, state] {
-	size := gitrepo.MaxPrefetch
-	if q.Limit > 0 {
-		size = 2 // in a partial clone, each file that is read in vain is a download
-	}
-	batches := slices.Collect(slices.Chunk(commits, size))
-	read := func(_ context.Context, i int) []state {
-		var trees []string
-		for _, commit := range batches[i] {
-			trees = append(trees, commit.Tree)
-		}
-		r.objects.Prefetch(trees, q.File)
-		states := make([]state, len(trees))
-		for j, tree := range trees {
-			states[j] = r.stateAt(r.objects.Files(tree), q)
-		}
-		return states
-	}
-	return func(yield func(int, state) bool) {
-		for i, states := range parallel.Ordered(r.ctx, len(batches), runtime.GOMAXPROCS(0)+1, read) {
-			for j, s := range states {
-				if !yield(i*size+j, s) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func (w *walk) add(commit gitrepo.Commit, s state) {
-	until := w.from
-	w.from = commit.Parent
-	if w.age++; s.exists {
-		w.oldest = commit
-	}
-	if s.broken {
-		w.log.Broken = append(w.log.Broken, commit.ID)
-		return
-	}
-	open := make(map[application]*Entry, len(s.entries))
-	for _, older := range s.entries {
-		key := application{older.Cluster, older.Item}
-		entry := w.open[key]
-		if entry == nil || !entry.Equal(older.Release) || !entry.readsTheSame(older) {
-			entry = older
-			entry.lastsUntil(until)
-			w.log.Releases = append(w.log.Releases, entry)
-			w.counts[key]++
-		}
-		entry.startAt(commit)
-		entry.age, open[key] = w.age, entry
-	}
-	w.open = open
-}
-
-func (e *Entry) readsTheSame(other *Entry) bool {
-	return e.Followed[Chart].Sum == other.Followed[Chart].Sum && e.Followed[Values].Sum == other.Followed[Values].Sum
-}
-
-func (e *Entry) lastsUntil(commit string) {
-	for _, side := range Sides {
-		if e.Followed[side].Sum != "" {
-			e.Followed[side].Until = commit
-		}
-	}
-}
-
-func (e *Entry) startAt(commit gitrepo.Commit) {
-	e.Commit, e.Author, e.Date, e.Subject = commit.ID, commit.Author, commit.Date, commit.Subject
-}
-
-// hasEnough waits for one release beyond the limit, since only that tells where the one after it began.
-func (w *walk) hasEnough() bool {
-	for _, count := range w.counts {
-		if count <= w.query.Limit {
-			return false
-		}
-	}
-	return w.query.Limit > 0 && len(w.counts) > 0
-}
-
-// followMove goes on with the file from which the oldest commit so far moved the app file, if it did.
-func (w *walk) followMove() (bool, error) {
-	added := w.oldest
-	if w.oldest = (gitrepo.Commit{}); added.Parent == "" {
-		return false, nil
-	}
-	removed, err := w.git.Removed(w.ctx, added, names.AppFile)
-	// App files are much alike, so a folder's name says more than git's guess.
-	candidates, now := slices.Sorted(maps.Keys(removed)), w.query.File
-	sameName := func(old string) bool { return path.Base(path.Dir(old)) == path.Base(path.Dir(now)) }
-	for _, fits := range []func(string) bool{
-		func(old string) bool { return sameName(old) && removed[old] == now },
-		sameName,
-		func(old string) bool { return removed[old] == now },
-	} {
-		if i := slices.IndexFunc(candidates, fits); i >= 0 {
-			w.query.File, w.from = candidates[i], added.Parent
-			w.paths, w.log.files = []string{path.Dir(candidates[i])}, append(w.log.files, candidates[i])
-			w.widen(w.stateAt(w.objects.Files(w.from), w.query))
-			return true, nil
-		}
-	}
-	return false, err
-}
-
-func (l *Log) finish(limit int) {
+func (l *Log) finish(q Query) {
 	slices.SortStableFunc(l.Releases, func(a, b *Entry) int {
 		return cmp.Or(a.age-b.age, cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Item, b.Item))
 	})
-	l.markFileChanges()
+	l.markChanges()
 	counts := map[application]int{}
 	l.Releases = slices.DeleteFunc(l.Releases, func(e *Entry) bool {
-		counts[application{e.Cluster, e.Item}]++
-		return limit > 0 && counts[application{e.Cluster, e.Item}] > limit
+		counts[e.application()]++
+		return q.Limit > 0 && counts[e.application()] > q.Limit || e.Date.Before(q.Since)
 	})
 }
 
-// At gives the releases that a commit had. It may be one of the log's, on another branch.
-func (r *Repo) At(log *Log, q Query, revision string) ([]*Entry, error) {
-	commit, err := r.git.Resolve(r.ctx, revision)
+// Identify gives each entry its release's id, and says whether one of today's rejections bars it there.
+func (l *Log) Identify(rejections []release.Rejection) {
+	for _, e := range l.Releases {
+		e.ID = e.Whole().ID
+		e.Rejected = slices.ContainsFunc(rejections, func(r release.Rejection) bool {
+			return r.BarsOn(e.ID, e.Cluster, e.Start.App.In(e.Whole(), e.Cluster).Content)
+		})
+	}
+}
+
+// At is the app at a commit, which may be one that the log lists from another branch.
+func (l *Log) At(reader *releases.Reader, q Query, revision string) (*State, error) {
+	commit, err := reader.Revisions.Commit(revision)
 	if err != nil {
 		return nil, err
 	}
-	listed := slices.DeleteFunc(slices.Clone(log.Releases), func(e *Entry) bool { return e.Commit != commit })
-	if head, _ := r.head(); len(listed) > 0 && !r.git.Precedes(r.ctx, commit, head) { // the log was read from it
-		return listed, nil
+	if i := slices.IndexFunc(l.Releases, func(e *Entry) bool { return e.Commit == commit.Commit }); i >= 0 {
+		return l.Releases[i].Start, nil
 	}
-	for _, q.File = range log.files {
-		s := r.stateAt(r.objects.Files(commit), q)
-		if s.broken {
+	for _, q.File = range l.files {
+		if s := l.states.at(commit.Commit, q); s.broken {
 			return nil, fmt.Errorf("the app's files had errors at %s", revision)
-		}
-		for _, entry := range s.entries {
-			entry.Commit = commit
-			entry.lastsUntil(commit)
-		}
-		if s.exists {
-			return s.entries, nil
+		} else if s.exists {
+			return s, nil
 		}
 	}
 	return nil, fmt.Errorf("the app did not exist at %s", revision)

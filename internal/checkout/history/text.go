@@ -1,12 +1,13 @@
 package history
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/inputs"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/releases"
 )
 
 // Notes say what the log leaves out.
@@ -19,6 +20,9 @@ func (l *Log) Notes() []string {
 	if len(broken) > 0 {
 		notes = append(notes, "passed over, since the app's files had errors there: "+text.Some(broken, mostNamed))
 	}
+	if l.isHeld {
+		notes = append(notes, "the app has no lock yet, so the clusters that are held may not have run these")
+	}
 	if l.Shallow {
 		notes = append(notes, "this clone is shallow, so the oldest releases may be older than shown, "+
 			"and earlier ones are missing; run `git fetch --unshallow`")
@@ -26,8 +30,8 @@ func (l *Log) Notes() []string {
 	return notes
 }
 
-// Text has a row for each commit and release, with the clusters that got it. It leaves out the usual values revision.
-func (l *Log) Text(usualValues string) string {
+// Text has a row for each commit and release, with the clusters that got it.
+func (l *Log) Text() string {
 	if len(l.Releases) == 0 {
 		return "No release is committed\n"
 	}
@@ -35,7 +39,7 @@ func (l *Log) Text(usualValues string) string {
 	var rows []*Entry
 	clusters, described := map[row][]string{}, map[*Entry]string{}
 	for _, e := range l.Releases {
-		described[e] = e.Describe(usualValues) + e.change
+		described[e] = e.Whole().String() + e.change
 		if e.Rejected {
 			described[e] += " (rejected)"
 		}
@@ -46,10 +50,10 @@ func (l *Log) Text(usualValues string) string {
 		clusters[key] = append(clusters[key], strings.TrimSuffix(e.Cluster+"/"+e.Item, "/"))
 	}
 	const longestSubject = 50
-	table := [][]string{{"COMMIT", "DATE", "CLUSTERS", "RELEASE", "AUTHOR", "SUBJECT"}}
+	table := [][]string{{"COMMIT", "DATE", "CLUSTERS", "RELEASE", "ID", "AUTHOR", "SUBJECT"}}
 	for _, e := range rows {
 		cells := []string{versions.Short(e.Commit), e.Date.Format("2006-01-02 15:04"),
-			strings.Join(clusters[row{e.Commit, described[e]}], ", "), described[e],
+			strings.Join(clusters[row{e.Commit, described[e]}], ", "), described[e], e.ID,
 			e.Author, text.Cut(e.Subject, longestSubject)}
 		for i, cell := range cells {
 			cells[i] = text.Printable(cell)
@@ -59,17 +63,23 @@ func (l *Log) Text(usualValues string) string {
 	return text.Align(table)
 }
 
-func (l *Log) markFileChanges() {
+func (l *Log) markChanges() {
 	before := map[application]*Entry{}
 	for _, e := range slices.Backward(l.Releases) {
-		key := application{e.Cluster, e.Item}
-		for _, side := range Sides {
-			old := before[key]
-			if old != nil && side.Of(old.Release) == side.Of(e.Release) &&
-				old.Followed[side].Sum != e.Followed[side].Sum {
-				e.change = fmt.Sprintf(" (%s changed on %s)", [...]string{"files", "values"}[side], side.Of(e.Release))
-			}
+		if old := before[e.application()]; old != nil && slices.Equal(old.Reading.Versions, e.Reading.Versions) {
+			e.change = " (" + whatChanged(old.Reading, e.Reading) + " changed)"
 		}
-		before[key] = e
+		before[e.application()] = e
 	}
+}
+
+func whatChanged(before, after releases.Reading) string {
+	isOther := func(change inputs.Change) bool { return !change.IsValues }
+	switch {
+	case before.Files == after.Files:
+		return "settings"
+	case slices.ContainsFunc(inputs.Changes(before.Sets[0], after.Sets[0]), isOther):
+		return "files"
+	}
+	return "values"
 }

@@ -1,4 +1,3 @@
-// Package promotion decides which release a cluster gets: set, promote and rollback.
 package promotion
 
 import (
@@ -6,20 +5,23 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/release"
 )
 
-// Promote copies an app's release from one cluster to others.
-// Subject.Force also sets aside the order of the stages, a paused source and a rejection, but no freeze.
+// Promote gives clusters the release that others have.
+// Subject.Force also sets aside the order of stages and commits, a paused source, a hotfix, a dependency and a
+// rejection, but no freeze.
 type Promote struct {
 	edit.Subject
 	// From and To name clusters, stages or globs. What is left out follows from the fleet's stages.
 	From string
 	To   []string
+	// Release is the id of the one to give. Naming it passes a hotfix and a rejection.
+	Release string
 	// Selector narrows the clusters to move.
 	Selector string
 	// One moves only the first cluster that differs.
@@ -28,7 +30,7 @@ type Promote struct {
 	Limit func(stage string, size int) int
 	// Skip are clusters that count as not running the app.
 	Skip []string
-	// Only holds OnlyChart, OnlyValues and OnlyImages, or is empty for all.
+	// Only holds OnlyChart, OnlyValues and OnlyImages, or is empty for all. A part of a release is given as pins.
 	Only []string
 	// Pin gives a cluster that follows another branch the source's commit, and Follow the source's branch.
 	Pin, Follow bool
@@ -36,22 +38,41 @@ type Promote struct {
 	Tidy bool
 }
 
+// promotion is a Promote of one app.
+type promotion struct {
+	*edit.AppFile
+	*Way
+	name    string
+	request Promote
+}
+
+// Apply takes one step for each app.
 func (e Promote) Apply(s *edit.Session) error {
+	var planner *Planner
 	return s.EachApp(e.Subject, func(a *edit.AppFile) error {
-		if s.Before.Failed() {
+		switch runs := len(a.AllApplications(s.Before)) > 0; {
+		case s.Before.Failed():
 			return s.BrokenBefore()
-		}
-		r := newPromotion(a, e)
-		switch {
-		case len(r.places) == 0 && a.ByGlob:
+		case !runs && a.ByGlob:
 			return nil
-		case len(r.places) == 0:
+		case !runs:
 			return edit.Refuse("%s runs on no cluster", a.App.Name).WithHint("enable it on one first")
-		case e.Tidy && e.From == "" && len(e.To) == 0 && e.Selector == "" && !e.isLimited():
+		case e.Tidy && e.From == "" && len(e.To) == 0 && e.Selector == "" && e.Release == "" && !e.isLimited():
 			return tidy(a, !a.ByGlob)
+		case planner == nil:
+			planner = NewPlanner(readerOf(s), s.Before)
 		}
-		if err := r.promote(); err != nil || s.Repo.History.Err() != nil || !e.Tidy {
-			return cmp.Or(s.Repo.History.Err(), err)
+		way, err := planner.Way(a.App.File, Evidence{Skip: e.Skip})
+		if err == nil {
+			err = (&promotion{a, way, a.App.Name, e}).promote()
+		}
+		if refusal, is := errors.AsType[*edit.Refusal](err); is && refusal.Cause == edit.NoRoute && a.ByGlob {
+			a.Note("passed over: %s", refusal.Message)
+		} else if err != nil {
+			return err
+		}
+		if !e.Tidy {
+			return nil
 		}
 		return tidy(a, false)
 	})
@@ -59,208 +80,208 @@ func (e Promote) Apply(s *edit.Session) error {
 
 func (e Promote) isLimited() bool { return e.One || e.Limit != nil }
 
-func (r *promotion) limit(targets []edit.AppOnCluster) int {
-	switch i := r.furthestStage(targets); {
-	case r.request.One:
+func (e Promote) pinning() pinning { return pinning{e.Only, e.Pin, e.Follow} }
+
+// takesPins is true for a cluster that follows, for a part of a release, and for a hotfix that does not go forward.
+func (p *promotion) takesPins(r route, c *release.Cluster) bool {
+	return c.Follows || r.from != nil &&
+		(len(p.request.Only) > 0 || p.request.Follow || r.from.Hotfix && p.stageOf(c) <= r.after)
+}
+
+// fit is Pipeline.Fit with the flags taken into account.
+func (p *promotion) fit(r route, c *release.Cluster) (release.Fit, string) {
+	fit, reason := p.Fit(r.release, r.from, c)
+	isNamed := p.request.Force || p.request.Release != ""
+	if r.from == nil || !p.takesPins(r, c) {
+		if fit == release.Hotfixed && isNamed || fit == release.Ahead && p.request.Force && !c.Follows {
+			return release.Changes, ""
+		}
+		return fit, reason
+	}
+	isMeant := isNamed || p.request.From != "" && len(p.request.To) > 0
+	switch plan, refusal := p.planPins(r.from, c, p.request.pinning()); {
+	case refusal == nil && !plan.changes() && fit == release.Refused && c.Restored:
+		return fit, reason
+	case refusal == nil && !plan.changes():
+		return release.HasIt, ""
+	case !isMeant && (fit == release.Ahead || fit == release.Hotfixed && c.Follows):
+		return fit, reason
+	}
+	return release.Changes, "" // what refuses it is found when it moves
+}
+
+// wanting keeps the clusters that lack the release and may get it, or for which it is refused.
+func (p *promotion) wanting(r route, clusters []*release.Cluster) []*release.Cluster {
+	return release.Those(clusters, func(c *release.Cluster) bool {
+		fit, _ := p.fit(r, c)
+		return fit == release.Changes || fit == release.ChangesNothing || fit == release.Refused
+	})
+}
+
+func (p *promotion) promote() error {
+	r, err := p.route()
+	if err != nil {
+		return err
+	}
+	targets := p.wanting(r, r.targets)
+	p.notePassedOver(r, r.targets)
+	if p.noteCharts(r); len(targets) == 0 {
+		return p.stay(r)
+	}
+	if !p.request.Force {
+		if err := cmp.Or(p.checkOrder(r, targets), p.checkRan(r, r.sources), p.checkNotRejected(r)); err != nil {
+			return err
+		}
+		if repeats, err := p.repeatsUncommitted(r); repeats || err != nil {
+			return err
+		}
+		if targets, err = p.withoutWaiting(r, targets); err != nil {
+			return err
+		}
+	}
+	var remaining []*release.Cluster
+	if limit := p.limit(targets); limit > 0 && len(targets) > limit {
+		targets, remaining = targets[:limit], targets[limit:]
+		p.Note("still to go: %s", list(remaining))
+	}
+	for _, c := range targets {
+		if err := p.checkMove(r, c); err != nil {
+			return err
+		}
+	}
+	p.recordStep(r, targets, remaining)
+	takesPins := func(c *release.Cluster) bool { return p.takesPins(r, c) }
+	if err := p.promoteTo(p.AppFile, r.release, r.from, targets, r.groups, takesPins, p.request.pinning()); err != nil {
+		return err
+	}
+	return cmp.Or(p.finish(p.AppFile), p.checkPinsNotRejected(release.Those(targets, takesPins)))
+}
+
+func (p *promotion) limit(targets []*release.Cluster) int {
+	switch i := p.furthestStage(targets); {
+	case p.request.One:
 		return 1
-	case r.request.Limit != nil && i >= 0:
-		return r.request.Limit(r.stages[i].Group.Typed, len(r.stages[i].Clusters))
+	case p.request.Limit != nil && i >= 0:
+		return p.request.Limit(p.Stages[i].Name, len(p.Stages[i].Clusters))
 	}
 	return 0
 }
 
-func (r *promotion) promote() error {
-	route, err := r.route()
-	if refusal, is := errors.AsType[*edit.Refusal](err); is && refusal.Cause == edit.NoRoute && r.ByGlob {
-		r.Note("passed over: %s", refusal.Message)
-		return nil
-	} else if err != nil {
-		return err
+// stay ends a promotion that moves no cluster.
+func (p *promotion) stay(r route) error {
+	with := func(clusters []*release.Cluster, wanted release.Fit) []*release.Cluster {
+		return release.Those(clusters, func(c *release.Cluster) bool {
+			fit, _ := p.fit(r, c)
+			return fit == wanted
+		})
 	}
-	from := route.sources[0]
-	targets := r.behind(from, route.targets)
-	if len(targets) == 0 {
-		r.noteAlreadyThere(from)
-		return nil
+	app := ""
+	if p.ByGlob {
+		app = " for " + p.name
 	}
-	if !r.request.Force {
-		if err := cmp.Or(r.checkOrder(from, targets), r.checkRan(route.sources)); err != nil {
-			return err
-		}
-		if repeats, err := r.repeatsUncommitted(from); repeats || err != nil {
-			return err
-		}
+	switch ahead := with(r.targets, release.Ahead); {
+	case len(ahead) > 0 && len(p.request.To) > 0:
+		return edit.Refuse("this would take %s on %s back from %s to %s", p.name, ahead[0].Name, ahead[0].Has, r.release).
+			WithHint("`argocd-fanout rollback` goes back; or pass --force").Because(edit.NoRoute)
+	case len(ahead) > 0:
+		p.Note("nothing to promote%s: %s has %s, which is newer than %s", app, ahead[0].Name, ahead[0].Has, r.release)
+	case len(with(r.targets, release.HasIt)) < len(r.targets) || p.readDifferentCharts(r):
+		p.Note("nothing to promote%s", app)
+	case len(with(p.Clusters(), release.HasIt)) == len(p.clusters):
+		p.Note("nothing to promote%s: every cluster has %s", app, r.release)
+	default:
+		p.Note("nothing to promote%s: those clusters already have %s", app, r.release)
 	}
-	var remaining []edit.AppOnCluster
-	if limit := r.limit(targets); limit > 0 && len(targets) > limit {
-		targets, remaining = targets[:limit], targets[limit:]
-		r.Note("still to go: %s", edit.NamesOf(remaining))
+	if p.mended {
+		return p.finish(p.AppFile)
 	}
-	for _, to := range targets {
-		if err := r.checkMove(from, to); err != nil {
-			return err
-		}
-	}
-	r.recordStep(from, targets, remaining)
-	for _, g := range route.scopes {
-		var moves []move
-		for _, to := range g.Clusters {
-			if !has(remaining, to) {
-				m, _ := r.plan(from, to) // checked above, unless it has nothing to move
-				moves = append(moves, m)
-			}
-		}
-		put(g, moves)
-	}
-	return nil
+	return letGo(p.AppFile)
 }
 
-func has(places []edit.AppOnCluster, p edit.AppOnCluster) bool {
-	return slices.ContainsFunc(places, func(other edit.AppOnCluster) bool { return other.Cluster.Name == p.Cluster.Name })
-}
-
-func (r *promotion) recordStep(from edit.AppOnCluster, targets, remaining []edit.AppOnCluster) {
-	step := edit.Step{App: r.App.Name, File: r.App.File, From: from.Cluster.Name, To: edit.ClusterNames(targets),
-		Remaining: edit.ClusterNames(remaining), Release: from.Applications(r.Before)[0].Release()}
-	var earlier []edit.AppOnCluster
-	if furthest := r.furthestStage(targets); furthest >= 0 {
-		step.Stage = r.stages[furthest].Group.Typed
-		step.Reached = edit.ClusterNames(r.stages[furthest].Those(func(p edit.AppOnCluster) bool { return !r.lacks(from, p) }).Clusters)
-		for _, stage := range r.stages[:furthest] {
-			earlier = append(earlier, stage.Those(func(p edit.AppOnCluster) bool { return !has(targets, p) }).Clusters...)
+func (p *promotion) recordStep(r route, targets, remaining []*release.Cluster) {
+	names := release.Names(targets)
+	step := edit.Step{App: p.name, File: p.Way.App().File, ID: r.release.ID, To: names, Remaining: release.Names(remaining),
+		Release: p.Versions(r.release, names[0]), Summary: p.Summarize(r.release, names)}
+	var earlier []*release.Cluster
+	if furthest := p.furthestStage(targets); furthest >= 0 {
+		step.Stage = p.Stages[furthest].Name
+		hasIt := func(c *release.Cluster) bool {
+			fit, _ := p.fit(r, c)
+			return fit == release.HasIt
+		}
+		step.Reached = release.Names(release.Those(p.Stages[furthest].Clusters, hasIt))
+		for _, stage := range p.Stages[:furthest] {
+			earlier = append(earlier, release.Those(stage.Clusters, hasIt)...)
 		}
 	}
-	if !has(earlier, from) {
-		earlier = append(earlier, from)
-	}
-	step.Earlier = edit.ClusterNames(earlier)
-	r.Steps = append(r.Steps, step)
-}
-
-func (r *promotion) noteAlreadyThere(from edit.AppOnCluster) {
-	who, app := "those clusters already have", ""
-	if len(r.behind(from, r.places)) == 0 {
-		who = "every cluster has"
-	}
-	if r.ByGlob {
-		app = " for " + r.App.Name
-	}
-	r.Note("nothing to promote%s: %s %s", app, who, describe(r.Session, from.Applications(r.Before)))
-}
-
-// plan works out what one place gets from another.
-func (r *promotion) plan(from, to edit.AppOnCluster) (move, error) {
-	m := move{AppOnCluster: to, current: to.Applications(r.Before), origin: from.Applications(r.Before)}
-	m.spelt = func(s edit.Setting) string { return s.In(from.Layers().Merged(nil, nil)).Str() }
-	for i, p := range m.current {
-		release, err := r.promoted(m.origin[i], p)
-		if err != nil {
-			return m, err
-		}
-		m.wanted = append(m.wanted, release)
-	}
-	return m, nil
-}
-
-func (r *promotion) lacks(from, to edit.AppOnCluster) bool {
-	m, err := r.plan(from, to)
-	return err != nil || m.changes()
-}
-
-// behind keeps the places that lack the release of from.
-func (r *promotion) behind(from edit.AppOnCluster, places []edit.AppOnCluster) []edit.AppOnCluster {
-	return edit.Only(places, func(p edit.AppOnCluster) bool { return r.lacks(from, p) })
-}
-
-// checkRan refuses a source that Argo CD does not sync, since its release may never have run.
-func (r *promotion) checkRan(sources []edit.AppOnCluster) error {
-	for _, from := range sources {
-		for _, p := range from.Applications(r.Before) {
-			if !p.Paused {
-				continue
-			}
-			state, undo := "paused", "resume"
-			if p.Frozen != "" {
-				state, undo = fmt.Sprintf("frozen (%s)", p.Frozen), "unfreeze"
-			}
-			return edit.Refuse("%s is %s on %s, so %s may never have run there",
-				p.App, state, p.Cluster, describe(r.Session, from.Applications(r.Before))).
-				WithHint("%s it first, name another cluster with --from, or pass --force", undo).Because(edit.PausedSource)
+	if r.from != nil {
+		step.From, step.Release = r.from.Name, p.Versions(r.release, r.from.Name)
+		if !slices.Contains(earlier, r.from) {
+			earlier = append(earlier, r.from)
 		}
 	}
-	return nil
+	step.Earlier = release.Names(earlier)
+	step.Message = p.promotionMessage(&release.Step{Stage: step.Stage, Release: r.release, To: names}, step.Summary)
+	p.Steps = append(p.Steps, step)
 }
 
-func (r *promotion) checkMove(from, to edit.AppOnCluster) error {
-	m, err := r.plan(from, to)
-	switch current, origin := m.current[0], m.origin[0]; {
-	case current.Frozen != "":
-		return to.RefuseFrozen(current)
-	case err != nil: // no way on that it names would get past an override
-		return cmp.Or(to.CheckNotOverridden(edit.ChartRevision, current, origin.ChartRevision),
-			to.CheckNotOverridden(edit.ValuesRevision, current, edit.ValuesRevision.ActsAs(origin)), err)
-	case r.request.Force:
+func list(clusters []*release.Cluster) string { return strings.Join(release.Names(clusters), ", ") }
+
+func (p *promotion) notePassedOver(r route, clusters []*release.Cluster) {
+	for _, c := range clusters {
+		if fit, reason := p.fit(r, c); fit == release.Hotfixed || fit == release.Unfit {
+			p.Note("%s: %s", p.name, reason)
+		}
+	}
+}
+
+// chartOf names the Helm chart that an Application reads, or is "".
+func chartOf(p *expand.Placement) string {
+	if p.Detail == nil || len(p.ChartPaths) == 0 {
+		return ""
+	}
+	return cmp.Or(p.Detail.Source.Chart().Str(), p.Detail.Source.Path().Str())
+}
+
+// otherCharts are the clusters that read another chart than the source.
+func (p *promotion) otherCharts(r route, clusters []*release.Cluster) []*release.Cluster {
+	if r.from == nil {
 		return nil
 	}
-	return cmp.Or(r.checkNotRejected(m), m.checkSameChart(from.Cluster.Name), r.checkNotLower(from, m))
+	theirs := chartOf(p.first(r.from.Name))
+	return release.Those(clusters, func(c *release.Cluster) bool {
+		own := p.app.In(r.release, c.Name).Placements
+		return theirs != "" && len(own) > 0 && chartOf(own[0]) != theirs
+	})
 }
 
-// checkNotLower keeps a hotfix in a later stage from being undone unawares.
-func (r *promotion) checkNotLower(from edit.AppOnCluster, m move) error {
-	for i, current := range m.current {
-		theirs, ours := m.origin[i].Detail.Source.RepoURL().Str(), current.Detail.Source.RepoURL().Str()
-		if !repourl.Same(theirs, ours) && m.needs(edit.ChartRevision) {
-			r.Note("%s reads %s and %s reads %s, so check that both have this revision",
-				from.Cluster.Name, theirs, m.Cluster.Name, ours)
-		}
-		if wanted := m.wanted[i].ChartRevision; m.needs(edit.ChartRevision) && !current.Detail.Source.IsGit() &&
-			versions.IsRange(wanted) {
-			r.Note("%s is a range, so %s will take new versions of %s by itself", wanted, m.Cluster.Name, r.App.Name)
-		}
-		if r.request.From != "" && len(r.request.To) > 0 {
-			continue
-		}
-		for _, s := range edit.PartsOf(current.Release()) {
-			if old, wanted := s.Of(current.Release()), s.Of(m.wanted[i]); s != edit.ValuesRevision && versions.IsLower(wanted, old) {
-				return edit.Refuse("this would take %s on %s back from %s to %s", r.App.Name, m.Cluster.Name, old, wanted).
-					WithHint("if that is meant, pass --from %s --to %s, or --force", from.Cluster.Name, m.Cluster.Name)
-			}
-		}
+func (p *promotion) readDifferentCharts(r route) bool { return len(p.otherCharts(r, p.Clusters())) > 0 }
+
+func (p *promotion) noteCharts(r route) {
+	clusters := r.targets
+	if len(p.wanting(r, clusters)) == 0 {
+		clusters = p.Clusters()
 	}
-	return nil
+	if others := p.otherCharts(r, clusters); len(others) > 0 {
+		p.Note("%s: %s and %s read different charts, %s and %s, so what one ran says nothing of the other",
+			p.name, r.from.Name, others[0].Name, chartOf(p.first(r.from.Name)),
+			chartOf(p.app.In(r.release, others[0].Name).Placements[0]))
+	}
 }
 
-// repeatsUncommitted keeps a command that means "the next step" from taking another before the last one is committed.
-// What was never committed never ran, so going on would skip a stage.
-func (r *promotion) repeatsUncommitted(from edit.AppOnCluster) (bool, error) {
-	if meansNext := r.request.isLimited() || r.request.From == "" && len(r.request.To) == 0; !meansNext {
-		return false, nil
-	}
-	files, err := r.Repo.History.Committed()
-	if err != nil {
-		return false, fmt.Errorf("cannot compare with the last commit (--force goes without): %w", err)
-	} else if files == nil {
-		return false, nil
-	}
-	committed := r.ExpandOnly(files, []string{r.App.File})
-	sameRelease := func(a, b *expand.Placement) bool { return a.Release().Equal(b.Release()) }
-	for _, p := range r.places {
-		now, then := p.Applications(r.Before), p.Applications(committed)
-		if !r.isOrigin(p, from) && len(then) > 0 && !slices.EqualFunc(now, then, sameRelease) && !r.lacks(from, p) {
-			r.Note("%s got %s in a change that is not committed; commit that before the next step, or pass --force",
-				p.Cluster.Name, describe(r.Session, now))
-			return true, nil
+// withoutWaiting leaves out the clusters on which a dependency has yet to get what came with the release.
+func (p *promotion) withoutWaiting(r route, targets []*release.Cluster) ([]*release.Cluster, error) {
+	var reason string
+	free := release.Those(targets, func(c *release.Cluster) bool {
+		wait := p.Facts.Dependency(r.release, c)
+		if wait != "" {
+			reason = fmt.Sprintf("%s %s", p.name, wait)
+			p.Note("%s", reason)
 		}
+		return wait == ""
+	})
+	if len(free) == 0 {
+		return nil, edit.Refuse("%s", reason).WithHint("promote that first, or pass --force").Because(edit.NoRoute)
 	}
-	return false, nil
-}
-
-// isOrigin reports whether a place gets its releases from elsewhere than this command.
-func (r *promotion) isOrigin(p, from edit.AppOnCluster) bool {
-	stage := r.stageOf(p)
-	if r.request.From == "" {
-		return stage == 0
-	}
-	return p.Cluster.Name == from.Cluster.Name ||
-		stage >= 0 && stage <= r.stageOf(from) && !slices.Contains(r.request.To, p.Cluster.Name)
+	return free, nil
 }

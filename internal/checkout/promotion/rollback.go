@@ -1,24 +1,18 @@
 package promotion
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
-	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/history"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/release"
 )
 
 const unshallowHint = "this clone is shallow; run `git fetch --unshallow`"
 
-// Rollback takes clusters back to the release that they had before, and records the one that they leave as rejected.
-// Subject.Force also lets it go back to a revision of another chart.
+// Rollback takes clusters back to the release that they ran before, and records the one that they leave as rejected.
 type Rollback struct {
 	edit.Target
 	// To is a commit whose releases to go back to.
@@ -27,22 +21,30 @@ type Rollback struct {
 	Reason string
 }
 
+// Apply writes only the lock, unless it removes a hotfix.
 func (e Rollback) Apply(s *edit.Session) error {
 	s.Urgent = true
-	if s.Repo.History == nil {
+	if readerOf(s).Git == nil {
 		return edit.Refuse("earlier releases are read from git, and this is not a git checkout").
 			WithHint("pin the old release with `set`")
 	}
+	var planner *Planner
+	var r *rollback
 	return s.EachRunning(e.Target, func(g edit.AppOnGroup) error {
 		if s.Before.Failed() {
 			return s.BrokenBefore()
+		} else if planner == nil {
+			planner = NewPlanner(readerOf(s), s.Before)
+			planner.offline = true // an incident is no time to wait for a chart repository
 		}
-		r := &rollback{AppOnGroup: g, request: e, git: s.Repo.History}
-		if err := r.read(); err != nil {
-			return err
+		if r == nil || r.AppFile != g.AppFile {
+			way, err := planner.Way(g.App.File, Evidence{})
+			if err != nil {
+				return err
+			}
+			r = &rollback{AppFile: g.AppFile, Way: way, to: e.To, reason: e.Reason}
 		}
-		err := r.goBack()
-		err = cmp.Or(r.git.Err(), err)
+		err := r.takeBack(edit.ClusterNames(g.Clusters))
 		if refusal, is := errors.AsType[*edit.Refusal](err); is && refusal.Cause == edit.NoRoute && g.ByGlob {
 			s.Note("passed over: %s", refusal.Message)
 			return nil
@@ -51,300 +53,187 @@ func (e Rollback) Apply(s *edit.Session) error {
 	})
 }
 
-// rollback is a Rollback of one app on one group of clusters.
+// rollback is a Rollback of one app.
 type rollback struct {
-	edit.AppOnGroup
-	request Rollback
-	git     *history.Repo
-	log     *history.Log
-	// chosen are the releases at request.To.
-	chosen *history.Log
-	// rejected is the file's list before this command.
-	rejected []config.Rejection
-	// left are the releases to reject, and pinned those gone back to whose branch had to be pinned.
-	left   []config.Rejection
-	pinned []*history.Entry
+	*edit.AppFile
+	*Way
+	to, reason string
+	// moved are the clusters that an earlier group of the same command took back.
+	moved map[string]bool
+	// group is the clusters at hand, and log their releases, once those are needed.
+	group []string
+	log   *history.Log
 }
 
-func (r *rollback) read() (err error) {
-	r.rejected = edit.Only(r.Before.Apps, func(app *config.App) bool { return app.File == r.App.File })[0].Rejected
-	query := history.Query{File: r.App.File, Fleet: r.Fleet.File, Clusters: edit.ClusterNames(r.Clusters)}
-	if r.request.To == "" {
-		query.Limit = 4 * (len(r.rejected) + 2) // a rejection stands for a release, its rollback, and their repeats
+func (r *rollback) name() string { return r.Way.App().Name }
+
+func (r *rollback) readLog() (err error) {
+	if r.log == nil {
+		limit := 4 * (len(r.app.Rejections(r.lock)) + 3) // a rejection stands for a release, its rollback and their repeats
+		if r.to != "" {
+			limit = 0
+		}
+		r.log, err = r.history(r.group, limit)
 	}
-	if r.log, err = r.git.Log(query); err != nil || r.request.To == "" {
+	return err
+}
+
+func (r *rollback) takeBack(group []string) error {
+	r.group, r.log = group, nil
+	var all []*release.Cluster
+	for _, name := range group {
+		if c := r.clusters[name]; c != nil && c.Has != nil && !r.moved[name] {
+			all = append(all, c)
+		}
+	}
+	if len(all) == 0 && len(r.moved) > 0 {
+		return nil
+	} else if len(all) == 0 {
+		return edit.Refuse("%s has no release on %s yet", r.name(), group[0]).
+			WithHint("`argocd-fanout lock` gives it the one that it runs").Because(edit.NoRoute)
+	} else if repeats, err := r.repeatsUncommitted(all); repeats || err != nil {
 		return err
 	}
-	entries, err := r.git.At(r.log, query, r.request.To)
-	if err != nil && r.log.Shallow {
-		return edit.Refuse("cannot go back: %v", err).WithHint(unshallowHint)
-	} else if err != nil {
-		return edit.Refuse("cannot go back: %v", err).WithHint("`argocd-fanout history %s` lists the commits", r.App.Name)
+	leaving, err := r.leaving(all)
+	if err != nil {
+		return err
 	}
-	r.chosen = &history.Log{Releases: entries}
-	return nil
+	targets, err := r.destinations(leaving)
+	if err != nil {
+		return err
+	}
+	leaving = release.Those(leaving, func(c *release.Cluster) bool { return !r.app.Alike(targets[c], c.Has, c.Name) })
+	if len(leaving) == 0 {
+		return nil
+	}
+	r.restore(leaving, targets)
+	r.takeAlong(release.Those(all, func(c *release.Cluster) bool { return !r.moved[c.Name] }), leaving[0], targets[leaving[0]])
+	r.lock.ForgetOldRejections()
+	return r.save(r.Session)
 }
 
-// running is an Application's release as the files stand, which need not be committed.
-func (r *rollback) running(p *expand.Placement) *history.Entry {
-	now := history.Entry{Release: p.Release()}
-	if past := r.log.On(p.Cluster, p.Item); len(past) > 0 && past[0].Equal(now.Release) {
-		now = *past[0]
+// repeatsUncommitted keeps a command that is run twice from going two releases back.
+func (r *rollback) repeatsUncommitted(clusters []*release.Cluster) (bool, error) {
+	committed, err := r.committed()
+	if committed == nil || r.to != "" {
+		return false, err
 	}
-	now.Cluster, now.Item, now.Placement, now.App = p.Cluster, p.Item, p,
-		history.ValuesFilesOf(r.AllApplications(r.Before))
-	return &now
-}
-
-func (r *rollback) isRejected(e *history.Entry) bool { return r.git.Rejection(r.rejected, e) != nil }
-
-// leaving picks the Applications that go back. Of a group, those are the ones with a rejected release, or else with
-// its newest: a cluster that a bad release has not reached must stay where it is.
-func (r *rollback) leaving() []*history.Entry {
-	var all []*history.Entry
-	for _, p := range r.Clusters {
-		for _, application := range p.Applications(r.Before) {
-			all = append(all, r.running(application))
-		}
-	}
-	if r.chosen != nil {
-		return all
-	}
-	if rejected := edit.Only(all, r.isRejected); len(rejected) > 0 {
-		return rejected
-	}
-	age := func(e *history.Entry) int { // -1 if it is not committed
-		return slices.IndexFunc(r.log.Releases, func(other *history.Entry) bool { return other.Commit == e.Commit })
-	}
-	newest := age(slices.MinFunc(all, func(a, b *history.Entry) int { return age(a) - age(b) }))
-	arrived := edit.Only(all, func(e *history.Entry) bool { return age(e) == newest })
-	return edit.Only(all, func(e *history.Entry) bool {
-		return slices.ContainsFunc(arrived, func(other *history.Entry) bool {
-			return other == e || other.Item == e.Item && other.Equal(e.Release) && r.cameByName(other)
-		})
-	})
-}
-
-// cameByName is false for a release that only changed files on a branch, which other clusters need not read.
-func (r *rollback) cameByName(now *history.Entry) bool {
-	earlier := r.earlier(now)
-	return earlier == nil || !earlier.Equal(now.Release)
-}
-
-// earlier is the release to go back to, or nil. It is the current one where there is nothing to do.
-func (r *rollback) earlier(now *history.Entry) *history.Entry {
-	if r.chosen != nil {
-		return cmp.Or(r.chosen.On(now.Cluster, now.Item)...)
-	}
-	for i, past := range r.log.On(now.Cluster, now.Item) {
-		switch {
-		case r.isRejected(past):
-		case !r.git.Same(past, now):
-			return past
-		case i > 0 && now.Commit == "":
-			r.Note("%s is rolled back on %s in a change that is not committed; commit that first to go further back",
-				r.App.Name, now.Cluster)
-			return now
-		}
-	}
-	return nil
-}
-
-func (r *rollback) goBack() error {
-	leaving := r.leaving()
-	var moves []move
-	for _, p := range r.Clusters {
-		m, err := r.plan(p, leaving)
-		if err == nil && !r.request.Force {
-			err = m.checkSameChart("the earlier release")
-		}
-		if err != nil {
-			return err
-		}
-		moves = append(moves, m)
-	}
-	written := put(r.AppOnGroup, moves)
-	r.restoreSelectors(moves, written)
-	r.stopInlining(moves)
-	r.reject()
-	r.noteUnpinning(written)
-	staying := r.Those(func(p edit.AppOnCluster) bool {
-		return !slices.ContainsFunc(leaving, func(e *history.Entry) bool { return e.Cluster == p.Cluster.Name })
-	})
-	if len(staying.Clusters) > 0 && len(r.left) > 0 {
-		r.Note("the release that %s leaves has not reached %s, so nothing changes there", r.App.Name,
-			edit.NamesOf(staying.Clusters))
-	}
-	return nil
-}
-
-// plan leaves those of the place's Applications as they are that are not leaving.
-func (r *rollback) plan(p edit.AppOnCluster, leaving []*history.Entry) (move, error) {
-	m := move{AppOnCluster: p, current: p.Applications(r.Before)}
-	for _, application := range m.current {
-		wanted, origin := application.Release(), application
-		if i := slices.IndexFunc(leaving, func(e *history.Entry) bool { return e.Placement == application }); i >= 0 {
-			now := leaving[i]
-			back, err := r.destination(now, leaving)
-			if err != nil {
-				return m, err
+	known := committed.Rejections(committed.Lock)
+	for _, rejection := range r.app.Rejections(r.app.Lock) {
+		for _, c := range clusters {
+			hasIt := func(old release.Rejection) bool {
+				return old.Release == rejection.Release && slices.Contains(old.Clusters, c.Name)
 			}
-			if wanted, err = r.git.Restore(back, now); err != nil {
-				return m, edit.Refuse("%s cannot go back on %s: %v", r.App.Name, p.Cluster.Name, err).
-					WithHint("revert the commit instead, which `argocd-fanout history %s %s` lists",
-						r.App.Name, p.Cluster.Name)
-			}
-			if origin = back.Placement; !wanted.Equal(now.Release) {
-				blamed := r.git.Blame(now, back)
-				r.left = append(r.left,
-					config.Rejection{Release: blamed, GoodRevision: history.GoodRevision(now, back, blamed, wanted)})
-			}
-			if wanted.ChartRevision != back.ChartRevision || back.ValuesRevision != "" && wanted.ValuesRevision != "" &&
-				wanted.ValuesRevision != back.ValuesRevision {
-				r.pinned = append(r.pinned, back)
-			}
-		}
-		m.wanted, m.origin = append(m.wanted, wanted), append(m.origin, origin)
-	}
-	r.sharePins(m)
-	return m, nil
-}
-
-// sharePins gives every item the commit that one of them needs, if it reads the same there.
-// A cluster has one pin for all.
-func (r *rollback) sharePins(m move) {
-	app := history.ValuesFilesOf(r.AllApplications(r.Before))
-	for _, side := range history.Sides {
-		i := slices.IndexFunc(m.wanted, func(release config.Release) bool {
-			return versions.IsCommitID(side.Of(release))
-		})
-		for j, p := range m.current {
-			if i < 0 || side.Of(m.wanted[j]) == side.Of(m.wanted[i]) {
-				continue
-			}
-			pin, own := r.git.Resolve(p, side, side.Of(m.wanted[i])), r.git.Resolve(p, side, side.Of(m.wanted[j]))
-			if history.SameContent(pin, own, side, app, p) {
-				*side.In(&m.wanted[j]) = pin.Name
+			if rejection.Release != "" && hasIt(rejection) && !slices.ContainsFunc(known, hasIt) {
+				r.Note("%s is rolled back on %s in a change that is not committed; commit that first to go further back",
+					r.name(), c.Name)
+				return true, nil
 			}
 		}
 	}
+	return false, nil
 }
 
-// restoreSelectors takes back a selector that only the clusters' own entries now hide, as after a rollback of each
-// by name. Or a cluster that joins later would get the release that all others have left.
-func (r *rollback) restoreSelectors(moves []move, written []edit.Setting) {
-	if len(r.pinned) > 0 { // the selector names the branch to follow again
-		return
+// destinations gives a cluster that has had no other release the one that its neighbours go back to.
+func (r *rollback) destinations(leaving []*release.Cluster) (map[*release.Cluster]*release.Release, error) {
+	targets := map[*release.Cluster]*release.Release{}
+	for _, c := range leaving {
+		var err error
+		if targets[c], err = r.earlier(c); err != nil {
+			return nil, err
+		}
+		r.noteUnseen(c)
 	}
-	for _, s := range written {
-		for _, m := range edit.Only(moves, func(m move) bool { return m.needs(s) }) {
-			left, _ := m.keyed(0)
-			for i, selector := range r.App.Selectors {
-				follows := func(p *expand.Placement) bool {
-					other := r.On(p.Cluster)
-					return selector.Match.Has(other.Cluster) && !s.IsIn(r.Document, other.Entry())
-				}
-				if !selector.Match.Has(m.Cluster) || s.In(selector.Layer) == nil ||
-					s.In(selector.Layer).Str() != s.Of(left) ||
-					slices.ContainsFunc(r.AllApplications(r.Before), follows) {
-					continue
-				}
-				value := jsonedit.Null()
-				if text := m.text(s); text != "" {
-					value = jsonedit.Text(text)
-				}
-				s.Put(r.Document, edit.SelectorsPath.Item(i), value)
-				r.Reread()
+	for _, c := range leaving {
+		for _, other := range leaving {
+			if targets[c] == nil && targets[other] != nil && other.Has == c.Has && !r.app.Lacks(targets[other], c.Name) {
+				targets[c] = targets[other]
 			}
 		}
-	}
-}
-
-// stopInlining is for the places whose values go to another revision than the root's, which cannot be inlined.
-func (r *rollback) stopInlining(moves []move) {
-	inlining := edit.Only(moves, func(m move) bool {
-		return m.current[0].Detail.Layer.Values().Inline().IsTrue() && m.needs(edit.ValuesRevision) &&
-			m.wanted[0].ValuesRevision != r.View.Revision
-	})
-	for _, m := range inlining {
-		m.Alone().Write(edit.Inline, jsonedit.Bool(false))
-		r.Note(`pinned values cannot be inlined, so the entry of %s in %s now has "inline": false; remove that when you unpin`,
-			m.Cluster.Name, r.App.File)
-	}
-}
-
-// destination gives a cluster that has had no other release the one that its neighbours go back to.
-func (r *rollback) destination(now *history.Entry, leaving []*history.Entry) (*history.Entry, error) {
-	r.noteUnseen(now.Placement)
-	if back := r.earlier(now); back != nil {
-		return back, nil
-	}
-	for _, other := range leaving {
-		if back := r.earlier(other); back != nil && other.Item == now.Item && other.Equal(now.Release) {
-			release, _ := r.git.Restore(back, other) // a failure is reported for that cluster
-			return &history.Entry{Release: release, Placement: back.Placement, App: back.App}, nil
+		if targets[c] == nil {
+			return nil, r.refuseNoEarlier(c)
 		}
 	}
-	refusal := edit.Refuse("%s has had no earlier release on %s that is not rejected", r.App.Name, now.Cluster).
+	return targets, nil
+}
+
+func (r *rollback) refuseNoEarlier(c *release.Cluster) error {
+	refusal := edit.Refuse("%s has had no earlier release on %s that ran and is not rejected", r.name(), c.Name).
 		Because(edit.NoRoute)
 	switch {
-	case r.chosen != nil:
-		refusal.Message = fmt.Sprintf("%s did not run on %s at %s", r.App.Name, now.Cluster, r.request.To)
-	case r.log.Shallow:
-		return nil, refusal.WithHint(unshallowHint)
+	case r.to != "":
+		refusal.Message = fmt.Sprintf("%s did not run on %s at %s", r.name(), c.Name, r.to)
+	case r.app.Reader.Revisions.IsShallow():
+		return refusal.WithHint(unshallowHint)
 	}
-	return nil, refusal.WithHint("see `argocd-fanout history %s %s`, or pin a release with `set`", r.App.Name, now.Cluster)
+	return refusal.WithHint("name a commit of `argocd-fanout history %s %s` with --to, or pin a release with `set`",
+		r.name(), c.Name)
 }
 
-func (r *rollback) noteUnseen(p *expand.Placement) {
-	for _, side := range r.git.Unseen(p) {
-		r.Note("the %s of %s is %s of another repo, whose commits are not in this history; "+
-			"if one of those was bad, revert it there", side, p.App, side.Of(p.Release()))
+// restore locks each cluster at its target, and rejects what it leaves.
+func (r *rollback) restore(leaving []*release.Cluster, targets map[*release.Cluster]*release.Release) {
+	if r.moved == nil {
+		r.moved = map[string]bool{}
+	}
+	var pinned []string
+	for _, c := range leaving {
+		target := targets[c]
+		if known := r.lock.Find(target.ID); known != nil && known.Commit != "" {
+			target = known
+		}
+		target = r.add(target)
+		entry := release.Entry{Release: target.ID, Restored: true, Paused: r.first(c.Name).Paused}
+		if c.Locked != nil && target.ID == c.Locked.ID {
+			entry.Previous = r.lock.Entries[c.Name].Previous
+		}
+		if r.lock.Entries[c.Name], r.moved[c.Name], targets[c] = entry, true, target; r.first(c.Name).Hotfix {
+			pinned = append(pinned, c.Name)
+		}
+		r.reject(c, target)
+	}
+	removePins(r.AppFile, pinned)
+	if i := slices.IndexFunc(leaving, func(c *release.Cluster) bool { return c.Follows }); i >= 0 {
+		r.Note("%s no longer follows its files on %s; once they are mended, `set`, `promote` or `rollout` lets it again",
+			r.name(), list(release.Those(leaving, func(c *release.Cluster) bool { return c.Follows })))
 	}
 }
 
-func (r *rollback) reject() {
-	for _, release := range r.left {
-		repeats := func(old config.Rejection) bool {
-			return old.Equal(release.Release) && old.GoodRevision == release.GoodRevision
+func (r *rollback) reject(c *release.Cluster, target *release.Release) {
+	left := c.Has
+	rejection := release.Rejection{Release: left.ID, Title: left.String(), Reason: r.reason, Clusters: []string{c.Name},
+		Content: release.Brought(r.app.In(left, c.Name).Content, r.app.In(target, c.Name).Content)}
+	r.lock.Reject(rejection)
+	for _, between := range r.lock.Releases { // or a rollout would bring these back at once
+		if r.lock.Precedes(target, between) && r.lock.Precedes(between, left) {
+			between.Passed, between.Approved = nil, nil
 		}
-		if slices.ContainsFunc(r.App.Rejected, repeats) {
-			continue
+	}
+	r.Note("%s", rejection.Describe(r.name()))
+}
+
+// takeAlong moves the clusters for which the rejected release changed nothing, so that their stage stays at one release.
+func (r *rollback) takeAlong(staying []*release.Cluster, left *release.Cluster, target *release.Release) {
+	var unreached []*release.Cluster
+	for _, c := range staying {
+		entry, isLocked := r.lock.Entries[c.Name]
+		if c.Has != left.Has {
+			unreached = append(unreached, c)
+		} else if isLocked && c.Locked == c.Has && r.app.Alike(target, c.Has, c.Name) {
+			entry.Release = target.ID
+			r.lock.Entries[c.Name] = entry
 		}
-		r.Document.Append(jsonedit.Key("rejected"), jsonedit.Object(
-			jsonedit.TextField("chartRevision", release.ChartRevision), jsonedit.TextField("valuesRevision", release.ValuesRevision),
-			jsonedit.Field("images", jsonedit.TextMap(release.Images)), jsonedit.TextField("goodRevision", release.GoodRevision),
-			jsonedit.TextField("reason", r.request.Reason)))
-		r.Reread()
-		if release.GoodRevision != "" {
-			r.Note("promote now refuses the files that %s leaves, with any image, until they are mended", r.App.Name)
-		} else {
-			r.Note("promote now refuses the release that %s leaves: %s", r.App.Name, release.Describe(r.View.Revision))
-		}
+	}
+	if len(unreached) > 0 {
+		r.Note("the release that %s leaves has not reached %s, so nothing changes there", r.name(), list(unreached))
 	}
 }
 
-// noteUnpinning says how clusters come to follow a branch again.
-func (r *rollback) noteUnpinning(written []edit.Setting) {
-	if len(r.pinned) == 0 {
-		return
-	}
-	var flags []string
-	var branch string
-	for _, s := range []edit.Setting{edit.ChartRevision, edit.ValuesRevision} {
-		name := s.ActsAs(r.pinned[0].Placement)
-		if !slices.Contains(written, s) || !r.git.IsBranch(name) {
-			continue
-		}
-		flag := strings.ReplaceAll(s.Noun, " ", "-")
-		inherited := s.In(r.Stack.Base).Or(edit.ValuesRevision.In(r.Stack.Base)).Str()
-		if branch = name; name == cmp.Or(inherited, r.Fleet.DefaultValuesRevision()) {
-			flags = append(flags, "--unset "+flag)
-		} else {
-			flags = append(flags, "--"+flag+" "+name)
+func (r *rollback) noteUnseen(c *release.Cluster) {
+	reader := r.app.Reader
+	for _, source := range r.first(c.Name).Detail.Application.Spec().UnwrappedSources() {
+		if reader.Moves(source) && !reader.Revisions.IsConfigRepo(source) {
+			r.Note("%s follows %q of %s, whose changes are not in this history; if one of those was bad, mend it there",
+				r.name(), source.TargetRevision().Str(), source.RepoURL().Str())
 		}
 	}
-	r.Note("%s is now pinned to a commit and no longer follows %s; "+
-		"once that is mended, unpin it with `argocd-fanout set %s %s %s`",
-		r.App.Name, branch, r.App.Name, r.Argument(), strings.Join(flags, " "))
 }

@@ -85,8 +85,7 @@ func (e Set) applyTo(all edit.AppOnGroup) error {
 			pin(g, part, pins[part])
 		}
 	}
-	warnOfRejected(g)
-	return nil
+	return afterSet(g, e.UnpinChart || e.UnpinValues || len(e.UnpinImages) > 0)
 }
 
 // imageNamed finds an image that the app has. Only an app that has none, and is named itself, takes a new name.

@@ -26,9 +26,13 @@ func tidy(a *edit.AppFile, alone bool) error {
 	var running []edit.AppOnCluster
 	var releases []config.Release
 	for _, name := range a.NamedClusters() {
-		if p := a.On(name); p.IsEnabled() {
+		// A locked cluster without pins reads none of them.
+		if p := a.On(name); p.IsEnabled() && readsPins(p.Applications(promoted)) {
 			running, releases = append(running, p), append(releases, p.Applications(promoted)[0].Release())
 		}
+	}
+	if len(running) == 0 {
+		return nil
 	}
 	for _, s := range edit.PartsOf(releases...) {
 		first := running[0]
@@ -60,6 +64,10 @@ func tidy(a *edit.AppFile, alone bool) error {
 		return nil
 	})
 	return nil
+}
+
+func readsPins(applications []*expand.Placement) bool {
+	return len(applications) > 0 && (applications[0].Locked == nil || applications[0].Follows || applications[0].Hotfix)
 }
 
 func deleteEmptyLayers(a *edit.AppFile) {

@@ -9,7 +9,9 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/history"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/releases"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/release"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
@@ -25,7 +27,8 @@ type Request struct {
 func Run(ctx context.Context, c *checkout.Checkout, request Request) (*history.Log, error) {
 	ctx, stopGit := context.WithCancel(ctx)
 	defer stopGit()
-	now, err := expand.RunContext(ctx, c.Files, c.Options.Unfiltered(), expand.Scope{AllZones: true, Details: true})
+	now, err := expand.RunContext(ctx, c.Files, c.Options.Unfiltered(), expand.Scope{AllZones: true, OnlyEnabled: true,
+		DetailsOf: selection.MayName(c.Options.Dir, request.App)})
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +41,7 @@ func Run(ctx context.Context, c *checkout.Checkout, request Request) (*history.L
 	case len(apps) > 1:
 		return nil, diag.Usagef("%q matches %d apps, and history takes one", request.App, len(apps))
 	}
-	query := history.Query{File: apps[0].File, Fleet: now.Fleet.File, Limit: int(min(request.Limit, 1<<30))}
+	query := history.Query{File: apps[0].File, Fleet: now.Fleet, Limit: int(min(request.Limit, 1<<30))}
 	// A cluster that the inventory no longer has may still have a past.
 	var unknown []string
 	typed := slices.DeleteFunc(slices.Clone(request.Clusters), func(name string) bool {
@@ -58,8 +61,8 @@ func Run(ctx context.Context, c *checkout.Checkout, request Request) (*history.L
 			query.Clusters = append(query.Clusters, cluster.Name)
 		}
 	}
-	repo := history.Open(ctx, c)
-	log, err := repo.Log(query)
+	reader := releases.NewReader(ctx, c)
+	log, err := history.Read(reader, query)
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +72,17 @@ func Run(ctx context.Context, c *checkout.Checkout, request Request) (*history.L
 				diag.Suggest(name, selection.WhereNames(now)))
 		}
 	}
+	files, err := reader.WorkingTree()
+	if err != nil {
+		return nil, err
+	}
+	var rejections []release.Rejection
+	if today := reader.App(files, now.Fleet, query.File); today != nil {
+		rejections = today.Rejections(today.Lock)
+	}
+	log.Identify(rejections)
 	for _, entry := range log.Releases {
-		if entry.Rejected = repo.Rejection(apps[0].Rejected, entry) != nil; entry.Images == nil {
+		if entry.Images == nil {
 			entry.Images = map[string]string{}
 		}
 	}

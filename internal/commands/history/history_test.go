@@ -39,7 +39,7 @@ func requireReleases(t *testing.T, repo *gittest.Repo, app string, want ...strin
 		got = append(got, e.Commit)
 	}
 	if !slices.Equal(got, want) {
-		t.Errorf("got\n%swant the commits\n%s", log.Text("main"), strings.Join(want, "\n"))
+		t.Errorf("got\n%swant the commits\n%s", log.Text(), strings.Join(want, "\n"))
 	}
 }
 

@@ -200,6 +200,9 @@ func (im *importer) layerOf(a *application, r recipe, s style, inherited *view.L
 		}
 	}
 	layer = layer.WithApplicationName(jsondoc.NewString(name))
+	if len(im.fleet.Stages) > 0 { // a later stage would be held, and an import must change nothing
+		layer = layer.WithFollow(jsondoc.NewBool(true))
+	}
 	usual := inherited.Destination().Namespace()
 	if usual.Str() == appPlaceholder && layer.Destination().Namespace().Str() == r.name {
 		layer = layer.WithDestination(layer.Destination().WithNamespace(usual))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
@@ -54,6 +55,10 @@ func ReadApp(tree *repotree.Tree, file, repoURL string, fleet *Fleet, findings *
 	}
 	app := &App{File: file, Dir: path.Dir(file), At: n.At, Base: layerOf(n.Node(), findings), Each: n.Each()}
 	app.Name = cmp.Or(n.Name().Str(), defaultName(app, repoURL))
+	if format, _ := strconv.Atoi(n.Format().Str()); format > keys.Format {
+		findings.Add(diag.BadValue, n.Format().At, "this file has format %d, and this program reads up to %d", format,
+			keys.Format).WithHint("upgrade argocd-fanout")
+	}
 	app.Rejected = readRejections(n.Rejected(), findings)
 	if clusters := n.Clusters(); clusters != nil {
 		for _, m := range clusters.Members { // a null entry too

@@ -9,6 +9,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/policy"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/release"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
@@ -33,6 +34,15 @@ type appRun struct {
 	valuesTexts  map[jsondoc.Member]string
 	// oversized stops a file from building the same huge Application for every cluster.
 	oversized bool
+
+	// lock is nil if the app has none. releases has a run for each of its releases that is in use.
+	lock     *release.Lock
+	releases map[*release.Release]*appRun
+	// unlocked is set once promotedEverywhere has been asked.
+	unlocked **appRun
+	// released is set if this is the run of a release.
+	released *asReleased
+	attempt
 }
 
 // target is a cluster that an app names or selects, with the layers that the app has for it.
@@ -56,9 +66,7 @@ func (r *run) expandFile(file string) *outcome {
 	}
 	damaged := o.findings.HasErrors()
 	var later diag.List
-	stack := r.fleet.Stack(app, &later)
-	a := &appRun{run: r, tree: tree, scope: r.scope, outcome: o, findings: &later, app: app,
-		team: stack.Team, stack: stack}
+	a := r.newAppRun(app, tree, o, &later)
 	if o.detailed {
 		a.scope.Details, a.scope.OnlyEnabled = true, false
 	}
@@ -76,6 +84,19 @@ func (r *run) expandFile(file string) *outcome {
 	return o
 }
 
+func (r *run) newAppRun(app *config.App, tree *repotree.Tree, o *outcome, findings *diag.List) *appRun {
+	stack := r.fleet.Stack(app, findings)
+	return &appRun{run: r, tree: tree, scope: r.scope, outcome: o, findings: findings, app: app,
+		team: stack.Team, stack: stack}
+}
+
+// start reads and makes what all the app's Applications share.
+func (a *appRun) start() {
+	a.lock = ReadLock(a.tree, LockFile(a.app), a.findings)
+	a.appLabel = jsondoc.NewString(names.LabelValue(a.app.Name))
+	a.fileAnnotation = jsondoc.NewObject(jsondoc.T(names.FileAnnotation, a.app.File))
+}
+
 func (a *appRun) expand() {
 	if !a.affords(len(a.app.Selectors)*len(a.fleet.Clusters) + len(a.fleet.Overrides) + len(a.fleet.Teams)) {
 		return
@@ -85,8 +106,8 @@ func (a *appRun) expand() {
 		return
 	}
 	a.choosePolicies()
-	a.appLabel = jsondoc.NewString(names.LabelValue(a.app.Name))
-	a.fileAnnotation = jsondoc.NewObject(jsondoc.T(names.FileAnnotation, a.app.File))
+	a.start()
+	defer a.takeErrors()
 	a.markOverridesUsed(targets)
 	targets = slices.DeleteFunc(targets, func(t target) bool {
 		return a.scope.OnlyEnabled && !t.enabled.IsTrue() || !a.filter.takesCluster(t.Cluster)
@@ -123,6 +144,7 @@ func (a *appRun) expand() {
 		a.reportUnreadValues(items)
 		a.noteAllPinned()
 	}
+	a.noteStandings()
 }
 
 func (a *appRun) affords(matches int) bool {
@@ -219,7 +241,7 @@ func (a *appRun) baseRevision() *jsondoc.Node {
 }
 
 func (a *appRun) noteAllPinned() {
-	follows := func(p *Placement) bool { return p.Enabled && !p.pinned }
+	follows := func(p *Placement) bool { return p.Enabled && !p.pinned && p.Locked == nil }
 	base := a.baseRevision()
 	if a.scope.Advice && base != nil && len(a.outcome.objects) > 0 &&
 		!slices.ContainsFunc(a.outcome.placements, follows) {

@@ -20,8 +20,8 @@ type build struct {
 	target    target
 	placement *Placement
 	// layer is every layer merged, with placeholders filled. unfilled is the same before that.
-	layer, unfilled *view.Layer
-	name            *jsondoc.Node
+	layer, unfilled   *view.Layer
+	name, application *jsondoc.Node
 	// wrapped are the sources that this plugin renders, and wrapper the "plugin" that says so.
 	wrapped []*argo.Source
 	wrapper *argo.Plugin
@@ -34,18 +34,34 @@ var (
 )
 
 func (a *appRun) buildApplication(t target, it item) {
+	b := a.compose(t, it)
+	if b == nil {
+		return
+	}
+	object := a.encode(b.application, t.Cluster.Zone, t.At())
+	if object.Placement = b.placement; len(object.JSON) > MaxApplicationBytes {
+		b.reportOversized()
+	}
+	a.outcome.objects = append(a.outcome.objects, object)
+}
+
+// compose returns nil if the placeholders alone outgrow an Application.
+func (a *appRun) compose(t target, it item) *build {
 	b := &build{appRun: a, target: t, placement: a.place(t)}
 	p := b.placement
 	p.Item, p.KubeVersion, p.APIVersions = it.label, t.Cluster.KubeVersion, t.Cluster.APIVersions
 	p.ArgoCD = a.argoCD
-	if !b.mergeLayers(it) {
+	b.unfilled = b.target.Merged(it.layer, b.rootVars)
+	what := b.stand(it)
+	if what == nil {
 		b.reportOversized()
-		return
+		return nil
 	}
 	b.name = b.applicationName()
+	what.name = b.name
 	p.ApplicationName, p.OnRemove = b.name.Text, cmp.Or(b.layer.OnRemove().Str(), "keep")
 	readChecks(b.layer, b.findings)
-	source, sources := b.sources()
+	source, sources := what.sources()
 	spec := (*argo.Spec)(jsondoc.NewObject(
 		jsondoc.M("destination", b.destination().Node()),
 		b.cleaned("ignoreDifferences"),
@@ -56,34 +72,30 @@ func (a *appRun) buildApplication(t target, it item) {
 		jsondoc.M("sources", sources.Node()),
 		jsondoc.M("syncPolicy", b.syncPolicy().Node()),
 	))
-	spec = b.specWithNullsKept(b.frozen(b.patched(spec)))
+	spec = b.specWithNullsKept(b.frozen(b.held(what.patched(spec))))
+	b.wrapped, b.wrapper = what.wrapped, what.wrapper
 	b.checkPermitted(spec)
-	application := jsondoc.NewObject(
+	b.application = jsondoc.NewObject(
 		jsondoc.M("apiVersion", argoAPIVersion), jsondoc.M("kind", applicationKind),
 		jsondoc.M("metadata", b.metadata(spec)), jsondoc.M("spec", spec.Node()))
 	if p.Detail != nil {
-		p.Detail.Layer, p.Detail.Application = b.layer, (*argo.Application)(application)
+		p.Detail.Layer, p.Detail.Application = b.layer, (*argo.Application)(b.application)
 	}
-	object := a.encode(application, t.Cluster.Zone, t.At())
-	if object.Placement = p; len(object.JSON) > MaxApplicationBytes {
-		b.reportOversized()
-	}
-	a.outcome.objects = append(a.outcome.objects, object)
+	return b
 }
 
-// mergeLayers reports false if the placeholders alone outgrow an Application.
-func (b *build) mergeLayers(it item) bool {
-	cluster := b.target.Cluster
-	b.unfilled = b.target.Merged(it.layer, b.rootVars)
-	if b.layer = b.unfilled; !b.layer.Braces {
+// fill gives the build its layer. It reports false if the placeholders alone outgrow an Application.
+func (b *build) fill(layer *view.Layer, vars *jsondoc.Node) bool {
+	if b.layer = layer; layer == nil || !layer.Braces {
 		return true
 	}
+	cluster := b.target.Cluster
 	r := resolver{
 		fixed: []binding{{"app", b.app.Name}, {"dir", b.app.Dir}, {"cluster", cluster.Name},
 			{"revision", b.opts.Revision}},
-		cluster: cluster, vars: b.layer.Vars(), findings: b.findings,
+		cluster: cluster, vars: vars, findings: b.findings,
 	}
-	b.layer = b.layer.Of(keys.Layer.Fill(b.layer.Node(), r.resolve, b.findings))
+	b.layer = layer.Of(keys.Layer.Fill(layer.Node(), r.resolve, b.findings))
 	return !r.exhausted()
 }
 

@@ -58,6 +58,18 @@ type coverage struct {
 }
 
 // ourFiles lists the app and fleet files that a plain source covers, from its folder.
+func (a *appRun) ourFiles(c coverage) []string {
+	r := a.run
+	if a.released != nil { // its tree is its own
+		r = &run{tree: a.tree, fleet: a.fleet}
+	}
+	files := r.ourFiles(c)
+	for _, file := range files {
+		a.noteLook(path.Join(c.dir, file), repotree.File)
+	}
+	return files
+}
+
 func (r *run) ourFiles(c coverage) []string {
 	if files, known := r.coveredFiles.Load(c); known {
 		return files.([]string)

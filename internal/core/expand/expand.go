@@ -59,6 +59,8 @@ type Scope struct {
 	AllZones bool
 	// Advice adds the findings that are for a person at work, and not for every render.
 	Advice bool
+	// Unlocked gives every cluster what it would run if today's files were promoted everywhere.
+	Unlocked bool
 	// Details keeps Result.Apps and Placement.Detail, which cost memory.
 	Details bool
 	// DetailsOf gives Details, and lifts OnlyEnabled, for just some app files. Result.Apps then has all.
@@ -206,6 +208,7 @@ type Placement struct {
 	KubeVersion string
 	APIVersions []string
 	ArgoCD      argo.Settings
+	Standing
 	// Patched says that a patch, which nothing checks, shaped the Application.
 	Patched bool
 	// IsEnvironment marks the Application that delivers a team's namespace. Its File is the fleet file.

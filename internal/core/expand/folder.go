@@ -73,7 +73,7 @@ func (b *build) isHelm(source, written *argo.Source, folder argo.FolderKind) boo
 }
 
 func (b *build) isAtOtherRevision(source *argo.Source) bool {
-	return source.TargetRevision().Str() != b.opts.Revision
+	return source.TargetRevision().Str() != b.seenRevision()
 }
 
 // saysHelm reports whether the app's own file has a key that only a chart can use.
@@ -90,7 +90,7 @@ func (b *build) setsHelm() bool {
 }
 
 func (b *build) hasDefaultValuesFile() bool {
-	return slices.ContainsFunc(defaultValuesFiles(b.target.Cluster.Name), func(name string) bool {
+	return slices.ContainsFunc(defaultValuesFiles(b.filesName()), func(name string) bool {
 		return b.look(path.Join(b.app.Dir, name), b.findings) == repotree.File
 	})
 }

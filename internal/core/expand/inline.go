@@ -116,10 +116,11 @@ func (a *appRun) parsedValues(name string) *jsondoc.Node {
 	return values
 }
 
-func (r *run) readValuesText(name string, findings *diag.List) *diag.File {
-	file := config.ReadText(r.tree, name, findings)
+func (a *appRun) readValuesText(name string, findings *diag.List) *diag.File {
+	file := config.ReadText(a.tree, name, findings)
 	if file != nil {
 		file.Private = true
+		a.noteText(file)
 	}
 	return file
 }

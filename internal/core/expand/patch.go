@@ -21,6 +21,9 @@ func (b *build) patched(spec *argo.Spec) *argo.Spec {
 	}
 	b.placement.Patched = true
 	spec = withOverridesKept(spec, spec.Of(jsondoc.MergePatch(spec.Node(), patch)), b.target.Overriding())
+	if b.released != nil {
+		spec = spec.WithSource(b.atRelease(spec.Source())).WithSources(spec.Sources().Map(b.atRelease))
+	}
 	if b.placement.Paused {
 		spec = withoutAutomated(spec)
 	}

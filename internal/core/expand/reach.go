@@ -36,7 +36,7 @@ func (a *appRun) withinReach(name string, asked *jsondoc.Node) bool {
 
 func (a *appRun) reaches(name string) bool {
 	if a.team != nil {
-		return path.Dir(name) == a.app.Dir || a.team.Paths.Cover(name)
+		return path.Dir(name) == path.Dir(a.app.File) || a.team.Paths.Cover(name)
 	}
 	return repotree.Within(name, a.opts.Dir)
 }

@@ -160,5 +160,7 @@ func look(tree *repotree.Tree, name string, findings *diag.List) repotree.Presen
 }
 
 func (a *appRun) look(name string, findings *diag.List) repotree.Presence {
-	return look(a.tree, name, findings)
+	presence := look(a.tree, name, findings)
+	a.noteLook(name, presence)
+	return presence
 }

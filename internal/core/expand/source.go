@@ -111,8 +111,9 @@ func (b *build) withRevision(source *argo.Source) *argo.Source {
 	default:
 		revision = headRevision
 	}
-	b.placement.ChartRevision = revision.Str()
-	return source.WithTargetRevision(revision)
+	source = b.atRelease(source.WithTargetRevision(revision))
+	b.placement.ChartRevision = source.TargetRevision().Str()
+	return source
 }
 
 // revision reads chartRevision or valuesRevision. An empty one is a slip that would deploy something else.

@@ -20,15 +20,17 @@ func (b *build) writtenSources(list *sourceList) *sourceList {
 		own := source.TargetRevision()
 		switch {
 		case source.Ref() != nil:
-			source = source.WithTargetRevision(valuesRevision.Over(own).Or(own))
+			source = b.atRelease(source.WithTargetRevision(valuesRevision.Over(own).Or(own)))
 			b.placement.ValuesRevision = source.TargetRevision().Or(headRevision).Text
 			b.noteValuesSource(source, nil)
 		case first == nil:
-			first, source = source, source.WithTargetRevision(chartRevision.Over(own).Or(own))
+			first, source = source, b.atRelease(source.WithTargetRevision(chartRevision.Over(own).Or(own)))
 			b.placement.ChartRevision = source.TargetRevision().Or(headRevision).Text
 			b.placement.pinned = chartRevision.Or(own).Pos() != b.baseRevision().Pos()
 		case own.Str() == first.TargetRevision().Str() && b.sameRepo(source.RepoURL().Str(), first.RepoURL().Str()):
-			source = source.WithTargetRevision(chartRevision.Over(own).Or(own))
+			source = b.atRelease(source.WithTargetRevision(chartRevision.Over(own).Or(own)))
+		default:
+			source = b.atRelease(source)
 		}
 		if !b.checkSource(source, true) {
 			return source

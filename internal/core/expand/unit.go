@@ -43,16 +43,17 @@ type units struct {
 
 // basis is what all the outcomes of a run depend on.
 type basis struct {
-	opts                                      Options
-	fleetFile                                 string
-	fleetText                                 []byte
-	allZones, details, keepsApps, onlyEnabled bool
+	opts                                                Options
+	fleetFile                                           string
+	fleetText                                           []byte
+	allZones, details, keepsApps, onlyEnabled, unlocked bool
 }
 
 func (r *run) basis() basis {
 	s := r.scope
 	b := basis{opts: r.opts, fleetFile: r.fleet.File,
-		allZones: s.AllZones, details: s.Details, keepsApps: s.DetailsOf != nil, onlyEnabled: s.OnlyEnabled}
+		allZones: s.AllZones, details: s.Details, keepsApps: s.DetailsOf != nil, onlyEnabled: s.OnlyEnabled,
+		unlocked: s.Unlocked}
 	b.opts.AllowEmpty, b.opts.Strict = false, false // which only judge the joined result
 	if file := r.fleet.At.File; file != nil {
 		b.fleetText = file.Text

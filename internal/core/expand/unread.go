@@ -195,7 +195,8 @@ func (a *appRun) readableValues(items []item) []string {
 	for _, cluster := range a.knownClusters() {
 		for _, it := range items {
 			b := &build{appRun: &quiet, target: target{ClusterStack: a.stack.On(cluster)}}
-			b.mergeLayers(it)
+			merged := b.target.Merged(it.layer, b.rootVars)
+			b.fill(merged, merged.Vars())
 			for name := range b.askedValues {
 				file, _ := repotree.Locate(a.app.Dir, name)
 				linked, _ := a.tree.Target(file) // a bad link is reported where it is read

@@ -48,7 +48,7 @@ func (b *build) withValues(chart *argo.Source) (*argo.Source, *sourceList) {
 		return chart, nil
 	}
 	b.placement.ValuesRevision = values.TargetRevision().Text
-	if b.inlines(visible) || visible && oneRepo && !oneRevision {
+	if (b.inlines(visible) || visible && oneRepo && !oneRevision) && b.canInline(chart, listing.files) {
 		return b.withValuesInlined(chart, listing.files), nil
 	}
 	chart = b.withValueFiles(chart, listing)
@@ -78,7 +78,7 @@ func (b *build) valuesSource() *argo.Source {
 	repo := nonEmpty(b.layer.Values().RepoURL()).Or(b.configRepo)
 	revision := b.valuesRevision(b.sameRepo(repo.Text, b.opts.RepoURL))
 	b.lastValuesSource = b.lastValuesSource.WithRef(valuesRef).WithRepoURL(repo).WithTargetRevision(revision)
-	return b.lastValuesSource
+	return b.atRelease(b.lastValuesSource)
 }
 
 // inlines reports whether the app asks for its values to be inlined, and they can be.

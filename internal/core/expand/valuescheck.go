@@ -40,6 +40,7 @@ func (b *build) checkOwnValueFiles(source *argo.Source, refs ...*argo.Source) {
 	for _, parameter := range helm.FileParameters().All() {
 		if file, _, found := b.locateOwnFile(source, parameter.Path().Str(), refs); found {
 			b.noteRead(file)
+			b.noteNamed(file)
 		}
 	}
 	for _, written := range helm.ValueFiles().All() {
@@ -48,7 +49,7 @@ func (b *build) checkOwnValueFiles(source *argo.Source, refs ...*argo.Source) {
 			continue
 		}
 		b.noteRead(file)
-		if !b.scope.Advice || !b.isVisible(from) {
+		if b.noteNamed(file); !b.scope.Advice || !b.isVisible(from) {
 			continue
 		}
 		if strings.ContainsAny(file, "*?[") {

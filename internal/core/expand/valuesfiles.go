@@ -32,7 +32,7 @@ func defaultValuesFiles(cluster string) []string {
 func (b *build) askedValues(yield func(name string, written *jsondoc.Node) bool) {
 	values := b.layer.Values()
 	if values.Files() == nil {
-		for _, name := range defaultValuesFiles(b.target.Cluster.Name) {
+		for _, name := range defaultValuesFiles(b.filesName()) {
 			if !yield(name, nil) {
 				return
 			}

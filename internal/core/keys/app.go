@@ -24,6 +24,10 @@ var Layer = object(
 	key("annotations", textMap.withBraces(foreign), "Annotations of the Application."),
 	key("syncWave", integer, "The Application's sync wave under its root. Must be above -1000.").evenIfZero(),
 	key("paused", boolean, "Keep the Application and leave out `automated`. Default: `false`."),
+	key("follow", boolean,
+		"Run today's files in a later stage too, as the first stage does. Default: `false`, so a later stage runs only what is promoted to it."),
+	key("dependsOn", listOf(identifier).merged(appended),
+		"Apps of any repo that must be healthy on the same cluster first. Every layer's list is appended; `null` clears them."),
 	key("onRemove", oneOf("keep", "delete", "confirm"),
 		"What becomes of the workloads when the Application leaves the output. `confirm` needs Argo CD 2.14. Default: `keep`."),
 	key("generatePaths", boolean,
@@ -130,13 +134,14 @@ var (
 // App is the app file.
 var App = layerPlus(
 	schemaKey,
+	key("format", integer, "`2` once a command has moved pins into the lock. It stops a sidecar that does not know the lock."),
 	key("name", fixedText,
 		"The app's name. Default: the folder's. At the repo's root: the chart's name, else the last element of `source.path`, else the repo's name."),
 	key("clusters", mapOf(layerPlus(enabledKey).named("clusterEntry")), "Cluster name to that cluster's layer."),
 	key("selectors", listOf(layerPlus(matchKey, optionalKey, enabledKey).named("selector")),
 		"Layers for the clusters that match, applied in order. Needs the fleet's inventory."),
 	key("rejected", listOf(rejection),
-		"Releases that `rollback` left, and that `promote` refuses. No Application depends on them."),
+		"Releases that `promote` refuses. `lock` moves them into the lock, where `rollback` writes its own."),
 	key("each", listOf(vars).or(object(
 		required("directories", fixedText,
 			"A glob of folders, from the file's folder. Sets the vars `path`, `basename`, `segment0`, `segment1`…"),

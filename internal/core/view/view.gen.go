@@ -132,6 +132,10 @@ func (v *Layer) SyncWave() *jsondoc.Node                { return v.Node().Get("s
 func (v *Layer) WithSyncWave(n *jsondoc.Node) *Layer    { return v.Of(v.Node().With("syncWave", n)) }
 func (v *Layer) Paused() *jsondoc.Node                  { return v.Node().Get("paused") }
 func (v *Layer) WithPaused(n *jsondoc.Node) *Layer      { return v.Of(v.Node().With("paused", n)) }
+func (v *Layer) Follow() *jsondoc.Node                  { return v.Node().Get("follow") }
+func (v *Layer) WithFollow(n *jsondoc.Node) *Layer      { return v.Of(v.Node().With("follow", n)) }
+func (v *Layer) DependsOn() *jsondoc.Node               { return v.Node().Get("dependsOn") }
+func (v *Layer) WithDependsOn(n *jsondoc.Node) *Layer   { return v.Of(v.Node().With("dependsOn", n)) }
 func (v *Layer) OnRemove() *jsondoc.Node                { return v.Node().Get("onRemove") }
 func (v *Layer) WithOnRemove(n *jsondoc.Node) *Layer    { return v.Of(v.Node().With("onRemove", n)) }
 func (v *Layer) GeneratePaths() *jsondoc.Node           { return v.Node().Get("generatePaths") }
@@ -185,6 +189,7 @@ type App jsondoc.Node
 
 func (v *App) Node() *jsondoc.Node   { return (*jsondoc.Node)(v) }
 func (*App) Of(n *jsondoc.Node) *App { return (*App)(n) }
+func (v *App) Format() *jsondoc.Node { return v.Node().Get("format") }
 func (v *App) Name() *jsondoc.Node   { return v.Node().Get("name") }
 func (v *App) Clusters() *jsondoc.List[*ClusterEntry] {
 	return (*jsondoc.List[*ClusterEntry])(v.Node().Get("clusters"))

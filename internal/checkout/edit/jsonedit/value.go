@@ -47,6 +47,9 @@ func Bool(value bool) Value {
 	return Value{kind: hujson.Kind(text[0]), text: text}
 }
 
+// Number is a whole number.
+func Number(value int) Value { return Value{kind: '0', text: strconv.Itoa(value)} }
+
 // Null hides what an earlier layer sets.
 func Null() Value { return Value{kind: 'n', text: "null"} }
 

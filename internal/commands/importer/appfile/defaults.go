@@ -12,7 +12,7 @@ import (
 // defaultable leaves out what says which app a file is. That stays where people and update bots look for it.
 var defaultable = []string{
 	"applicationName", "project", "destination", "syncPolicy", "ignoreDifferences", "info", "revisionHistoryLimit",
-	"labels", "annotations", "onRemove",
+	"labels", "annotations", "onRemove", "follow",
 }
 
 // Defaults gives what at least three apps, and three in four, have in their base layers, or nil.

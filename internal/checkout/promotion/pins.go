@@ -3,7 +3,6 @@ package promotion
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit/jsonedit"
@@ -12,25 +11,31 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/placeholder"
 )
 
-// move takes the app on one cluster to a release. Its lists have one element for each item of "each".
-type move struct {
-	edit.AppOnCluster
-	current []*expand.Placement
-	wanted  []config.Release
-	// origin is where the release is from: another cluster's Applications, or this one's at an earlier commit.
-	origin []*expand.Placement
-	// spelt, if set, gives a part as the origin's file has it, with placeholders.
-	spelt func(edit.Setting) string
+// pinPlan is the revisions and tags that one cluster would take from another.
+// Its lists have one element for each item of "each".
+type pinPlan struct {
+	current, origin []*expand.Placement
+	wanted          []config.Release
 }
 
-func (m move) changes() bool {
+// move writes a pinPlan.
+type move struct {
+	pinPlan
+	edit.AppOnCluster
+	from edit.AppOnCluster
+}
+
+// spelt gives a part as the origin's file has it, with placeholders.
+func (m move) spelt(s edit.Setting) string { return s.In(m.from.Layers().Merged(nil, nil)).Str() }
+
+func (m pinPlan) changes() bool {
 	runs := func(p *expand.Placement, release config.Release) bool { return release.Equal(p.Release()) }
 	return !slices.EqualFunc(m.current, m.wanted, runs)
 }
 
 // keyed gives the releases by the keys that set them. A folder that takes no values is read at the values revision
 // all the same, and where the file moves it by that key, it goes on doing so.
-func (m move) keyed(i int) (current, wanted config.Release) {
+func (m pinPlan) keyed(i int) (current, wanted config.Release) {
 	p, origin := m.current[i], m.origin[i]
 	current, wanted = p.Release(), m.wanted[i]
 	byValues := edit.ValuesRevision.In(p.Detail.Layer).Or(edit.ValuesRevision.In(origin.Detail.Layer)) != nil
@@ -41,7 +46,7 @@ func (m move) keyed(i int) (current, wanted config.Release) {
 }
 
 // needs reports whether a part must be written.
-func (m move) needs(s edit.Setting) bool {
+func (m pinPlan) needs(s edit.Setting) bool {
 	for i, p := range m.current {
 		current, wanted := m.keyed(i)
 		if s == edit.ChartRevision && edit.FollowsValues(p) && current.ValuesRevision != wanted.ValuesRevision {
@@ -57,7 +62,7 @@ func (m move) needs(s edit.Setting) bool {
 // text is what to write for a part, or "" to have none. A placeholder is kept where only it can say that.
 func (m move) text(s edit.Setting) string {
 	_, first := m.keyed(0)
-	varies, asAtOrigin := false, m.spelt != nil
+	varies, asAtOrigin := false, true
 	for i, origin := range m.origin {
 		_, wanted := m.keyed(i)
 		varies = varies || s.Of(wanted) != s.Of(first)
@@ -69,9 +74,9 @@ func (m move) text(s edit.Setting) string {
 	return placeholder.Escape(s.Of(first), false)
 }
 
-// put makes the moves, and returns the parts that it wrote. A part goes into the group's selector if there is a move
-// for each cluster of the group that runs the app, and all end up with the same.
-func put(g edit.AppOnGroup, moves []move) (written []edit.Setting) {
+// put makes the moves. A part goes into the group's selector if there is a move for each cluster of the group that
+// runs the app, and all end up with the same.
+func put(g edit.AppOnGroup, moves []move) {
 	var releases []config.Release
 	for _, m := range moves {
 		releases = append(append(releases, m.wanted...), m.current[0].Release())
@@ -83,7 +88,6 @@ func put(g edit.AppOnGroup, moves []move) (written []edit.Setting) {
 		if len(needing) == 0 {
 			continue
 		}
-		written = append(written, s)
 		text := needing[0].text(s)
 		differs := func(m move) bool { return m.text(s) != text }
 		if len(g.Group.Matches) > 0 && len(moves) == len(running.Clusters) && !slices.ContainsFunc(moves, differs) {
@@ -94,7 +98,6 @@ func put(g edit.AppOnGroup, moves []move) (written []edit.Setting) {
 			writePart(m.Alone(), s, m.text(s))
 		}
 	}
-	return written
 }
 
 func writePart(g edit.AppOnGroup, s edit.Setting, text string) {
@@ -109,6 +112,9 @@ func writePart(g edit.AppOnGroup, s edit.Setting, text string) {
 }
 
 func (m move) checkArrived(after *expand.Placement) error {
+	if after.Follows && after.Restored { // the pins wait there until the cluster follows again
+		return nil
+	}
 	wanted := m.wanted[slices.IndexFunc(m.current, func(p *expand.Placement) bool { return p.Item == after.Item })]
 	for _, s := range slices.Backward(edit.PartsOf(wanted, after.Release())) {
 		got := s.Of(after.Release())
@@ -127,23 +133,12 @@ func (m move) checkArrived(after *expand.Placement) error {
 	return nil
 }
 
-// describe names the releases of some Applications, without the values revision of the root.
-func describe(s *edit.Session, applications []*expand.Placement) string {
-	var all []string
-	for _, p := range applications {
-		if text := p.Release().Describe(s.View.Revision); !slices.Contains(all, text) {
-			all = append(all, text)
-		}
-	}
-	return strings.Join(all, " and ")
-}
-
 // checkSameChart refuses a revision that belongs to another chart.
-func (m move) checkSameChart(origin string) error {
+func (m pinPlan) checkSameChart() *edit.Refusal {
 	for i, p := range m.current {
 		if p.Detail.Source.Chart().Str() != m.origin[i].Detail.Source.Chart().Str() && m.needs(edit.ChartRevision) {
 			return edit.Refuse("%s and %s run different charts, so a revision of one may mean nothing to the other",
-				origin, m.Cluster.Name).
+				m.origin[i].Cluster, p.Cluster).
 				WithHint("pass --force to copy it all the same")
 		}
 	}
