@@ -147,11 +147,11 @@ A tag is rendered first, and refused if it would not run. Where just one image f
 	}
 	c.addTargetRunOn(cmd, func(ctx context.Context, repo *checkout.Checkout, t edit.Target, dryRun bool) (
 		*edit.Outcome, error) {
-		trial := images.NewTrial(ctx, repo)
-		defer trial.Close()
+		set.Trial = images.NewTrial(ctx, repo)
+		defer set.Trial.Close()
 		set.Target, set.UnpinChart, set.UnpinValues = t, slices.Contains(*unset, chartFlag),
 			slices.Contains(*unset, valuesFlag)
-		return edit.Run(ctx, repo, promotion.TriedSet{Set: set, Trial: trial}, dryRun)
+		return edit.Run(ctx, repo, set, dryRun)
 	})
 	cmd.Flags().Lookup("force").Usage = "Set a tag that would not run, or change other apps that share the file."
 	return cmd

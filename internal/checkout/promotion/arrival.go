@@ -2,7 +2,6 @@ package promotion
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 	"strings"
 
@@ -21,31 +20,28 @@ type arrival struct {
 	image string
 }
 
-// TriedSet is Set, after which its tags are rendered.
-type TriedSet struct {
-	Set
-	Trial *images.Trial
-}
-
-// Apply refuses a tag that would not run, unless the edit is forced.
-func (e TriedSet) Apply(s *edit.Session) error {
-	if err := e.Set.Apply(s); err != nil || len(e.Images) == 0 {
-		return err
-	}
-	return s.EachGroup(e.Target, func(g edit.AppOnGroup) error {
-		for _, typed := range slices.Sorted(maps.Keys(e.Images)) {
-			if name, err := imageNamed(g, typed); err == nil { // else a glob has passed the app over
-				arrival{g.Those(edit.AppOnCluster.IsEnabled), name}.ensure(e.Trial, e.Force)
-			}
+// ensureArrival renders some tags that have been pinned.
+func (e Set) ensureArrival(g edit.AppOnGroup, tags []edit.Setting) {
+	for _, tag := range tags {
+		if e.Trial != nil {
+			arrival{g, tag.Image}.ensure(e.Trial, e.Force)
 		}
-		return nil
-	})
+	}
 }
 
 // ensure renders the tag. If it would not run, this writes the one mapping that fits, or else makes the edit fail.
 func (a arrival) ensure(trial *images.Trial, force bool) {
 	image, applications := a.image, a.applications()
 	if len(applications) == 0 {
+		return
+	}
+	if slices.ContainsFunc(applications, func(o expand.Object) bool { return o.Placement.Locked != nil }) {
+		outcome := trial.Try(applications, image)
+		if outcome.Mapping != nil {
+			outcome.Fault.Hint = "a locked cluster takes the image's places from its release; " +
+				"set the image on the first stage, which finds them, and promote that"
+		}
+		a.report(outcome, force)
 		return
 	}
 	if a.isNew() { // the default place may well be another image's
@@ -69,7 +65,7 @@ func (a arrival) report(outcome images.Outcome, force bool) {
 	if fault := outcome.Fault; fault != nil && force {
 		a.Note("%s", fault.Message)
 	} else if fault != nil {
-		if fault.Code == diag.UnreachedTag && a.isNew() {
+		if fault.Code == diag.UnreachedTag && a.isNew() && outcome.Mapping == nil {
 			fault.Hint = "give the image its rendered name, as api for registry/api, or " + fault.Hint
 		}
 		// A check, so that a glob does not take it for an app to pass over.
@@ -90,7 +86,8 @@ func (a arrival) isNew() bool {
 // check reports.
 func (a arrival) applications() []expand.Object {
 	return edit.Only(a.expand(a.Document), func(o expand.Object) bool {
-		return a.covers(o) && o.Placement.Images[a.image] != ""
+		waits := o.Placement.Follows && o.Placement.Restored // until the cluster follows its files again
+		return a.covers(o) && o.Placement.Images[a.image] != "" && !waits
 	})
 }
 
@@ -102,7 +99,9 @@ func (a arrival) covers(o expand.Object) bool {
 func (a arrival) expand(document *jsonedit.Document) []expand.Object {
 	content, _ := document.Bytes()         // an empty file gives none
 	target, _ := a.Tree.Target(a.App.File) // it has been opened
-	result := a.ExpandOnly(a.With([]edit.File{{Path: target, New: content}}), []string{a.App.File})
+	_ = a.EncodeDrafts()                   // for the lock; the edit's own check reports a failure
+	files := append(a.ChangedFiles(), edit.File{Path: target, New: content})
+	result := a.ExpandOnly(a.With(files), []string{a.App.File})
 	return edit.Only(result.Objects, func(o expand.Object) bool {
 		return o.Placement != nil && o.Placement.File == a.App.File
 	})
@@ -136,7 +135,7 @@ func (a arrival) leavesOthers(mapping *jsondoc.Node) bool {
 	}
 	a.put(changed, nil, mapping)
 	return slices.EqualFunc(a.expand(a.Document), a.expand(changed), func(before, after expand.Object) bool {
-		return a.covers(before) || bytes.Equal(before.JSON, after.JSON)
+		return a.covers(before) || before.Placement.Held != "" || bytes.Equal(before.JSON, after.JSON)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit/jsonedit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/images"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -20,6 +21,8 @@ type Set struct {
 	// Images gives tags by name. Here and in UnpinImages, the name "" is the app's only image.
 	Images      map[string]string
 	UnpinImages []string
+	// Trial, unless nil, renders the tags.
+	Trial *images.Trial
 }
 
 func (e Set) Apply(s *edit.Session) error {
@@ -85,7 +88,9 @@ func (e Set) applyTo(all edit.AppOnGroup) error {
 			pin(g, part, pins[part])
 		}
 	}
-	return afterSet(g, e.UnpinChart || e.UnpinValues || len(e.UnpinImages) > 0)
+	err := afterSet(g, e.UnpinChart || e.UnpinValues || len(e.UnpinImages) > 0)
+	e.ensureArrival(g, edit.Only(parts, func(part edit.Setting) bool { return part.Image != "" && !unpins[part] }))
+	return err
 }
 
 // imageNamed finds an image that the app has. Only an app that has none, and is named itself, takes a new name.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"runtime"
 	"slices"
@@ -140,7 +141,7 @@ func (a *app) extract() error {
 }
 
 func (a *app) read() error {
-	a.before = a.ExpandOnly(a.Repo.FS, []string{a.App.File})
+	a.before = a.expand(a.Repo.FS, true)
 	isShared := func(other *config.App) bool {
 		target, _ := a.Tree.Target(other.File) // it has been read
 		return (other.File == a.App.File) != (target == a.App.File)
@@ -197,15 +198,38 @@ func (a *app) try(named []*image) error {
 
 const maxNamed = 6
 
-// prove renders each Application with and without the files.
+// expand gives the app's Applications. A locked cluster reads today's files only if unlocked.
+func (a *app) expand(files fs.FS, unlocked bool) *expand.Result {
+	scope := expand.Scope{AllZones: true, Details: true, Files: []string{a.App.File}, Unlocked: unlocked}
+	return expand.Run(files, a.View, scope)
+}
+
+// prove renders each Application with and without the files: as it is now, and as it will be once promoted.
 func (a *app) prove(files []edit.File) error {
 	head := a.config
 	head.Files = a.With(files)
-	after := a.ExpandOnly(head.Files, []string{a.App.File})
+	if err := a.proveEqual(a.before, a.expand(head.Files, true), head); err != nil {
+		return err
+	}
+	before := a.expand(a.Repo.FS, false)
+	if !slices.ContainsFunc(before.Placements, func(p *expand.Placement) bool { return p.Locked != nil }) {
+		return nil
+	}
+	after := a.expand(head.Files, false)
+	hotfixes := func(result *expand.Result) int {
+		return len(edit.Only(result.Placements, func(p *expand.Placement) bool { return p.Hotfix }))
+	}
+	if hotfixes(after) > hotfixes(before) {
+		return errors.New("a tag in the entry of a locked cluster would be a hotfix")
+	}
+	return a.proveEqual(before, after, head)
+}
+
+func (a *app) proveEqual(before, after *expand.Result, head workload.ConfigRepo) error {
 	if after.Failed() {
 		return firstError(after.Findings)
 	}
-	report := compare.Compare(a.before, after, a.View.Revision)
+	report := compare.Compare(before, after, a.View.Revision)
 	comparison := rendered.New(report, a.session, a.Repo.FS, head, func(*expand.Object) bool { return true })
 	if err := comparison.AddWorkloads(a.ctx, runtime.GOMAXPROCS(0), func(int, int) {}); err != nil {
 		return err
