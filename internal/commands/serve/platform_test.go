@@ -112,3 +112,16 @@ func TestAFreezeReachesABrokenRepoAndRemovesNothing(t *testing.T) {
 	team.Git("branch", "--force", "main")
 	s.call(given).want(t, http.StatusUnprocessableEntity, "only one side of a merge has web-api-prod")
 }
+
+func TestARepoWithOnlyMasterIsFollowedThere(t *testing.T) {
+	t.Parallel()
+	team, s := newHost(t, httptest.NewServer, webApp("")), startService(t, nil)
+	fleet := newHost(t, httptest.NewServer, fleetListing("", fmt.Sprintf("%q", team.url)))
+	team.Git("branch", "--move", "master")
+	fleet.Git("branch", "--move", "master")
+	for _, branch := range []string{"master", "main"} {
+		s.call(inputs{"repo": team.url}).want(t, http.StatusOK, `"targetRevision":"`+branch+`"`)
+		s.call(inputs{"repo": team.url, "fleet-repo": fleet.url}).want(t, http.StatusOK, `"targetRevision":"`+branch+`"`)
+		team.Git("branch", "--force", "main")
+	}
+}

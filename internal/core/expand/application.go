@@ -72,7 +72,7 @@ func (a *appRun) compose(t target, it item) *build {
 		jsondoc.M("sources", sources.Node()),
 		jsondoc.M("syncPolicy", b.syncPolicy().Node()),
 	))
-	spec = b.specWithNullsKept(b.frozen(b.held(what.patched(spec))))
+	spec = b.specWithNullsKept(b.frozen(b.held(b.overridden(what, what.patched(spec)))))
 	b.wrapped, b.wrapper = what.wrapped, what.wrapper
 	b.checkPermitted(spec)
 	b.application = jsondoc.NewObject(

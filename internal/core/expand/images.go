@@ -95,6 +95,7 @@ func (b *build) withImages(all []inspected) []*argo.Source {
 				WithHint(`in the source, set "helm": {} or "kustomize": {}`)
 		default:
 			b.findings.Add(diag.Conflict, at, `"images" needs a Helm or Kustomize source, and this app's is neither`).
+				Citing(s.written.Node().KeyPos(), "the source").
 				WithHint(`add a kustomization.yaml that lists the manifests, or set "images": null in the app`)
 		}
 	}

@@ -61,7 +61,6 @@ type run struct {
 	repoKeys sync.Map // URL → repourl.Key
 	// valuesRead are the values files that some Application reads, and valuesChecked those whose text is checked.
 	valuesRead, valuesChecked sync.Map
-	chartDependencies         sync.Map // folder → []string
 	unlisted                  sync.Map // name → *config.Cluster
 	coveredFiles              sync.Map // coverage → []string
 }
@@ -91,6 +90,7 @@ func (r *run) start() bool {
 	}
 	file := config.FindFleet(r.tree, r.opts.Dir, r.opts.Fleet, &r.findings)
 	r.fleet = config.ReadFleet(r.tree, file, &r.findings)
+	r.fleet.Follow(r.opts.Revision)
 	r.result.Fleet = r.fleet
 	r.chooseArgoCD()
 	r.siblingRoots = r.findSiblingRoots()
@@ -133,6 +133,7 @@ func (r *run) expandApps() {
 	r.findings = slices.DeleteFunc(r.findings, func(f *diag.Finding) bool {
 		return f.Code == diag.StrayValues && r.isRead(f.At.Path())
 	})
+	r.checkTeamNames()
 	if !r.findings.HasErrors() && !r.scope.AllowUnmatched {
 		r.filter.reportUnmatched(r.namedAnywhere(), r.fleet, &r.findings)
 	}

@@ -130,7 +130,7 @@ func (b *build) valuesRevision(inConfigRepo bool) *jsondoc.Node {
 	if revision := b.revision("valuesRevision"); revision != nil {
 		return revision
 	}
-	if inConfigRepo && b.listed != nil {
+	if inConfigRepo && b.fleet.DefaultValuesRevision() == b.opts.Revision {
 		return jsondoc.NewString(b.fleet.DefaultValuesRevision())
 	}
 	followed := b.opts.Revision

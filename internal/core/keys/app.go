@@ -7,7 +7,7 @@ var Layer = object(
 	key("chartRevision", revision,
 		"Short for `source.targetRevision`, and wins over it within a layer. Under `sources`: for the first source without `ref`, and the others without `ref` that share its repo and revision."),
 	key("valuesRevision", revision,
-		"Git revision of the values. Default: `main`. Under `sources`: for each source with `ref`."),
+		"Git revision of the values. Default: `main`, or `master` if the root follows that. Under `sources`: for each source with `ref`."),
 	key("values", values.or(boolean), "Where the Helm values files lie, or `false` for none."),
 	key("images", images,
 		"Container images, by a name of your choice. A string is short for `{\"tag\": …}`. For a Helm or Kustomize source."),
