@@ -28,12 +28,14 @@ For a cluster that is there already, settings that no flag gives stay as they ar
 A glob for NAME, or --selector, updates all the clusters that it matches.`,
 		Example: `  argocd-fanout cluster add prod-eu --label env=prod --var region=eu-west-1
   argocd-fanout cluster add edge-1 --zone edge --vault-mount kv --vault-path clusters/edge-1 -o json
-  argocd-fanout cluster add prod-eu --unset labels.canary`,
+  argocd-fanout cluster add green --like blue`,
 	}
 	var add fleetedit.AddCluster
 	addSelectorFlag(cmd, &add.Selector, 0)
 	cmd.Args = cobra.MatchAll(cmd.Args, cobra.MaximumNArgs(1))
 	own := cmd.Flags()
+	own.StringVar(&add.Like, "like", "",
+		"Copy the labels, vars, entries, values files and releases of this `CLUSTER`.")
 	own.Var(pairsFlag{&add.Labels}, "label", "A label for selectors. May be repeated.")
 	own.Var(pairsFlag{&add.Vars}, "var", "A string for {{vars.KEY}}. May be repeated.")
 	own.StringVar(&add.DestinationName, "destination-name", "",
@@ -59,6 +61,7 @@ A glob for NAME, or --selector, updates all the clusters that it matches.`,
 		}
 	}
 	flags := addEditFlags(cmd)
+	flags.repo.overAllRepos(cmd, c)
 	cmd.ValidArgsFunction = onlyFirst(flags.complete(selection.ClusterNames))
 	_ = cmd.RegisterFlagCompletionFunc("zone", flags.complete(zoneNames)) // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -74,14 +77,15 @@ func newClusterRemoveCommand(c *console) *cobra.Command {
 		Short: "Forget clusters",
 		Long: `Take clusters out of the inventory, with the entries, selectors and freezes that name only them. NAME may be a glob.
 This is refused while an app is enabled there, unless --disable-apps removes its Application in the same edit.
-Each app's onRemove then says what becomes of its workloads.`,
+Each app's onRemove then says what becomes of its workloads. A listed repo needs no commit: what it has left
+about the cluster is a warning.`,
 		Example: `  argocd-fanout cluster remove prod-eu -o json
   argocd-fanout cluster remove 'edge-*' --disable-apps --dry-run`,
 	}
 	var remove fleetedit.RemoveCluster
 	addSelectorFlag(cmd, &remove.Selector, 0)
 	cmd.Flags().BoolVar(&remove.DisableApps, "disable-apps", false,
-		"Also take every app of this repo off the clusters.")
+		"Also take every app off the clusters, in the listed repos too.")
 	flags := addEditFlags(cmd)
 	flags.repo.overAllRepos(cmd, c)
 	cmd.ValidArgsFunction = onlyFirst(flags.complete(selection.ClusterNames))

@@ -15,8 +15,9 @@ func newClusterSyncCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sync",
 		Short: "Bring the inventory in line with Argo CD's clusters",
-		Long: `Add the clusters that Argo CD has, and update addresses and labels. Labels that only the fleet file has stay.
-A cluster with "credentials" is left as it is, and Argo CD's own is added only if it has labels.
+		Long: `Add the clusters that Argo CD has, and update addresses, labels, Kubernetes versions and the vars of --var.
+A label or var goes when Argo CD loses it; those that only the fleet file ever had stay.
+A cluster with "credentials" keeps its labels, and Argo CD's own is added only if it has labels.
 
 Argo CD's API lists clusters without their credentials. The kubeconfig needs the right to list Secrets,
 and --live takes "kubectl get secrets -l argocd.argoproj.io/secret-type=cluster -o json".`,
@@ -26,21 +27,22 @@ and --live takes "kubectl get secrets -l argocd.argoproj.io/secret-type=cluster 
 	}
 	own := cmd.Flags()
 	check := own.Bool("check", false, "Write nothing, and exit with status 3 if there is something to change.")
-	prune := own.Bool("prune", false, "Also remove the clusters that Argo CD lacks, as \"cluster remove\" does.")
+	prune := own.Bool("prune", false, "Also remove the clusters that Argo CD has lost, with their Applications.")
+	var vars map[string]string
+	own.Var(pairsFlag{&vars}, "var", "Copy an annotation into a var, as in account=aws/account-id. The fleet remembers it.")
 	zone := own.String("zone", "", "The `NAME` of the zone that a source without ZONE= stands for.")
 	sources := addLiveFlags(cmd, true)
 	flags := addEditFlags(cmd)
 	flags.repo.overAllRepos(cmd, c)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		flags.dryRun = flags.dryRun || *check
-		flags.repo.local = flags.repo.local || !*prune // only a removal needs the listed repos
 		differs := false
 		err := c.editCheckout(cmd, flags, func(ctx context.Context, repo *checkout.Checkout) (*edit.Outcome, error) {
 			known, err := fleetedit.KnownClusters(ctx, *sources, *zone, repo.Options.Namespace)
 			if err != nil {
 				return nil, err
 			}
-			outcome, err := edit.Run(ctx, repo, fleetedit.SyncClusters{Known: known, Prune: *prune}, flags.dryRun)
+			outcome, err := edit.Run(ctx, repo, fleetedit.SyncClusters{Known: known, Vars: vars, Prune: *prune}, flags.dryRun)
 			differs = err == nil && len(outcome.Files) > 0
 			return outcome, err
 		})

@@ -31,9 +31,7 @@ func (c *console) addEnvironmentRun(cmd *cobra.Command, build func(fleetedit.Env
 	namespace := cmd.Flags().String("namespace", "", "The environment's namespace `NAME`. Default: the team's name.")
 	cmd.MarkFlagsMutuallyExclusive("match", "cluster")
 	flags := addEditFlags(cmd)
-	if cmd.Name() == "remove" {
-		flags.repo.overAllRepos(cmd, c)
-	}
+	flags.repo.overAllRepos(cmd, c)
 	cmd.Args, cmd.ValidArgsFunction = cobra.ExactArgs(1), onlyFirst(flags.complete(teamNames))
 	_ = cmd.RegisterFlagCompletionFunc("cluster", flags.complete(selection.ClusterNames)) // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

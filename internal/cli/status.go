@@ -86,10 +86,12 @@ or if a file has errors. The apps whose files have none are shown all the same.`
 		if *watch {
 			return monitor(repo).Watch(ctx, result, c.showWatched)
 		}
-		report, err := monitor(repo).Look(ctx, result, nil)
+		looking := monitor(repo)
+		report, err := looking.Look(ctx, result, nil)
 		if err != nil {
 			return err
 		}
+		looking.NoteUnlisted(ctx, report)
 		if err := c.printStatus(report, format.value); err != nil {
 			return err
 		}

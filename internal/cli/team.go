@@ -46,6 +46,7 @@ For a team that is there already, a list that a flag gives replaces the old one,
 	own.Var(globsFlag{&add.Allow.Names}, "allow-names", "Names that its Applications may have. Required with a repo.")
 	own.StringSliceVar(&add.Unset, "unset", nil, "Remove `KEYS` such as paths or allow.clusters.")
 	flags := addEditFlags(cmd)
+	flags.repo.overAllRepos(cmd, c)
 	cmd.ValidArgsFunction = onlyFirst(flags.complete(teamNames))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		add.Name = args[0]

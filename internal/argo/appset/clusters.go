@@ -26,6 +26,8 @@ type Cluster struct {
 	// Namespace is the Secret's.
 	Namespace           string
 	Labels, Annotations map[string]string
+	// KubeVersion is known only to Argo CD's API.
+	KubeVersion string
 	// FromFleet marks a cluster whose annotations, and perhaps whose server, are not known.
 	FromFleet bool
 }

@@ -109,10 +109,13 @@ func (a *argoAPI) clusters(ctx context.Context) (clusters []appset.Cluster, _ er
 			Project     string            `json:"project"`
 			Labels      map[string]string `json:"labels"`
 			Annotations map[string]string `json:"annotations"`
+			Info        struct {
+				ServerVersion string `json:"serverVersion"`
+			} `json:"info"`
 		}
 		err := json.Unmarshal(object, &c)
 		clusters = append(clusters, appset.Cluster{Name: c.Name, Server: repourl.WithoutCredentials(c.Server),
-			Project: c.Project, Labels: c.Labels, Annotations: c.Annotations})
+			Project: c.Project, Labels: c.Labels, Annotations: c.Annotations, KubeVersion: c.Info.ServerVersion})
 		return err
 	})
 	return clusters, err

@@ -59,6 +59,7 @@ var (
 	BadValue        = define("bad-value", Error, "A value is not one that its key takes.")
 	Conflict        = define("conflict", Error, "Two keys exclude each other.")
 	Ignored         = define("ignored", Warning, "A value has no effect.")
+	RetiredCluster  = define("retired-cluster", Warning, "An entry or a selector names only a cluster that is retired.")
 	BrokenElsewhere = define("broken-elsewhere", Warning, "An app that the command is not about has errors.")
 	Credentials     = define("credentials", Error, "A URL holds a password or a token.")
 	Placeholder     = define("placeholder", Error, "A placeholder is unknown, or names a label or a var that is not set.")

@@ -20,6 +20,8 @@ import (
 type Repo struct {
 	FS      fs.FS
 	Options expand.Options
+	// ReadRepos is nil unless the command reads the repos that the fleet lists.
+	ReadRepos expand.RepoReader
 	// Releases reads git. It may be nil for files that have no history.
 	Releases *releases.Reader
 }
@@ -52,14 +54,16 @@ type Session struct {
 	View   expand.Options
 	Before *expand.Result
 	drafts drafts
-	// FleetFirst is for an edit that adds to the fleet file what it makes other files name.
-	FleetFirst bool
-	finally    []func(after *expand.Result) error
-	notes      []string
-	Checks     []check
-	Steps      []Step
+	// FleetChange decides when the fleet file is written.
+	FleetChange FleetChange
+	finally     []func(after *expand.Result) error
+	notes       []string
+	Checks      []check
+	Steps       []Step
 	// Urgent marks an edit for an incident, which goes on without any app file that has errors.
 	Urgent bool
+	// listed is the result of ListedRepos.
+	listed *expand.Result
 	// scope is that of Before.
 	scope       expand.Scope
 	stageGroups []selection.Group
@@ -88,6 +92,9 @@ func Plan(repo Repo, e Edit) (*Outcome, error) {
 		if err := check(after, effect); err != nil {
 			return nil, err
 		}
+	}
+	if err := s.checkListedRepos(files, effect); err != nil {
+		return nil, err
 	}
 	for _, derive := range s.finally {
 		if err := derive(after); err != nil {

@@ -144,11 +144,20 @@ func (s *Session) ChangedFiles() []File {
 	return files
 }
 
+// FleetChange is what an edit of the fleet file does with a thing that it also makes other files name.
+type FleetChange int
+
+// An edit that Adds writes the fleet file before the app files. One that Removes writes it after, and then the locks.
+const (
+	Adds FleetChange = iota + 1
+	Removes
+)
+
 // turnOf puts what a file relies on before that file, and takes it away only after.
 func (s *Session) turnOf(d *draft) int {
 	const (
-		addingFleet = iota
-		wholeFile   // such as the lock that takes over an app file's pins
+		wholeFile = iota // such as the lock that takes over an app file's pins
+		addingFleet
 		appFile
 		fleet
 		removal
@@ -157,11 +166,11 @@ func (s *Session) turnOf(d *draft) int {
 	switch {
 	case d.derived:
 		return derived
-	case d.isFleet && s.FleetFirst:
+	case d.isFleet && s.FleetChange == Adds:
 		return addingFleet
 	case d.isFleet:
 		return fleet
-	case d.Removed:
+	case d.Removed, d.document == nil && s.FleetChange == Removes:
 		return removal
 	case d.document != nil:
 		return appFile

@@ -36,7 +36,10 @@ func RunIf(
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(outcome.checkPins(ctx, c, rendered.fleet == nil), outcome.checkListedRepos(ctx, c)); err != nil {
+	if err := outcome.checkPins(ctx, c, rendered.fleet == nil); err != nil {
+		return nil, err
+	}
+	if err := outcome.checkLocksCommittable(ctx, c); err != nil {
 		return nil, err
 	}
 	if err := gate(outcome); err != nil {
@@ -71,9 +74,10 @@ func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error)
 	if c.Findings.Fails(c.Options.Strict) {
 		return nil, &Refusal{Message: "the flags cannot be used", Findings: c.Findings}
 	}
+	readRepos := c.RepoReader(ctx) // what it fetches outlasts the plan
 	ctx, stopGit := context.WithCancel(ctx)
 	defer stopGit()
-	repo := Repo{FS: c.Files, Options: c.Options, Releases: releases.NewReader(ctx, c)}
+	repo := Repo{FS: c.Files, Options: c.Options, ReadRepos: readRepos, Releases: releases.NewReader(ctx, c)}
 	outcome, err := Plan(repo, e)
 	if refusal, is := errors.AsType[*Refusal](err); is && len(refusal.Findings) > 0 {
 		refusal.Findings = append(refusal.Findings, c.Findings...).Sorted()
@@ -96,6 +100,23 @@ func (o *Outcome) checkPins(ctx context.Context, c *checkout.Checkout, bySidecar
 		} else {
 			o.Findings = append(o.Findings, f)
 		}
+	}
+	return nil
+}
+
+// checkLocksCommittable refuses a new lock that git would ignore, as by a pattern *.lock. Argo CD would never get it.
+func (o *Outcome) checkLocksCommittable(ctx context.Context, c *checkout.Checkout) error {
+	var locks []string
+	for _, file := range o.Files {
+		if file.Created && path.Base(file.Path) == names.LockFile {
+			locks = append(locks, file.Path)
+		}
+	}
+	if c.Git == nil {
+		return nil
+	} else if ignored := c.Git.FirstIgnored(ctx, locks); ignored != "" {
+		return Refuse("git ignores %s, so it would never reach Argo CD", ignored).
+			WithHint("add the line !%s to .gitignore", names.LockFile)
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func UsesOfRemovedProjects(after *expand.Result, effect *compare.Report) []Use {
 	type project struct{ zone, name string }
 	removed := map[project]bool{}
 	for _, change := range effect.Changes() {
-		if change.Kind == "AppProject" && change.Action == compare.Removed {
+		if removesProject(change) {
 			removed[project{change.Zone, change.Name}] = true
 		}
 	}
@@ -44,4 +44,8 @@ func UsesOfRemovedProjects(after *expand.Result, effect *compare.Report) []Use {
 		}
 	}
 	return slices.Compact(uses)
+}
+
+func removesProject(change *compare.Change) bool {
+	return change.Kind == "AppProject" && change.Action == compare.Removed
 }

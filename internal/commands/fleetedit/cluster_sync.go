@@ -8,16 +8,19 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/appset"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 )
 
-// SyncClusters brings the inventory's names, addresses and labels in line with Argo CD's clusters.
+// SyncClusters brings the inventory in line with Argo CD's clusters.
 type SyncClusters struct {
-	// Known has the clusters of each zone that was asked. Other zones stay as they are.
-	Known map[string][]appset.Cluster
-	// Prune also forgets the clusters that Argo CD lacks.
+	// Known has an answer for each zone that was asked. Other zones stay as they are.
+	Known map[string]Known
+	// Vars joins the fleet's clusterSync.vars. The annotation "" takes a var off that list.
+	Vars map[string]string
+	// Prune also forgets the clusters that Argo CD has lost, and takes every app off them.
 	Prune bool
 }
 
@@ -28,6 +31,8 @@ type clusterSync struct {
 	zone     string
 	// taken has the inventory's names, those that this edit adds included.
 	taken map[string]bool
+	// vars gives the annotation for each var.
+	vars map[string]string
 }
 
 func (e SyncClusters) Apply(s *edit.Session) error {
@@ -38,41 +43,77 @@ func (e SyncClusters) Apply(s *edit.Session) error {
 	if fleet.Broken {
 		return s.BrokenBefore()
 	}
-	s.Checks = append(s.Checks, checkAdditionSpares)
+	s.Checks = append(s.Checks, checkTakesNothingAway)
 	taken := map[string]bool{}
 	for _, cluster := range fleet.Clusters {
 		taken[cluster.Name] = true
 	}
-	var gone []string
+	vars := e.rememberVars(fleet, document)
+	var lost []*config.Cluster
 	for _, zone := range slices.Sorted(maps.Keys(e.Known)) {
-		listed := slices.DeleteFunc(slices.Clone(fleet.Clusters),
-			func(c *config.Cluster) bool { return c.Zone != zone })
-		gone = append(gone, (&clusterSync{s, document, zone, taken}).run(listed, e.Known[zone])...)
+		listed := edit.Only(fleet.Clusters, func(c *config.Cluster) bool { return c.Zone == zone })
+		for _, cluster := range (&clusterSync{s, document, zone, taken, vars}).run(listed, e.Known[zone].Clusters) {
+			if goes, err := e.prunes(s, cluster); err != nil {
+				return err
+			} else if goes {
+				lost = append(lost, cluster)
+			}
+		}
 	}
-	if len(gone) > 0 && !e.Prune {
-		s.Note("Argo CD does not have %s; --prune takes such clusters out of the inventory", strings.Join(gone, ", "))
-		return nil
+	if len(lost) > 0 && s.Before.Failed() {
+		return s.BrokenBefore()
 	}
-	for _, name := range gone {
-		s.Note("removed %s", name)
+	return removal{s, fleet, document, lost}.run()
+}
+
+func (e SyncClusters) rememberVars(fleet *config.Fleet, document *jsonedit.Document) map[string]string {
+	vars, at := maps.Clone(fleet.SyncedVars), jsonedit.Key("clusterSync", "vars")
+	for _, name := range slices.Sorted(maps.Keys(e.Vars)) {
+		if vars[name] = e.Vars[name]; vars[name] != "" {
+			document.Set(at.Name(name), jsonedit.Text(vars[name]))
+			continue
+		}
+		delete(vars, name)
+		document.Delete(at.Name(name))
+		document.DeleteIfEmpty(at)
+		document.DeleteIfEmpty(at[:1])
 	}
-	if len(gone) == 0 {
-		return nil
+	return vars
+}
+
+// prunes decides on a cluster that Argo CD did not list. One that runs apps goes only on evidence that it is lost.
+func (e SyncClusters) prunes(s *edit.Session, cluster *config.Cluster) (bool, error) {
+	if !e.Prune {
+		s.Note("Argo CD does not have %s; --prune takes such clusters out of the inventory", cluster.Name)
+		return false, nil
 	}
-	return RemoveCluster{Names: gone}.Apply(s)
+	hasEnvironment := func(e config.Environment) bool { return e.Match.Has(cluster) }
+	if len(usesOf(s, cluster)) > 0 || len(s.ListedRepos().Repos) < len(s.Before.Fleet.Repos) ||
+		len(s.ListedRepos().RepoFaults) > 0 || slices.ContainsFunc(s.Before.Fleet.Environments, hasEnvironment) {
+		if lost, err := e.Known[cluster.Zone].HasLost(cluster.Name); err != nil {
+			return false, err
+		} else if !lost {
+			s.Note("%s stays: Argo CD does not list it, which may be a lack of rights, and its Applications do not show "+
+				"that it is lost; if it is, run `argocd-fanout cluster remove %[1]s --disable-apps`", cluster.Name)
+			return false, nil
+		}
+	}
+	s.Note("removed %s", cluster.Name)
+	return true, nil
 }
 
 // run returns the listed clusters that Argo CD lacks.
-func (z *clusterSync) run(listed []*config.Cluster, known []appset.Cluster) (gone []string) {
+func (z *clusterSync) run(listed []*config.Cluster, known []appset.Cluster) (gone []*config.Cluster) {
 	known = slices.SortedFunc(slices.Values(known), func(a, b appset.Cluster) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Server, b.Server))
 	})
 	used := make([]bool, len(known))
 	var unmatched []*config.Cluster
 	for _, cluster := range listed {
-		if i := slices.IndexFunc(known, func(k appset.Cluster) bool { return addresses(cluster, k) }); i >= 0 {
+		isIt := func(k appset.Cluster) bool { return cluster.IsKnownAs(k.Name, k.Server) }
+		if i := slices.IndexFunc(known, isIt); i >= 0 {
 			used[i] = true
-			z.updateLabels(cluster, known[i])
+			z.update(cluster, known[i])
 		} else if cluster.Credentials == nil && !cluster.IsOwn() { // the root may have yet to register it
 			unmatched = append(unmatched, cluster)
 		}
@@ -80,12 +121,12 @@ func (z *clusterSync) run(listed []*config.Cluster, known []appset.Cluster) (gon
 	for _, cluster := range unmatched {
 		i := slices.IndexFunc(known, func(k appset.Cluster) bool { return k.Name == cluster.Name })
 		if i < 0 || used[i] {
-			gone = append(gone, cluster.Name)
+			gone = append(gone, cluster)
 			continue
 		}
 		used[i] = true
 		z.updateAddress(cluster, known[i])
-		z.updateLabels(cluster, known[i])
+		z.update(cluster, known[i])
 	}
 	for i, k := range known {
 		if !used[i] {
@@ -103,13 +144,6 @@ func (z *clusterSync) run(listed []*config.Cluster, known []appset.Cluster) (gon
 	return gone
 }
 
-func addresses(cluster *config.Cluster, known appset.Cluster) bool {
-	if server := cluster.Destination.Server(); server != nil {
-		return strings.TrimRight(server.Text, "/") == strings.TrimRight(known.Server, "/")
-	}
-	return cluster.Destination.Name().Str() == known.Name
-}
-
 func (z *clusterSync) updateAddress(cluster *config.Cluster, known appset.Cluster) {
 	at := edit.EntryPath(cluster.Name).Key("destination")
 	if cluster.Destination.Server() != nil {
@@ -118,18 +152,6 @@ func (z *clusterSync) updateAddress(cluster *config.Cluster, known appset.Cluste
 		z.document.Delete(at)
 	}
 	z.Note("updated the address of %s", cluster.Name)
-}
-
-func (z *clusterSync) updateLabels(cluster *config.Cluster, known appset.Cluster) {
-	if cluster.Credentials != nil {
-		return // its Secret takes its labels from this file
-	}
-	labels, own := labelsOf(known), cluster.OwnLabels()
-	maps.DeleteFunc(labels, func(key, value string) bool { return own.Has(key) && own[key] == value })
-	if len(labels) > 0 {
-		z.document.Set(edit.EntryPath(cluster.Name).Key("labels"), jsonedit.TextMap(labels))
-		z.Note("updated the labels of %s: %s", cluster.Name, strings.Join(slices.Sorted(maps.Keys(labels)), ", "))
-	}
 }
 
 func (z *clusterSync) add(known appset.Cluster, byServer bool) {
@@ -153,20 +175,10 @@ func (z *clusterSync) add(known appset.Cluster, byServer bool) {
 		destination = jsonedit.ObjectField("destination", jsonedit.TextField("name", known.Name))
 	}
 	z.taken[name] = true
-	z.document.Set(edit.EntryPath(name),
-		jsonedit.Object(jsonedit.TextField("zone", z.zone), jsonedit.Field("labels", jsonedit.TextMap(labels)), destination))
+	z.document.Set(edit.EntryPath(name), jsonedit.Object(jsonedit.TextField("zone", z.zone),
+		jsonedit.Field("labels", jsonedit.TextMap(labels)), destination))
+	z.copyFacts(config.UnlistedCluster(name, diag.Pos{}), known)
+	z.document.Delete(retired.Name(name))
+	z.document.DeleteIfEmpty(retired)
 	z.Note("added %s", name)
-}
-
-// labelsOf leaves out those by which tools keep track of the cluster's Secret.
-func labelsOf(known appset.Cluster) map[string]string {
-	labels := maps.Clone(known.Labels)
-	maps.DeleteFunc(labels, func(key, _ string) bool {
-		owner, _, _ := strings.Cut(key, "/")
-		return key == config.NameLabel || key == "app.kubernetes.io/instance" ||
-			key == "app.kubernetes.io/managed-by" ||
-			slices.Contains([]string{names.Plugin, "reconcile.external-secrets.io", "secrets.hashicorp.com"}, owner) ||
-			key == appset.SecretTypeLabel || key == "argocd.argoproj.io/instance"
-	})
-	return labels
 }

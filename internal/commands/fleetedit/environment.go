@@ -118,7 +118,7 @@ func (e AddEnvironment) Apply(s *edit.Session) error {
 	if !e.VaultAuth.IsAbsent() {
 		unset = append(slices.Clip(unset), "vault.auth")
 	}
-	s.Checks = append(s.Checks, checkAdditionSpares)
+	s.Checks = append(s.Checks, checkTakesNothingAway)
 	return edit.Upsert(document, environments.Item(index), keys.Environment, settings, unset)
 }
 
@@ -162,8 +162,8 @@ func (e RemoveEnvironment) Apply(s *edit.Session) error {
 	return nil
 }
 
-// checkAdditionSpares refuses an "add" that takes away a namespace, or a project that is in use.
-func checkAdditionSpares(after *expand.Result, effect *compare.Report) error {
+// checkTakesNothingAway refuses an "add" that takes away a namespace, or a project that is in use.
+func checkTakesNothingAway(after *expand.Result, effect *compare.Report) error {
 	for _, change := range effect.Changes() {
 		for _, e := range change.Effects {
 			if e.Code == compare.NamespaceDeleted {

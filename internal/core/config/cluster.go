@@ -29,6 +29,8 @@ type Cluster struct {
 	KubeVersion string
 	APIVersions []string
 	Credentials *view.ClusterCredentials
+	// Synced are the labels and vars that came from Argo CD, as "labels.env".
+	Synced []string
 
 	// written is nil unless the stage has added to Labels. With alsoAsWritten, selectors may match it instead.
 	written       labels.Set
@@ -58,7 +60,7 @@ func (c *Cluster) IsOwn() bool {
 
 func readCluster(name string, n *view.Cluster, findings *diag.List) *Cluster {
 	c := UnlistedCluster(name, n.Node().KeyPos())
-	c.Layer, c.Credentials = VarsLayer(n.Vars()), n.Credentials()
+	c.Layer, c.Credentials, c.Synced = VarsLayer(n.Vars()), n.Credentials(), n.Synced().Strings()
 	c.Zone, c.KubeVersion, c.APIVersions = n.Zone().Str(), n.KubeVersion().Str(), n.APIVersions().Strings()
 	for label, value := range n.Labels().All() {
 		if label == NameLabel && value.Text != name {

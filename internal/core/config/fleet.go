@@ -37,6 +37,10 @@ type Fleet struct {
 	EnvironmentProject *jsondoc.Node
 	DeleteOnRemove     bool
 	ArgoCD             argo.Settings
+	// Retired are clusters that have left the inventory, and that files may still name.
+	Retired map[string]*Cluster
+	// SyncedVars gives, for each var, the annotation from which `cluster sync` copies it.
+	SyncedVars map[string]string
 	// Rendered is the folder of plain files, or "".
 	Rendered string
 	// Repos are those of all teams, and Generator says how their ApplicationSets call serve.
@@ -99,6 +103,7 @@ func ReadFleet(tree *repotree.Tree, file string, findings *diag.List) *Fleet {
 		n = nil
 	}
 	f.readClusters(n.Clusters(), &own)
+	f.readTurnover(n)
 	f.Broken = own.HasErrors()
 	f.Defaults = layerOf(n.Defaults().Node(), &own)
 	f.EnvironmentProject = n.EnvironmentProject().Or(f.EnvironmentProject)

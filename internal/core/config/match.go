@@ -50,6 +50,9 @@ func (f *Fleet) match(holder selecting, findings *diag.List) Match {
 				WithHint(`list the clusters and their labels under "clusters"`)
 		}
 	case !m.Optional && !slices.ContainsFunc(f.Clusters, m.Has):
+		if f.ReportRetired(f.retiredIn(m), m.Text.At, findings) {
+			break
+		}
 		findings.Add(diag.NoMatch, m.Text.At, "%q matches no cluster", m.Text.Text).
 			WithHint(`%s (add "optional": true if it may match nothing)`, diag.Suggest(m.Text.Text, f.labelPairs()))
 	case !m.Optional:

@@ -184,7 +184,7 @@ func (a *appRun) targets() []target {
 	for _, entry := range a.app.Entries {
 		if cluster := a.fleet.Cluster(entry.Cluster); cluster != nil {
 			listed = append(listed, cluster)
-		} else if a.fleet.HasInventory {
+		} else if a.fleet.HasInventory && !a.fleet.ReportRetired(entry.Cluster, entry.At, a.findings) {
 			a.findings.Add(diag.UnknownCluster, entry.At, "the inventory in %s has no cluster %q",
 				a.fleet.File, entry.Cluster).
 				WithHint("%s", diag.Suggest(entry.Cluster, a.fleet.ClusterNames()))

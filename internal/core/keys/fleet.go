@@ -5,6 +5,11 @@ var Fleet = object(
 	schemaKey,
 	key("clusters", mapOf(cluster),
 		"The inventory, by cluster name. Once it is present, an app that names another cluster is an error."),
+	key("retired", mapOf(object(key("labels", textMap, "The labels that it had."))),
+		"Clusters that `cluster remove` took out while other files still named them. Naming one is only a warning."),
+	key("clusterSync", object(
+		key("vars", textMap, "For each var, the annotation of Argo CD's clusters that gives it."),
+	), "What `cluster sync` copies besides addresses, labels and versions."),
 	key("argocd", object(
 		key("version", revision,
 			"Argo CD's version. It picks the Helm that previews, inlined values and the sidecar follow: 3.19 up to `3.4`, and 4.2 from `3.5`. Default: `3.4`."),
@@ -56,6 +61,8 @@ var cluster = object(
 	key("zone", identifier, "The Argo CD that manages the cluster. Default: none."),
 	key("kubeVersion", revision, "Kubernetes version that `template` and `diff` render for."),
 	key("apiVersions", texts, "API versions that `template` and `diff` render for."),
+	key("synced", texts,
+		"What `cluster sync` took from Argo CD, such as `labels.env`. It removes these once Argo CD lacks them."),
 	key("credentials", object(
 		key("vault", object(
 			required("mount", text, "Mount of a KV version 2 engine."),

@@ -264,9 +264,22 @@ func (v *Cluster) Destination() *ClusterDestination {
 func (v *Cluster) Zone() *jsondoc.Node        { return v.Node().Get("zone") }
 func (v *Cluster) KubeVersion() *jsondoc.Node { return v.Node().Get("kubeVersion") }
 func (v *Cluster) APIVersions() *jsondoc.Node { return v.Node().Get("apiVersions") }
+func (v *Cluster) Synced() *jsondoc.Node      { return v.Node().Get("synced") }
 func (v *Cluster) Credentials() *ClusterCredentials {
 	return (*ClusterCredentials)(v.Node().Get("credentials"))
 }
+
+type FleetRetired jsondoc.Node
+
+func (v *FleetRetired) Node() *jsondoc.Node            { return (*jsondoc.Node)(v) }
+func (*FleetRetired) Of(n *jsondoc.Node) *FleetRetired { return (*FleetRetired)(n) }
+func (v *FleetRetired) Labels() *jsondoc.Node          { return v.Node().Get("labels") }
+
+type FleetClusterSync jsondoc.Node
+
+func (v *FleetClusterSync) Node() *jsondoc.Node                { return (*jsondoc.Node)(v) }
+func (*FleetClusterSync) Of(n *jsondoc.Node) *FleetClusterSync { return (*FleetClusterSync)(n) }
+func (v *FleetClusterSync) Vars() *jsondoc.Node                { return v.Node().Get("vars") }
 
 type FleetArgocd jsondoc.Node
 
@@ -533,6 +546,12 @@ func (v *Fleet) Node() *jsondoc.Node     { return (*jsondoc.Node)(v) }
 func (*Fleet) Of(n *jsondoc.Node) *Fleet { return (*Fleet)(n) }
 func (v *Fleet) Clusters() *jsondoc.List[*Cluster] {
 	return (*jsondoc.List[*Cluster])(v.Node().Get("clusters"))
+}
+func (v *Fleet) Retired() *jsondoc.List[*FleetRetired] {
+	return (*jsondoc.List[*FleetRetired])(v.Node().Get("retired"))
+}
+func (v *Fleet) ClusterSync() *FleetClusterSync {
+	return (*FleetClusterSync)(v.Node().Get("clusterSync"))
 }
 func (v *Fleet) Argocd() *FleetArgocd    { return (*FleetArgocd)(v.Node().Get("argocd")) }
 func (v *Fleet) Rendered() *jsondoc.Node { return v.Node().Get("rendered") }

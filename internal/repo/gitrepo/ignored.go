@@ -3,6 +3,8 @@ package gitrepo
 import (
 	"context"
 	"path"
+	"slices"
+	"strings"
 )
 
 // IgnoredTops lists the untracked files and folders that git ignores. It does not enter such a folder.
@@ -13,4 +15,17 @@ func (r *Repo) IgnoredTops(ctx context.Context) (map[string]bool, error) {
 		ignored[path.Clean(name)] = true
 	}
 	return ignored, err
+}
+
+// FirstIgnored is the first of some paths that git would ignore, or "". The files need not exist.
+func (r *Repo) FirstIgnored(ctx context.Context, paths []string) string {
+	const pathsAtOnce = 200
+	for some := range slices.Chunk(paths, pathsAtOnce) {
+		// It fails if none is ignored.
+		if listing, err := r.run(ctx, append([]string{"check-ignore", "--"}, some...)...); err == nil {
+			first, _, _ := strings.Cut(listing, "\n")
+			return first
+		}
+	}
+	return ""
 }
