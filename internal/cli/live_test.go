@@ -22,7 +22,8 @@ import (
 
 // saveDeployed is the script command "deployed FILE [NAME=PATCH]…". It saves the Applications of the working tree as
 // Argo CD would list them once they are Synced and Healthy, an hour ago or $AGO. A PATCH is a health, or a merge patch
-// in which $NOW is the time. A NAME that the files lack is made of its patch alone. $RENDER has more flags for render.
+// in which $NOW is the time. A NAME that the files lack is made of its patch alone. $RENDER has more flags for render,
+// with ";" between those of several runs.
 // The end-to-end tests prove the rule on the real Argo CD; this is for what the commands make of its answer.
 func saveDeployed(ts *testscript.TestScript, _ bool, args []string) {
 	ago, err := time.ParseDuration(cmp.Or(ts.Getenv("AGO"), "1h"))
@@ -40,9 +41,13 @@ func saveDeployed(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Check(err)
 		return n
 	}
-	ts.Check(ts.Exec("argocd-fanout", append([]string{"render", "-o", "json"}, strings.Fields(ts.Getenv("RENDER"))...)...))
+	rendered := ""
+	for flags := range strings.SplitSeq(ts.Getenv("RENDER"), ";") {
+		ts.Check(ts.Exec("argocd-fanout", append([]string{"render", "-o", "json"}, strings.Fields(flags)...)...))
+		rendered += ts.ReadFile("stdout")
+	}
 	var items []*jsondoc.Node
-	for document, err := range manifest.Stream([]byte(ts.ReadFile("stdout"))) {
+	for document, err := range manifest.Stream([]byte(rendered)) {
 		ts.Check(err)
 		app, err := argo.Parse(document)
 		ts.Check(err)
@@ -69,10 +74,11 @@ func syncedStatus(ts *testscript.TestScript, spec *argo.Spec, at time.Time) stri
 	}
 	list, err := json.Marshal(revisions)
 	ts.Check(err)
-	return fmt.Sprintf(`{"status": {"health": {"status": "Healthy"}, "reconciledAt": %[4]q,
+	return fmt.Sprintf(`{"status": {"health": {"status": "Healthy", "lastTransitionTime": %[4]q}, "reconciledAt": %[5]q,
 		"sync": {"status": "Synced", "comparedTo": %[1]s, "revision": %[2]q, "revisions": %[3]s},
-		"operationState": {"phase": "Succeeded", "finishedAt": %[4]q}}}`,
-		spec.Node().JSON(), revisions[0], list, at.UTC().Format(time.RFC3339))
+		"operationState": {"phase": "Succeeded", "finishedAt": %[4]q,
+			"syncResult": {"revision": %[2]q, "revisions": %[3]s}}}}`,
+		spec.Node().JSON(), revisions[0], list, at.UTC().Format(time.RFC3339), time.Now().UTC().Format(time.RFC3339))
 }
 
 // serveAnswers is the script command "answers FILE…". It sets $SERVER to one on loopback that gives each list of

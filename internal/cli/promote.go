@@ -9,6 +9,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/gate"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/rollout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/release"
@@ -52,8 +53,7 @@ image tags, as pins. Without stages, give both --from and --to.` + whereHelp,
 	cmd.MarkFlagsMutuallyExclusive("pin", "follow")
 	ifHealthy := own.Bool("if-healthy", false,
 		"Only if the stages before are healthy and have soaked, and only one batch; else exit with status 4.")
-	var waivers rollout.Waivers
-	addWaiverFlags(cmd, &waivers)
+	options := addGateFlags(cmd, c)
 	offerWords(cmd, "only", parts...)
 	flags, monitor := addEditFlags(cmd), addMonitorFlags(cmd)
 	cmd.ValidArgsFunction = flags.completeAppThen(selection.WhereNames)
@@ -76,11 +76,12 @@ image tags, as pins. Without stages, give both --from and --to.` + whereHelp,
 		if *ifHealthy {
 			return c.promoteIfHealthy(cmd, flags,
 				func(ctx context.Context, repo *checkout.Checkout) (*edit.Outcome, error) {
-					return rollout.PromoteIfHealthy(ctx, monitor(repo), promote, waivers, flags.dryRun)
+					return rollout.PromoteIfHealthy(ctx, &gate.Gate{Options: *options, Monitor: monitor(repo)}, promote, flags.dryRun)
 				})
 		}
 		// Whoever passes one of these believes that health is checked.
-		for _, name := range []string{"no-soak", "skip", "live", "argocd", "argocd-ca", "kubeconfig", "context"} {
+		for _, name := range []string{"no-soak", "skip", "prometheus", "verify",
+			"live", "argocd", "argocd-ca", "kubeconfig", "context"} {
 			if own.Changed(name) {
 				return diag.Usagef("--%s needs --if-healthy", name)
 			}

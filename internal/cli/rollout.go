@@ -10,15 +10,23 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/gate"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/rollout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
-func addWaiverFlags(cmd *cobra.Command, w *rollout.Waivers) {
-	cmd.Flags().BoolVar(&w.NoSoak, "no-soak", false, "Ask only for health, and not for a stage's soak. For a hotfix.")
-	cmd.Flags().StringSliceVar(&w.Skip, "skip", nil,
-		"Leave out these `CLUSTERS`: they hold nothing back, and get nothing.")
+// addGateFlags adds those that say what a release must pass.
+func addGateFlags(cmd *cobra.Command, c *console) *gate.Options {
+	o, flags := &gate.Options{Log: c.stderr}, cmd.Flags()
+	defer groupFlags(cmd, "What a release must pass")()
+	flags.BoolVar(&o.NoSoak, "no-soak", false, "Ask only for health and checks, and not for a stage's soak. For a hotfix.")
+	flags.StringSliceVar(&o.Skip, "skip", nil, "Leave out these `CLUSTERS`: they hold nothing back, and get nothing.")
+	flags.Var(zonedFlag{&o.Prometheus}, "prometheus", "The `URL` that answers checks, or ZONE=URL. "+
+		"Default: $PROMETHEUS_URL_ZONE or $PROMETHEUS_URL. The token is $PROMETHEUS_TOKEN_ZONE or $PROMETHEUS_TOKEN.")
+	flags.StringVar(&o.Verify, "verify", "", "A shell `COMMAND` to run before a release leaves a stage, with $ROLLOUT_APP, "+
+		"$ROLLOUT_STAGE, $ROLLOUT_CLUSTERS and $ROLLOUT_RELEASE. Status 0 passes, 1 fails, and any other holds.")
+	return o
 }
 
 // promoteIfHealthy reports a gate that is shut as a refused edit, with an exit status of its own.
@@ -33,42 +41,45 @@ func (c *console) promoteIfHealthy(cmd *cobra.Command, f *editFlags,
 
 func newRolloutCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "rollout APP",
-		Short: "Take a release through the stages as each proves healthy",
-		Long: `Wait until the first stage's release is healthy, promote it, commit, push, and so on to the last stage.
-It honours each stage's soak, batch and manual, and freezes and rejected releases. APP may be a glob.
+		Use:   "rollout APP...",
+		Short: "Take releases through the stages as each proves healthy",
+		Long: `Judge each stage, promote what has passed, commit, push, and so on to the last stage. APP may be a glob.
+It honours each stage's soak, batch and manual, and checks, dependencies, freezes, hotfixes and rejections.
+Only evidence against a release rolls it back: in an outage it holds, and says why.
 
 It needs a clean checkout and the right to push, and keeps no state: after a kill, the same command carries on.
-It stops if the first stage gets another release meanwhile.
 
-Exit status: 0 complete, a step taken with --once, or waiting for --approve; 4 degraded, failed, rolled back,
-replaced, out of time, or not yet with --once; 1 refused, as by a freeze.`,
-		Example: `  argocd-fanout rollout api --on-failure rollback
-  argocd-fanout rollout api --approve prod
-  argocd-fanout rollout '*' --once`,
-		Args: cobra.ExactArgs(1),
+Exit status: 0 complete, a step taken with --once, or waiting for --approve; 4 unhealthy, rolled back, stuck,
+replaced, out of time, or not yet with --once; 1 refused, as by a freeze or for a token that Argo CD refuses.`,
+		Example: `  argocd-fanout rollout api worker --on-failure rollback
+  argocd-fanout rollout api --approve prod=1f0c9a2e
+  argocd-fanout rollout '*' --once --repos`,
+		Args: cobra.MinimumNArgs(1),
 	}
 	var request rollout.Request
 	own := cmd.Flags()
 	own.BoolVar(&request.Once, "once", false, "Take at most one step for each app, and never wait. For a schedule.")
 	own.DurationVar(&request.Timeout, "timeout", 0,
-		"Stop after this `TIME`, and roll nothing back. Default: an hour more than all soaks.")
+		"Stop after this `TIME`, and roll nothing back. Default: an hour more than all soaks and deadlines.")
 	onFailure := addChoice(cmd, "on-failure", "",
-		"With rollback, a degraded or failed stage goes back, and the release is rejected.", "stop", "rollback")
-	own.StringSliceVar(&request.Approve, "approve", nil, "Let the release enter these manual `STAGES`.")
-	addWaiverFlags(cmd, &request.Waivers)
+		"With rollback, a stage goes back from a release that has failed, which is rejected.", "stop", "rollback")
+	own.StringSliceVar(&request.Approve, "approve", nil,
+		"Let one release into a stage, as `STAGE=RELEASE`. STAGE alone means the one that waits there now.")
+	own.BoolVar(&request.Repos, "repos", false, "Also clone the repos that the fleet lists, and roll out their apps.")
+	options := addGateFlags(cmd, c)
 	flags := addStartFlags(cmd)
-	monitor := addMonitorFlags(cmd)
-	cmd.ValidArgsFunction = onlyFirst(flags.complete(selection.AppNames))
+	request.Monitor = addMonitorFlags(cmd)
+	cmd.ValidArgsFunction = flags.complete(selection.AppNames)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if request.Timeout < 0 {
 			return diag.Usagef("--timeout cannot be negative")
 		}
-		request.App, request.Checkout, request.RollsBack = args[0], flags.request(), onFailure.value == "rollback"
+		request.Apps, request.Checkout, request.Options = args, flags.request(), *options
+		request.RollsBack = onFailure.value == "rollback"
 		if request.Log = c.stdout; flags.format.value == "json" {
 			request.Log = c.stderr
 		}
-		results, err := rollout.Run(cmd.Context(), monitor(nil), request)
+		results, err := rollout.Run(cmd.Context(), request)
 		if results != nil && flags.format.value == "json" {
 			_ = diag.WriteIndented(c.stdout, map[string][]*rollout.Result{"apps": results}) // Main reports a failed write
 		}

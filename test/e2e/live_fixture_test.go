@@ -27,7 +27,8 @@ type pipeline struct {
 
 const threeStages = `{
   "clusters": {"dev": {}, "staging": {}, "prod": {}},
-  "stages": [{"name": "first", "match": "name=dev"}, {"name": "canary", "match": "name=staging"}, {"name": "last", "match": "name=prod"}],
+  "stages": [{"name": "first", "match": "name=dev"}, {"name": "canary", "match": "name=staging", "grace": "0s"},
+    {"name": "last", "match": "name=prod"}],
   "defaults": {"destination": {"namespace": "default"}, "syncPolicy": {"automated": {"prune": true}, "retry": {"limit": 0}}}
 }`
 
@@ -99,10 +100,10 @@ func (p *pipeline) expect(status int, text string, args ...string) {
 }
 
 // awaitFirstDeploy outlasts the errors that Argo CD may report while it first reads a cluster on a busy machine.
-func (p *pipeline) awaitFirstDeploy(app string) {
+func (p *pipeline) awaitFirstDeploy(appAndWhere ...string) {
 	p.t.Helper()
 	stack.Eventually(p.t, func() error {
-		if result := fixture.Exec(p.t, p.live("wait", app, "--timeout", "1m")); result.Status != 0 {
+		if result := fixture.Exec(p.t, p.live(append([]string{"wait", "--timeout", "1m"}, appAndWhere...)...)); result.Status != 0 {
 			return errors.New(result.Stdout + result.Stderr)
 		}
 		return nil

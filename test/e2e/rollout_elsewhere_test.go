@@ -14,15 +14,19 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/test/internal/stack"
 )
 
+func installGenerator(t *testing.T, s *stack.Stack, name, url string) {
+	ours := "metadata: {name: " + name + ", labels: {app.kubernetes.io/part-of: argocd}}"
+	s.InCluster.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, stringData: {token: the-token}, %s}
+---
+{apiVersion: v1, kind: ConfigMap, data: {baseUrl: %q, token: "$%s:token"}, %[1]s}`, ours, url, name))
+}
+
 // The set asks the generator only once an hour, so each step here is one that a refresh brought about.
 func TestRolloutOfAnAppInItsOwnRepo(t *testing.T) {
 	t.Parallel()
 	s, platform, repo := stack.Shared(t), fixture.NewRepo(t), fixture.NewRepo(t)
 	generator := fixture.StartGenerator(t, "AUTH_TOKEN=the-token", "ALLOWED_REPOS=http://127.0.0.1:*/*")
-	const ours = "metadata: {name: far-generator, labels: {app.kubernetes.io/part-of: argocd}}"
-	s.InCluster.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, stringData: {token: the-token}, %s}
----
-{apiVersion: v1, kind: ConfigMap, data: {baseUrl: %q, token: "$far-generator:token"}, %[1]s}`, ours, generator.URL))
+	installGenerator(t, s, "far-generator", generator.URL)
 	platform.Commit(fixture.Files{".argocd-fleet.json": strings.Replace(threeStages, "{", fmt.Sprintf(`{
   "generator": {"configMapRef": "far-generator", "requeueAfterSeconds": 3600},
   "teams": {"far": {"repos": [%q], "allow": {"projects": ["default"], "names": ["far-*"]}}},`, repo.URL), 1)})
@@ -40,7 +44,7 @@ func TestRolloutOfAnAppInItsOwnRepo(t *testing.T) {
 	}
 	inPlatform := newPipeline(t, platform).through(s, "argocd")
 	site := &rolloutSite{inApp("kubernetes"), s, repo, "far"}
-	site.awaitFirstDeploy("far")
+	site.awaitFirstDeploy("far", "dev")
 
 	site.release("1.1.0")
 	inApp("argocd").requireGateShut("far", "far-dev: pending")
@@ -49,9 +53,9 @@ func TestRolloutOfAnAppInItsOwnRepo(t *testing.T) {
 	site.requireVersions("1.1.0 1.1.0 1.1.0")
 	inPlatform.expect(0, "\n3 healthy\n", "status", ownApps, "--check")
 
-	t.Log("a values commit, seen from the platform's repo")
+	t.Log("a values commit, rolled out from the platform's repo")
 	repo.Commit(fixture.Files{"values.yaml": "message: two"})
-	inPlatform.expect(0, "", "wait", "far", "--timeout", "5m")
+	inPlatform.through(s, "kubernetes").expect(0, "every stage runs", "rollout", "far", "--repos")
 	fixture.Must(t, stack.Equal("prod's message", fixture.Field(s.Prod.Get(t, "configmaps", "default", "far"), "data", "message"), "two"))
 
 	t.Log("a set that fails on a file which this checkout lacks")

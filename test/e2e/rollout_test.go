@@ -33,6 +33,8 @@ func newRolloutSite(t *testing.T, app, way string) *rolloutSite {
 		app + "/.argocd.json": fmt.Sprintf(`{"source": {"repoURL": %q, "chart": %q, "targetRevision": "1.0.0"},
   "clusters": {"dev": {"enabled": true}, "staging": {"enabled": true}, "prod": {"enabled": true}}}`, charts, app),
 	})
+	repo.Fanout("lock")
+	repo.Commit()
 	s.Root(t, app+"-root", repo, ".")
 	site := &rolloutSite{newPipeline(t, repo).through(s, way), s, repo, app}
 	repo.Git("config", "receive.denyCurrentBranch", "ignore") // pushes race here, and nothing reads its working tree

@@ -69,6 +69,8 @@ type Assessment struct {
 	AwaitsParent bool
 	// MayBeOld says that the failure names no commit, so that only a refresh ties it to the wanted files.
 	MayBeOld bool
+	// Retries says that its sync has failed, and Argo CD is trying again.
+	Retries bool
 	// Since is when the state began, or zero if Argo CD does not say.
 	Since time.Time
 }
@@ -201,6 +203,7 @@ func (w Wanted) judgeRunning(app *Application) Assessment {
 	case doubt == nil && !outage.MatchString(last.Message) && !strings.Contains(last.Message, "ComparisonError"):
 		a.Cause = Release
 	}
+	a.Retries = strings.Contains(last.Message, "Retrying attempt")
 	if strings.Contains(last.Message, "completion of hook") {
 		a.Reason += "; if the hook hangs, end the sync with " + terminate
 	}

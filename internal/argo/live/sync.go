@@ -113,8 +113,9 @@ func (o *operation) target() *Target {
 	return &o.Result.Target
 }
 
+// tasks leaves out those of a sync that Argo CD itself could not make, which still lists the ones of the sync before.
 func (o *operation) tasks() []task {
-	if o.Result == nil {
+	if o.Result == nil || o.Phase == "Error" {
 		return nil
 	}
 	return o.Result.Tasks

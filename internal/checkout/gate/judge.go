@@ -44,12 +44,12 @@ type Gate struct {
 	verified map[smokeTest]smokeResult
 }
 
-// Check refuses options that do not fit the fleet, and checks that nothing could answer. pick may be nil for all.
-func (g *Gate) Check(result *expand.Result, pick observe.Pick) error {
-	known := selection.ClusterNames(result)
-	for _, name := range g.Skip {
-		if !slices.Contains(known, name) {
-			return diag.Usagef("--skip: there is no cluster %q; %s", name, diag.Suggest(name, known))
+// Prepare turns the stages and globs in Skip into clusters. It refuses options that do not fit the fleet, and checks of
+// the picked Applications that nothing could answer.
+func (g *Gate) Prepare(result *expand.Result, pick observe.Pick) (err error) {
+	if len(g.Skip) > 0 {
+		if g.Skip, err = selection.Clusters(result, g.Skip, ""); err != nil {
+			return diag.Usagef("--skip: %v", err)
 		}
 	}
 	zones := result.Fleet.Zones()
@@ -59,7 +59,7 @@ func (g *Gate) Check(result *expand.Result, pick observe.Pick) error {
 		}
 	}
 	for _, p := range result.Placements {
-		if !p.Enabled || pick != nil && !pick(p) || slices.Contains(g.Skip, p.Cluster) ||
+		if !p.Enabled || !pick(p) || slices.Contains(g.Skip, p.Cluster) ||
 			result.Fleet.StageNameOf(p.Cluster) == "" {
 			continue
 		}
@@ -120,13 +120,6 @@ func (g *Gate) Settle(ctx context.Context, result *expand.Result, pick observe.P
 	}
 }
 
-// Judge is Settle for a report that the caller has, from a thorough look. It asks nothing of Argo CD.
-func (g *Gate) Judge(ctx context.Context, result *expand.Result, report *observe.Report) *Look {
-	look := g.read(result, report)
-	g.finish(ctx, look)
-	return look
-}
-
 func (g *Gate) read(result *expand.Result, report *observe.Report) *Look {
 	look := &Look{Report: report, byPlacement: make(map[*expand.Placement]*Judged, len(report.Cells))}
 	for _, c := range report.Cells {
@@ -163,8 +156,8 @@ func (g *Gate) finish(ctx context.Context, look *Look) {
 	}
 }
 
-// measure adds the checks to the verdicts, and reports whether there were any.
-func (g *Gate) measure(ctx context.Context, some []*Judged) bool {
+// measure adds the checks to the verdicts.
+func (g *Gate) measure(ctx context.Context, some []*Judged) {
 	some = slices.DeleteFunc(slices.Clone(some), func(j *Judged) bool {
 		return len(j.unmeasured) == 0 || j.evidence.State == verdict.Unclear || j.evidence.State == verdict.Parked
 	})
@@ -191,5 +184,4 @@ func (g *Gate) measure(ctx context.Context, some []*Judged) bool {
 		some[i].evidence.Checks, some[i].unmeasured = measured, nil
 		some[i].judge()
 	}
-	return len(some) > 0
 }

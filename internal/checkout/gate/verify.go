@@ -24,13 +24,12 @@ type smokeResult struct {
 	at     time.Time
 }
 
-// vouch asks what only a release that is about to leave a stage is asked: its remaining checks, and then the smoke
-// test. It reports whether a verdict may have changed.
-func (g *Gate) vouch(ctx context.Context, stage, release string, vouching []*Judged) (changed bool) {
-	changed = g.measure(ctx, vouching)
-	if g.Verify == "" || len(vouching) == 0 ||
-		slices.ContainsFunc(vouching, func(j *Judged) bool { return j.Verdict.Kind != verdict.Pass }) {
-		return changed
+// Vouch asks what only a release that is about to leave a stage is asked: its remaining checks, and then the smoke
+// test. It renews the verdicts of the stage's Applications, and reports whether they all still pass.
+func (g *Gate) Vouch(ctx context.Context, stage, release string, vouching []*Judged) (passes bool) {
+	g.measure(ctx, vouching)
+	if passes = joined(vouching).Kind == verdict.Pass; !passes || g.Verify == "" {
+		return passes
 	}
 	var clusters []string
 	for _, j := range vouching {
@@ -39,14 +38,14 @@ func (g *Gate) vouch(ctx context.Context, stage, release string, vouching []*Jud
 	slices.Sort(clusters)
 	result := g.smokeTest(ctx, smokeTest{vouching[0].App, stage, strings.Join(slices.Compact(clusters), " "), release})
 	if result.status == 0 {
-		return changed
+		return true
 	}
 	for _, j := range vouching {
 		j.evidence.SmokeTest = &verdict.SmokeTest{Failed: result.status == 1,
 			Outcome: fmt.Sprintf("the smoke test of %s in %s %s", j.App, stage, result.said)}
 		j.judge()
 	}
-	return true
+	return false
 }
 
 // smokeTest runs the command once for a release and a stage, and again after a while if it had no answer.

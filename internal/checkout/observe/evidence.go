@@ -16,7 +16,7 @@ import (
 // Evidence is what the cell shows of its release, without checks. It needs Monitor.Thorough.
 func (c *Cell) Evidence() verdict.Evidence {
 	a, d := c.assessment, c.deployment
-	e := verdict.Evidence{Name: c.Name, Since: a.Since, GivenAt: c.givenAt,
+	e := verdict.Evidence{Name: c.Name, Since: a.Since, GivenAt: c.givenAt, Retries: a.Retries,
 		DeployedAt: d.StartedAt, SyncedAt: d.FinishedAt, MayBeOlder: d.MayBeOlder}
 	if c.State != live.Healthy {
 		e.Reason = strings.TrimSpace(Reasons([]*Cell{c}))
@@ -44,12 +44,26 @@ func (c *Cell) Evidence() verdict.Evidence {
 	return e
 }
 
+// IsUnread reports whether Argo CD has yet to compare the wanted spec and files.
+func (c *Cell) IsUnread() bool { return c.State == live.Pending || c.State == live.Missing }
+
+// Obstacle says why Argo CD will not bring the Application to what the files ask for by itself, or is "".
+func (c *Cell) Obstacle() string {
+	switch cause := c.assessment.Cause; {
+	case cause == live.Obstacle || cause == live.Plan || cause == live.Rendering || c.State == live.Unknown:
+		return c.Reason
+	case c.IsUnread() && c.object.Placement.Paused:
+		return "it is paused or frozen, so it needs a sync by hand"
+	}
+	return ""
+}
+
 // Now is the time of the look by Argo CD's clock. Only if that gave no answer is it by this machine's.
 func (c *Cell) Now() time.Time { return c.now }
 
 // Resolved is the commit or the version at which Argo CD last read one of the Application's sources, or "".
 func (c *Cell) Resolved(source *argo.Source) string {
-	if c.live == nil || c.assessment.AwaitsParent || c.State == live.Pending {
+	if c.live == nil || c.IsUnread() {
 		return ""
 	}
 	return c.live.Compared().RevisionOf(source)
@@ -64,7 +78,8 @@ func dateChanges(files *files, report *Report) {
 	dates := map[string]time.Time{}
 	for _, c := range report.Cells {
 		p := c.Placement()
-		if p == nil || p.Repo != nil || c.imageOverride == "" && (c.State == live.Healthy || !c.assessment.Since.IsZero()) {
+		isDated := c.State == live.Healthy || !c.assessment.Since.IsZero() && !c.assessment.Retries
+		if p == nil || p.Repo != nil || isDated && c.imageOverride == "" {
 			continue
 		}
 		if _, known := dates[p.File]; !known {

@@ -56,11 +56,16 @@ func (b *branch) update(ctx context.Context) (moved bool, _ error) {
 	if err := b.checkClean(ctx); err != nil {
 		return false, err
 	}
+	known, _ := b.git.Resolve(ctx, "refs/remotes/origin/"+b.name) // a clone need not have it
 	remote, err := b.git.FetchBranch(ctx, b.name)
 	if err != nil {
 		return false, unreachable{err}
 	}
 	if !b.git.Precedes(ctx, "HEAD", remote) {
+		if known != "" && !b.git.Precedes(ctx, known, remote) {
+			return false, fmt.Errorf("a force push has dropped the commit %.7s from origin/%s, and any release in it; "+
+				"push it again, or go on without it after `git reset --hard origin/%[2]s`", known, b.name)
+		}
 		return false, fmt.Errorf("this checkout has commits that origin/%s lacks, "+
 			"and a rollout pushes only its own; push them first", b.name)
 	}
@@ -125,13 +130,4 @@ func (b *branch) push(ctx context.Context) error {
 		}
 	}
 	return fmt.Errorf("%w\nif the branch is protected, open a pull request from `promote --if-healthy`", refusal)
-}
-
-// lastSubject is that of the last commit to a file.
-func (b *branch) lastSubject(ctx context.Context, file string) (string, error) {
-	commits, err := b.git.Log(ctx, b.head, file)
-	if len(commits) == 0 {
-		return "", err
-	}
-	return commits[0].Subject, nil
 }

@@ -1,3 +1,4 @@
+// Package rollout moves releases from stage to stage as each proves healthy. Git and Argo CD hold all of its state.
 package rollout
 
 import (
@@ -9,14 +10,16 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/gate"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
@@ -24,52 +27,192 @@ import (
 // Request is one run of the command.
 type Request struct {
 	Checkout checkout.Request
-	// App is a name, a folder or a glob.
-	App string
-	Waivers
-	// Approve names the manual stages that the release may enter.
+	// Monitor makes one, for a checkout that is opened later.
+	Monitor func(*checkout.Checkout) *observe.Monitor
+	// Apps are names, folders or globs.
+	Apps []string
+	// Repos also takes the apps of the repos that the fleet lists.
+	Repos bool
+	// Options has the Log, which gets a line for each thing that happens.
+	gate.Options
+	// Approve has entries of the form STAGE or STAGE=RELEASE.
 	Approve []string
 	// Once takes at most one step for each app, and never waits.
 	Once bool
 	// RollsBack takes a failing stage back to the release before.
 	RollsBack bool
-	// Timeout is for the whole run. The default is an hour and the soaks of all stages.
+	// Timeout is for the whole run. The default is an hour, and the soaks and deadlines of all stages.
 	Timeout time.Duration
-	// Log gets a line for each thing that happens.
-	Log io.Writer
 }
 
-// run decides everything anew in each round, from origin's branch and a look at Argo CD.
-type run struct {
+// job is what the runs in several repos share.
+type job struct {
 	Request
-	monitor *observe.Monitor
-	branch  *branch
+	started   time.Time
+	approvals *approvals
+	// fleetFile is its path in the platform's repo.
+	fleetFile string
+	// fellShort has the names of the apps whose rollout has ended badly.
+	fellShort sync.Map
+}
+
+// run is the rollout in one repo. Each round decides everything anew, from origin's branch and a look at Argo CD.
+type run struct {
+	*job
+	request checkout.Request
+	// repo is the URL of a listed repo, or "".
+	repo   string
+	gate   *gate.Gate
+	branch *branch
 	// result is that of the checkout in this round.
 	result *expand.Result
 	apps   []*app
 	// lastStep is when the run began, or last pushed.
 	lastStep time.Time
+	// mostAtOnce, unless zero, bounds the apps in one edit while the one that it is refused for is sought.
+	mostAtOnce int
 }
 
-// Run rolls the apps out, and returns how far each came. The monitor need not have a repo yet.
-// The error is a *observe.NotHealthy if nothing but health or time stood in the way.
-func Run(ctx context.Context, monitor *observe.Monitor, request Request) ([]*Result, error) {
-	r := &run{Request: request, monitor: monitor, lastStep: time.Now()}
-	defer func() {
-		if monitor.Repo != nil {
-			monitor.Repo.Close()
-		}
-	}()
-	if err := r.start(ctx); err != nil {
+// Run rolls the apps out, and returns how far each came.
+// The error is an *observe.NotHealthy if nothing but health or time stood in the way.
+func Run(ctx context.Context, request Request) (results []*Result, err error) {
+	request.Log = &sharedLog{to: request.Log}
+	j := &job{Request: request, started: time.Now()}
+	own := j.newRun(request.Checkout, "")
+	defer own.close()
+	if err := own.open(ctx); err != nil {
 		return nil, err
 	}
-	if r.Timeout == 0 {
-		r.Timeout = time.Hour
-		for _, stage := range r.result.Fleet.Stages {
-			r.Timeout += stage.Soak
+	if j.approvals, err = readApprovals(j.Approve, own.result.Fleet); err != nil {
+		return nil, err
+	}
+	if j.Timeout == 0 {
+		j.Timeout = time.Hour
+		for _, stage := range own.result.Fleet.Stages {
+			j.Timeout += stage.Soak + stage.Deadline
 		}
 	}
-	limited, cancel := context.WithDeadline(ctx, r.lastStep.Add(r.Timeout))
+	if j.fleetFile = own.result.Fleet.File; j.Repos {
+		results, err = j.runInAllRepos(ctx, own)
+	} else if err = own.choose(own.result); err == nil {
+		results, err = own.rollOut(ctx)
+	}
+	if err == nil {
+		err = j.approvals.unclaimed()
+	}
+	return results, cmp.Or(ctx.Err(), err, worstOf(results))
+}
+
+func (j *job) newRun(request checkout.Request, repo string) *run {
+	return &run{job: j, request: request, repo: repo, lastStep: j.started,
+		gate: &gate.Gate{Options: j.Options, Monitor: j.Monitor(nil)}}
+}
+
+func (r *run) checkout() *checkout.Checkout { return r.gate.Monitor.Repo }
+
+func (r *run) close() {
+	if r.checkout() != nil {
+		r.checkout().Close()
+	}
+}
+
+func (r *run) open(ctx context.Context) (err error) {
+	if err := r.reopen(ctx); err != nil {
+		return err
+	}
+	o := r.gate.Monitor.Live
+	named := slices.Concat(slices.Collect(maps.Values(o.File)), slices.Collect(maps.Values(o.Kubeconfig)),
+		slices.Collect(maps.Values(o.ArgoCDCA)))
+	if r.branch, err = openBranch(ctx, r.checkout(), named); err != nil {
+		return err
+	}
+	return r.catchUp(ctx)
+}
+
+// reopen reads again what a checkout takes from elsewhere, such as a fleet file in another repo.
+func (r *run) reopen(ctx context.Context) error {
+	repo, err := checkout.Open(ctx, r.request)
+	if err == nil {
+		r.close()
+		r.gate.Monitor.Repo = repo
+	}
+	return err
+}
+
+// catchUp reads the files as origin has them now.
+func (r *run) catchUp(ctx context.Context) error {
+	moved, err := r.branch.update(ctx)
+	if err != nil {
+		return err
+	}
+	if moved {
+		r.gate.Monitor.FilesChanged()
+	}
+	if err := r.reopen(ctx); err != nil {
+		return err
+	}
+	r.result, err = expandFor(ctx, r.checkout(), r.Apps)
+	return err
+}
+
+// expandFor covers every cluster, also where the root prints only some. A promotion moves them all, and a gate
+// would pass over one that it cannot see.
+func expandFor(ctx context.Context, repo *checkout.Checkout, apps []string) (*expand.Result, error) {
+	root, wide := repo.Options, repo.Options.Unfiltered()
+	wide.Apps, wide.Team, wide.Kinds, wide.Strict = root.Apps, root.Team, root.Kinds, root.Strict
+	wide.AllowEmpty = true // a platform's repo may have only the fleet file
+	tests := make([]expand.AppTest, len(apps))
+	for i, typed := range apps {
+		tests[i] = selection.MayName(root.Dir, typed)
+	}
+	isNamed := func(name, file string) bool {
+		return slices.ContainsFunc(tests, func(test expand.AppTest) bool { return test(name, file) })
+	}
+	result, err := repo.ExpandFor(ctx, isNamed, wide, expand.Scope{AllZones: true, Details: true})
+	if err == nil && result.Failed() {
+		return nil, &edit.Refusal{Message: "the files have errors; mend those first", Findings: result.Findings}
+	}
+	return result, err
+}
+
+// rolledOut finds the files of the apps that are named and that a rollout has work for: those in a stage, and those
+// that wait for others. An argument that names none is an error, so that a slip never passes for success.
+func rolledOut(result *expand.Result, dir string, typed []string) (map[string]bool, error) {
+	hasWork, files := map[string]bool{}, map[string]bool{}
+	for _, p := range result.Placements {
+		hasWork[p.File] = hasWork[p.File] || p.Enabled && (result.Fleet.StageNameOf(p.Cluster) != "" || len(p.DependsOn) > 0)
+	}
+	var faults []error
+	for _, name := range typed {
+		apps, err := selection.Apps(result, dir, name)
+		apps = slices.DeleteFunc(apps, func(app *config.App) bool { return !hasWork[app.File] })
+		if err == nil && len(apps) == 0 {
+			err = fmt.Errorf("%s runs in no stage; %s", name, promotion.StagesHint(result.Fleet))
+		}
+		for _, app := range apps {
+			files[app.File] = true
+		}
+		faults = append(faults, err)
+	}
+	return files, errors.Join(faults...)
+}
+
+// choose finds the run's apps.
+func (r *run) choose(result *expand.Result) error {
+	files, err := rolledOut(result, r.checkout().Options.Dir, r.Apps)
+	if err != nil && !r.Repos { // else the arguments have been checked against all repos
+		return err
+	}
+	for _, config := range result.Apps {
+		if files[config.File] {
+			r.apps = append(r.apps, &app{Result: Result{App: config.Name, File: config.File, Repo: r.repo, Steps: []Step{}}})
+		}
+	}
+	return r.gate.Prepare(result, func(p *expand.Placement) bool { return files[p.File] })
+}
+
+func (r *run) rollOut(ctx context.Context) ([]*Result, error) {
+	limited, cancel := context.WithDeadline(ctx, r.started.Add(r.Timeout))
 	defer cancel()
 	err := r.rounds(limited)
 	if err != nil && ctx.Err() == nil && limited.Err() != nil {
@@ -80,86 +223,12 @@ func Run(ctx context.Context, monitor *observe.Monitor, request Request) ([]*Res
 	}
 	results := make([]*Result, len(r.apps))
 	for i, a := range r.apps {
-		results[i] = &a.Result
-	}
-	return results, cmp.Or(ctx.Err(), err, worstOf(results))
-}
-
-func (r *run) start(ctx context.Context) error {
-	if err := r.reopen(ctx); err != nil {
-		return err
-	}
-	o := r.monitor.Live
-	named := slices.Concat(slices.Collect(maps.Values(o.File)), slices.Collect(maps.Values(o.Kubeconfig)),
-		slices.Collect(maps.Values(o.ArgoCDCA)))
-	var err error
-	if r.branch, err = openBranch(ctx, r.monitor.Repo, named); err != nil {
-		return err
-	}
-	if err := r.catchUp(ctx); err != nil {
-		return err
-	}
-	if err := r.check(r.result); err != nil {
-		return err
-	}
-	stages := r.result.Fleet.StageNames()
-	for _, name := range r.Approve {
-		if !slices.Contains(stages, name) {
-			return diag.Usagef("--approve: the fleet has no stage %q; %s", name, diag.Suggest(name, stages))
+		if results[i] = &a.Result; err != nil && a.Outcome == "" {
+			a.Reason = err.Error()
+			r.fellShort.Store(a.App, true)
 		}
 	}
-	files, err := selection.Apps(r.result, r.monitor.Repo.Options.Dir, r.App)
-	for _, file := range files {
-		a := &app{Result: Result{App: file.Name, File: file.File, Steps: []Step{}}, dir: file.Dir}
-		if len(r.staged(a)) > 0 {
-			r.apps = append(r.apps, a)
-		}
-	}
-	if err == nil && len(r.apps) == 0 {
-		err = fmt.Errorf("%s runs in no stage; %s", r.App, promotion.StagesHint(r.result.Fleet))
-	}
-	return err
-}
-
-// reopen reads again what a checkout takes from elsewhere, such as a fleet file in another repo.
-func (r *run) reopen(ctx context.Context) error {
-	repo, err := checkout.Open(ctx, r.Checkout)
-	if err != nil {
-		return err
-	}
-	if r.monitor.Repo != nil {
-		r.monitor.Repo.Close()
-	}
-	r.monitor.Repo = repo
-	return nil
-}
-
-// catchUp reads the files as origin has them now.
-func (r *run) catchUp(ctx context.Context) error {
-	moved, err := r.branch.update(ctx)
-	if err != nil {
-		return err
-	}
-	if moved {
-		r.monitor.FilesChanged()
-	}
-	if err := r.reopen(ctx); err != nil {
-		return err
-	}
-	r.result, err = expandLocally(ctx, r.monitor.Repo)
-	return err
-}
-
-// expandLocally covers every cluster, also where the root prints only some. A promotion moves them all, and a gate
-// would pass over one that it cannot see.
-func expandLocally(ctx context.Context, repo *checkout.Checkout) (*expand.Result, error) {
-	root, wide := repo.Options, repo.Options.Unfiltered()
-	wide.Apps, wide.Team, wide.Kinds, wide.Strict = root.Apps, root.Team, root.Kinds, root.Strict
-	result, err := repo.ExpandFiles(ctx, repo.Files, wide, expand.Scope{AllZones: true, Details: true})
-	if err == nil && result.Failed() {
-		return nil, &edit.Refusal{Message: "the files have errors; mend those first", Findings: result.Findings}
-	}
-	return result, err
+	return results, err
 }
 
 func (r *run) active() []*app {
@@ -167,25 +236,23 @@ func (r *run) active() []*app {
 }
 
 func (r *run) rounds(ctx context.Context) error {
-	for {
+	for len(r.active()) > 0 {
 		pause, err := r.round(ctx)
-		if err != nil && !errors.Is(err, errBranchMoved) {
+		if err != nil && !errors.Is(err, errBranchMoved) || len(r.active()) == 0 {
 			return err
-		}
-		if len(r.active()) == 0 {
-			return nil
 		}
 		if err := r.awaitNextRound(ctx, pause); err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // awaitNextRound outlasts an outage of the git host, as the monitor does one of Argo CD.
 func (r *run) awaitNextRound(ctx context.Context, pause time.Duration) error {
 	for warned := false; ; warned, pause = true, max(time.Second, observe.Patience(r.lastStep)) {
 		if pause > 0 {
-			if err := r.monitor.Pause(ctx, pause); err != nil {
+			if err := r.gate.Monitor.Pause(ctx, pause); err != nil {
 				return err
 			}
 		}
@@ -193,96 +260,44 @@ func (r *run) awaitNextRound(ctx context.Context, pause time.Duration) error {
 		if _, is := errors.AsType[unreachable](err); !is || r.Once || ctx.Err() != nil {
 			return err
 		} else if !warned {
-			r.logf("origin", "%v; trying again", err)
+			r.logf(cmp.Or(r.repo, "origin"), "%v; trying again", err)
 		}
 	}
-}
-
-// round takes each app's next step where its gate is open, and says how long to wait before the next round.
-func (r *run) round(ctx context.Context) (pause time.Duration, _ error) {
-	var turns []*turn
-	var gates []gate
-	for _, a := range r.active() {
-		t, err := r.plan(ctx, a)
-		if err != nil {
-			return 0, err
-		} else if t != nil {
-			turns, gates = append(turns, t), append(gates, t.gate)
-		}
-	}
-	if len(turns) == 0 {
-		return 0, nil
-	}
-	report, err := r.monitor.Settle(ctx, r.result, pickOf(gates))
-	if err != nil {
-		return 0, err
-	}
-	var moves []*move
-	pause = time.Minute
-	for _, t := range turns {
-		ruling := t.gate.rule(report, r.result.Fleet, time.Now())
-		m, err := r.decide(ctx, t, ruling, report.Hopeless())
-		if err == nil && m != nil {
-			moves, err = append(moves, m), r.branch.commit(ctx, m.files, m.message)
-			m.Commit = r.branch.tip
-		}
-		if err != nil {
-			return 0, err
-		}
-		if !ruling.soaked.IsZero() {
-			pause = min(pause, time.Until(ruling.soaked))
-		}
-	}
-	if len(moves) == 0 {
-		return max(time.Millisecond, min(pause, observe.Patience(r.lastStep))), nil
-	}
-	return 0, r.publish(ctx, moves)
-}
-
-func (r *run) publish(ctx context.Context, moves []*move) error {
-	if err := r.branch.push(ctx); errors.Is(err, errBranchMoved) {
-		r.logf("origin", "%s has moved; deciding again", r.branch.name)
-		return err
-	} else if err != nil {
-		return err
-	}
-	r.lastStep = time.Now()
-	var last []gate
-	for _, m := range moves {
-		a := m.app
-		a.Steps, a.obstacle = append(a.Steps, m.Step), ""
-		a.pass(m.Clusters)
-		r.logf(a.App, "pushed %.7s: %s", m.Commit, m.subject())
-		switch {
-		case m.RolledBack:
-			r.end(a, RolledBack, m.reason)
-		case r.Once:
-			r.end(a, Stepped, "")
-		default:
-			continue
-		}
-		last = append(last, gate{file: a.File, clusters: m.Clusters})
-	}
-	if len(last) == 0 {
-		return nil
-	}
-	// No later round will bring the checkout up to these commits, or tell Argo CD of them.
-	err := r.catchUp(ctx)
-	if err == nil {
-		_, err = r.monitor.Settle(ctx, r.result, pickOf(last))
-	}
-	return err
 }
 
 func (r *run) end(a *app, outcome Outcome, reason string) {
 	a.Outcome, a.Reason = outcome, reason
-	if reason != "" && reason != a.obstacle {
-		r.logf(a.App, "%s", reason)
+	if !outcome.isFine() {
+		r.fellShort.Store(a.App, true)
+	}
+	r.report(a, reason)
+}
+
+// report logs the lines that are news since the app's last report.
+func (r *run) report(a *app, reason string) {
+	before := strings.Split(a.obstacle, "\n")
+	for line := range strings.SplitSeq(reason, "\n") {
+		if line != "" && !slices.Contains(before, line) {
+			r.logf(a.App, "%s", line)
+		}
+	}
+	a.obstacle = reason
+}
+
+func (j *job) logf(subject, format string, args ...any) {
+	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
+		fmt.Fprintln(j.Log, text.Printable(subject+": "+strings.TrimSuffix(line, "\n")))
 	}
 }
 
-func (r *run) logf(subject, format string, args ...any) {
-	for line := range strings.Lines(fmt.Sprintf(format, args...)) {
-		fmt.Fprintln(r.Log, text.Printable(subject+": "+strings.TrimSuffix(line, "\n")))
-	}
+// sharedLog takes one write at a time.
+type sharedLog struct {
+	mu sync.Mutex
+	to io.Writer
+}
+
+func (l *sharedLog) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.to.Write(line)
 }

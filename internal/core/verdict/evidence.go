@@ -31,6 +31,8 @@ type Evidence struct {
 	DeployedAt, SyncedAt time.Time
 	// MayBeOlder says that Argo CD's history is too short to show that this sync was the first.
 	MayBeOlder bool
+	// Retries says that its sync keeps failing. Each commit to the repo starts that anew, so Since may never grow old.
+	Retries bool
 	// GivenAt is when git last changed what the Application is to run. It dates a hold that Argo CD does not.
 	GivenAt time.Time
 	// FineAt is when the caller last saw it pass, or wait as planned. No hold is older.

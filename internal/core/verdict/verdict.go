@@ -81,7 +81,7 @@ func Of(e Evidence, rules Rules, now time.Time) Verdict {
 		v.RollsBack = e.OnTrial(rules, now) && !e.MayBeOlder
 	}
 	if v.Kind == Hold && !v.Planned {
-		if v.Since.IsZero() {
+		if v.Since.IsZero() || e.Retries && !e.GivenAt.IsZero() {
 			v.Since = e.GivenAt
 		}
 		v.Since = latest(v.Since, e.FineAt)

@@ -77,6 +77,8 @@ func TestVerdictByTime(t *testing.T) {
 
 		{"starting", seen(Progressing, 29*minute, 29*minute), usual, "hold", 0},
 		{"it never starts", seen(Progressing, 30*minute, 30*minute), usual, "hold stuck", 0},
+		{"each commit starts its retries anew", with(seen(Progressing, minute, minute),
+			func(e *Evidence) { e.Retries, e.GivenAt = true, ago(time.Hour) }), usual, "hold stuck", 0},
 		{"within its deadline", seen(Progressing, time.Hour, time.Hour), strict, "hold planned", time.Hour},
 		{"past its deadline", seen(Progressing, 2*time.Hour, 2*time.Hour), strict, "fail back", 0},
 		{"scaling, after it was healthy", seen(Progressing, 150*minute, minute), strict, "hold planned", 119 * minute},

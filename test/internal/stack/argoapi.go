@@ -38,6 +38,7 @@ const (
 
 // grantAccess applies the example before Argo CD starts, since a change of its settings makes it drop its caches.
 // It also lets a ConfigMap state its health, in data.health, as no kubelet can give a workload any.
+// "error" there makes the script itself fail.
 func (s *Stack) grantAccess(t testing.TB) {
 	t.Helper()
 	s.InCluster.Apply(t, `{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-rbac-cm, labels: {app.kubernetes.io/part-of: argocd}}}`)
@@ -47,7 +48,7 @@ func (s *Stack) grantAccess(t testing.TB) {
 		s.InCluster.Kubectl(t, "", "patch", "configmap", name, "--patch-file", filepath.Join(access, name+".yaml"))
 	}
 	s.InCluster.Patch(t, "configmaps", Namespace, "argocd-cm", `{"data": {"accounts.nobody": "apiKey",
-		"resource.customizations.health.ConfigMap": "return {status = (obj.data or {}).health or 'Healthy', message = 'as it states'}"}}`)
+		"resource.customizations.health.ConfigMap": "local h = (obj.data or {}).health; if h == 'error' then error(h) end; return {status = h or 'Healthy', message = 'as it states'}"}}`)
 	pki := runDir(t, "pki")
 	s.InCluster.Kubectl(t, "", "create", "secret", "tls", "argocd-server-tls", "--cert", pki+"/tls.crt", "--key", pki+"/tls.key")
 }
