@@ -8,6 +8,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/plain"
 	"github.com/argocd-fanout/argocd-fanout/internal/commands/bootstrap"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -37,7 +38,7 @@ To change how running roots are split, follow docs/install.md.`,
 		"The root's `PROJECT`, which must exist already.")
 	flags := addRepoFlags(cmd)
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
-		request.Per = per.value
+		request.Per, request.Given = per.value, plain.Given(repo, flags.request(""))
 		roots, findings, err := bootstrap.Run(ctx, repo, request)
 		if err := cmp.Or(c.report(findings, repo.Options.Strict), err); err != nil {
 			return err

@@ -54,8 +54,9 @@ func withFlagsOf(groups []flagGroup, cmd *cobra.Command) []flagGroup {
 		if i < 0 {
 			i, groups = len(groups), append(groups, flagGroup{title, &pflag.FlagSet{}})
 		}
-		if !flag.Hidden && groups[i].flags.Lookup(flag.Name) == nil && groups[i].flags.ShorthandLookup(flag.Shorthand) == nil {
-			groups[i].flags.AddFlag(flag)
+		listed := groups[i].flags
+		if !flag.Hidden && listed.Lookup(flag.Name) == nil && listed.ShorthandLookup(flag.Shorthand) == nil {
+			listed.AddFlag(flag)
 		}
 	})
 	return groups
@@ -87,7 +88,7 @@ func groupedFlags(cmd *cobra.Command) string {
 			help += "\n"
 		}
 	}
-	return help + "Run 'argocd-fanout help flags' for the shared flags, such as those of the root, its policy and the cache."
+	return help + "Run 'argocd-fanout help flags' for these, and those of the root, its policy and the cache."
 }
 
 func sharedFlags(root *cobra.Command) string {

@@ -32,7 +32,8 @@ The file's "$schema" points to a copy of the schema in .argocd-fanout at the rep
 	var fleetFile appedit.InitFleet
 	own.StringSliceVar(&fleetFile.Stages, "stages", nil,
 		"With --fleet: the stages' `NAMES`, in order. Each takes the clusters that have its name as a word.")
-	own.StringVar(&fleetFile.Rendered, "rendered", "", "With --fleet: keep plain files in `FOLDER`, and need no plugin.")
+	own.StringVar(&fleetFile.Rendered, "rendered", "",
+		"With --fleet: keep plain files in `FOLDER`, and need no plugin.")
 	own.StringVar(&app.RepoURL, "repo", "", "The `URL` of the chart repository or git repo. Default: the config repo.")
 	own.StringVar(&app.Chart, "chart", "", "The chart's `NAME`.")
 	own.StringVar(&app.Path, "path", "", "In place of --chart: a `FOLDER`, from the root of the git repo.")

@@ -22,13 +22,16 @@ type plainFlags struct {
 
 func (f *plainFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.out, "out", "", "Write the objects into `FOLDER`, which holds nothing else.")
-	cmd.Flags().BoolVar(&f.check, "check", false, "With --out: write nothing, and exit with status 3 if a file is stale.")
+	cmd.Flags().BoolVar(&f.check, "check", false,
+		"With --out: write nothing, and exit with status 3 if a file is stale.")
 	cmd.Flags().BoolVar(&f.local, "local", false, "With --out: leave the files of the listed repos as they are.")
 	cmd.MarkFlagsMutuallyExclusive("out", "output")
 	_ = cmd.MarkFlagDirname("out") // the flag exists
 }
 
-func (c *console) renderFiles(ctx context.Context, repo *checkout.Checkout, typed checkout.Request, f plainFlags) error {
+func (c *console) renderFiles(
+	ctx context.Context, repo *checkout.Checkout, typed checkout.Request, f plainFlags,
+) error {
 	if f.out == "" {
 		return diag.Usagef("--out needs a folder")
 	}
@@ -36,7 +39,8 @@ func (c *console) renderFiles(ctx context.Context, repo *checkout.Checkout, type
 	if err != nil {
 		return err
 	}
-	request := plain.Request{Folder: folder, Files: repo.Files, Options: plain.Given(repo, typed), ListedRepos: !f.local}
+	request := plain.Request{Folder: folder, Files: repo.Files, Options: plain.Given(repo, typed),
+		ListedRepos: !f.local}
 	plan, err := plain.Render(ctx, repo, request, f.check)
 	if err != nil {
 		return err

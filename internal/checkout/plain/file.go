@@ -74,6 +74,9 @@ func firstLine(name string) string {
 	return "# argocd-fanout wrote " + name + ", and will write it again. Do not edit.\n"
 }
 
+// null makes a root take off a field that it never applied, which an Application that it adopts would keep.
+var null = &jsondoc.Node{Kind: jsondoc.Null}
+
 const originPrefix = "# From "
 
 // Argo CD 3 passes over a file that has this text anywhere in it.
@@ -136,13 +139,14 @@ func (d Folder) filesOf(o expand.Object) ([]*file, error) {
 		if p.Repo != nil {
 			from.Repo = p.Repo.ID()
 		}
-		f, err := newFile(zone+"/"+ClusterFolder(p.Cluster)+"/"+o.Name+".yaml", from, o.JSON)
+		f, err := newFile(zone+"/"+ClusterFolder(p.Cluster)+"/"+o.Name+".yaml", from, o.ForRoot())
 		return []*file{f}, err
 	}
 	var files []*file
 	if p != nil {
 		if d.InRepo == "" {
-			return nil, fmt.Errorf("%s is outside the repo, and the Application %s must name a folder in it", d.Name, o.Name)
+			return nil, fmt.Errorf("%s is outside the repo, and the Application %s must name a folder in it",
+				d.Name, o.Name)
 		}
 		for _, text := range o.Parsed().Spec().Source().OwnParameter(names.ManifestsParameter).Array().Strings() {
 			manifest, _ := argo.Parse([]byte(text)) // this program encoded it
@@ -154,7 +158,7 @@ func (d Folder) filesOf(o expand.Object) ([]*file, error) {
 		}
 		o = fromFolder(o, d.InRepo)
 	}
-	f, err := newFile(path.Join(zone, FleetFolder, strings.ToLower(o.Kind)+"-"+o.Name+".yaml"), origin{}, o.JSON)
+	f, err := newFile(path.Join(zone, FleetFolder, strings.ToLower(o.Kind)+"-"+o.Name+".yaml"), origin{}, o.ForRoot())
 	return append(files, f), err
 }
 
@@ -192,6 +196,6 @@ func (f *file) frozen(fleet *config.Fleet) (*file, error) {
 	if freeze == nil {
 		return f, nil
 	}
-	app = app.WithSpec(expand.Frozen(app.Spec(), freeze)).WithMetadata(app.Metadata().WithFinalizers(nil))
+	app = app.WithSpec(expand.Frozen(app.Spec(), freeze)).WithMetadata(app.Metadata().WithFinalizers(null))
 	return newFile(f.path, f.origin, app.Node().AppendJSON(nil))
 }

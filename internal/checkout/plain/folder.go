@@ -56,7 +56,8 @@ func withLinksFollowed(name string) string {
 func FolderOfFleet(c *checkout.Checkout, rendered string) (Folder, error) {
 	d, err := FolderAt(c, filepath.Join(c.Dir, rendered))
 	if d.Name = rendered; err == nil && d.InRepo != rendered {
-		err = fmt.Errorf(`"rendered" leads through a symlink, which Argo CD may not follow; make %s a real folder`, rendered)
+		err = fmt.Errorf(`"rendered" leads through a symlink, which Argo CD may not follow; make %s a real folder`,
+			rendered)
 	}
 	return d, err
 }

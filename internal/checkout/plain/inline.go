@@ -85,7 +85,8 @@ func inlineAll(
 
 func (in *inliner) inline(o *expand.Object) error {
 	spec := o.Parsed().Spec()
-	if !slices.ContainsFunc(spec.AllSources(), func(s *argo.Source) bool { return s.Plugin().Name().Str() == names.Plugin }) {
+	needsUs := func(s *argo.Source) bool { return s.Plugin().Name().Str() == names.Plugin }
+	if !slices.ContainsFunc(spec.AllSources(), needsUs) {
 		return nil
 	}
 	sources := spec.UnwrappedSources()
@@ -102,8 +103,7 @@ func (in *inliner) inline(o *expand.Object) error {
 		return fmt.Errorf("at %s, %w", values.TargetRevision().Str(), err)
 	}
 	if chart = chart.WithHelm(helm); o.Repo() != nil {
-		// A root that adopts an ApplicationSet's Application keeps the fields that it does not name.
-		chart = chart.Of(chart.Node().With("plugin", &jsondoc.Node{Kind: jsondoc.Null}))
+		chart = chart.Of(chart.Node().With("plugin", null)) // an ApplicationSet may have made it
 	}
 	inlined := withSource(*o, chart)
 	if len(inlined.JSON) > expand.MaxApplicationBytes {

@@ -30,7 +30,7 @@ type Request struct {
 	First expand.Options
 	// ListedRepos reads the repos that the fleet lists. Without it, their files stay.
 	ListedRepos bool
-	// KeepBroken passes over the apps that cannot be rendered, whose files then stay. An incident must not wait for them.
+	// KeepBroken passes over the apps that cannot be rendered, whose files then stay. An incident cannot wait.
 	KeepBroken bool
 }
 
@@ -216,8 +216,9 @@ func (r *renewal) keepOthers() error {
 		}
 	}
 	for _, repo := range slices.Sorted(maps.Keys(unlisted)) {
-		r.plan.Notes = append(r.plan.Notes, fmt.Sprintf("%s is no longer listed, and its Applications stay as they are; "+
-			"to remove them, delete the files in %s that name it", repo, r.Folder.Name))
+		r.plan.Notes = append(r.plan.Notes, fmt.Sprintf(
+			"%s is no longer listed, and its Applications stay as they are; "+
+				"to remove them, delete the files in %s that name it", repo, r.Folder.Name))
 	}
 	return nil
 }

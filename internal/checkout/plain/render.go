@@ -51,7 +51,7 @@ func (p *Plan) reportIgnored(ctx context.Context, c *checkout.Checkout) {
 	if c.Git == nil || p.Rendered == "" || p.Rendered != p.folder.InRepo {
 		return
 	}
-	if ignored, _ := c.Git.Ignored(ctx, p.Rendered+"/**/*.yaml"); len(ignored) > 0 { // without git, nothing is committed
+	if ignored, _ := c.Git.Ignored(ctx, p.Rendered+"/**/*.yaml"); len(ignored) > 0 { // git may be missing
 		p.Faults.Add(diag.Unreadable, diag.AtPath(ignored[0]), "git ignores %s here, so Argo CD would go without",
 			diag.Plural(len(ignored), "rendered file")).
 			WithHint("`git check-ignore -v` names the rule; take it out")

@@ -36,7 +36,8 @@ func (d Folder) recordedIn(files map[string]*file) (options expand.Options, _ er
 	var faults diag.List
 	err := json.Unmarshal(bytes.TrimPrefix(f.content, []byte(firstLine(settingsFile))), &s)
 	if params.Apply(s.Parameters, &options, &faults); err != nil || len(faults) > 0 {
-		return options, fmt.Errorf("%s is damaged; restore it, or delete it and run `render --out` with your root's flags",
+		return options, fmt.Errorf(
+			"%s is damaged; restore it, or delete it and run `render --out` with your root's flags",
 			path.Join(d.Name, settingsFile))
 	}
 	options.RepoURL, options.Revision, options.Dir = s.RepoURL, s.Revision, path.Clean(options.Dir)
@@ -76,8 +77,8 @@ func (r *renewal) settle(c *checkout.Checkout) (*file, error) {
 	case lacksOrigin && o.RepoURL == c.Options.RepoURL:
 		return nil, ErrNoURL
 	case !lacksOrigin && !repourl.Same(o.RepoURL, c.Options.RepoURL):
-		r.plan.Notes = append(r.plan.Notes, fmt.Sprintf("the files name the repo %s, as before; --repo-url changes that",
-			repourl.Redact(o.RepoURL)))
+		r.plan.Notes = append(r.plan.Notes,
+			fmt.Sprintf("the files name the repo %s, as before; --repo-url changes that", repourl.Redact(o.RepoURL)))
 	}
 	o.Dir, _ = repotree.Locate(".", o.Dir)
 	kept := o

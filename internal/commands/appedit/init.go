@@ -122,7 +122,8 @@ func (e InitApp) enabling(s *edit.Session, overlays *overlays) (entries, selecti
 			if err != nil {
 				return entries, selecting, err
 			} else if own != "" || len(group.Matches) == 0 {
-				byCluster[cluster.Name] = jsonedit.Object(enabled, jsonedit.ObjectField("source", jsonedit.TextField("path", own)))
+				source := jsonedit.ObjectField("source", jsonedit.TextField("path", own))
+				byCluster[cluster.Name] = jsonedit.Object(enabled, source)
 			}
 		}
 	}
@@ -156,13 +157,14 @@ func createWithSchema(s *edit.Session,
 	if schemaURL != nil {
 		link = *schemaURL
 	}
-	content := jsonedit.Format(jsonedit.Object(append([]jsonedit.Entry{jsonedit.TextField("$schema", link)}, fields...)...))
+	content := jsonedit.Format(jsonedit.Object(slices.Insert(fields, 0, jsonedit.TextField("$schema", link))...))
 	if presence, err := s.Tree.Look(name); presence == repotree.Absent && err == nil {
 		if err := s.WriteFile(name, content); err != nil {
 			return err
 		}
 	} else if old, _ := fs.ReadFile(s.Repo.FS, name); !bytes.Equal(old, content) {
-		return edit.Refuse("%s exists already", name).WithHint("change it with the other commands, or delete it to start again")
+		return edit.Refuse("%s exists already", name).
+			WithHint("change it with the other commands, or delete it to start again")
 	}
 	if presence, err := s.Tree.Look(schemaFile); schemaURL != nil || presence != repotree.Absent || err != nil {
 		return nil //nolint:nilerr // whatever stands there is left alone

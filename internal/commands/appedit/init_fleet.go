@@ -68,7 +68,8 @@ func (e InitFleet) inStages(s *edit.Session, clusters []string) (inventory, stag
 	for _, cluster := range clusters {
 		stage := wordOf(cluster, e.Stages)
 		if filled[stage] = true; stage == "" && len(e.Stages) > 0 {
-			s.Note("%s is in no stage, and so gets each change at once; the label %s puts it in one", cluster, stageLabel)
+			s.Note("%s is in no stage, and so gets each change at once; the label %s puts it in one",
+				cluster, stageLabel)
 		}
 		labels := jsonedit.ObjectField("labels", jsonedit.TextField(stageLabel, stage))
 		entries = append(entries, jsonedit.Named(cluster, jsonedit.Object(labels)))

@@ -23,6 +23,8 @@ type Request struct {
 	Per string
 	// Plain is the folder of `render --out`, for roots that need no plugin.
 	Plain string
+	// Given are the options that the user stated. They win over those of that folder.
+	Given expand.Options
 	// UsualRevision is the one that a root follows unless it is told otherwise.
 	UsualRevision string
 	Options       expand.Options

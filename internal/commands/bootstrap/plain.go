@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -17,8 +18,8 @@ func (r *Request) usePlain(repo *checkout.Checkout) error {
 	o := repo.Options
 	switch {
 	case r.Per == "team":
-		return errors.New("a broken file never reaches plain files, so they need no root for each team; use --per cluster")
-	case len(o.Apps)+len(o.Clusters)+len(o.Kinds) > 0 || o.Selector+o.Team != "" || o.AllowProjects != nil || o.Vars != nil:
+		return errors.New("plain files hold no broken file, so teams need no roots of their own; use --per cluster")
+	case len(o.Apps)+len(o.Clusters)+len(o.Kinds)+len(o.Vars) > 0, o.Selector+o.Team != "", o.AllowProjects != nil:
 		return errors.New("a root over plain files reads a whole zone; give the other parameters to `render --out`")
 	}
 	folder, err := plain.FolderAt(repo, r.Plain)
@@ -31,7 +32,9 @@ func (r *Request) usePlain(repo *checkout.Checkout) error {
 		return err
 	}
 	r.Options.Zone, r.Plain = o.Zone, path.Join(folder.InRepo, plain.ZoneFolder(o.Zone))
-	r.Options.AllowEmpty = true
+	r.Options.RepoURL = cmp.Or(r.Given.RepoURL, r.Options.RepoURL)
+	r.Options.Revision = cmp.Or(r.Given.Revision, r.Options.Revision)
+	r.Options.Namespace, r.Options.AllowEmpty = cmp.Or(r.Given.Namespace, r.Options.Namespace), true
 	return nil
 }
 
