@@ -30,6 +30,8 @@ type Request struct {
 	RootFile                    string
 	RootName, RepoURL, Revision string
 	Parameters                  []params.Value
+	// Unlocked expands as if today's files were promoted everywhere.
+	Unlocked bool
 	// Fetching says how other repos are had: the fleet's, or those that it lists.
 	Fetching *Fetching
 	// AllRepos makes each expansion cover the repos that the fleet lists, and tell ReposProgress.

@@ -2,12 +2,9 @@ package checkout
 
 import (
 	"context"
-	"fmt"
 	"io/fs"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
 // Expand expands the working tree. Faults in the files are findings of the result, and no error.
@@ -24,6 +21,7 @@ func (c *Checkout) Expand(ctx context.Context, scope expand.Scope) (*expand.Resu
 func (c *Checkout) ExpandFiles(
 	ctx context.Context, files fs.FS, opts expand.Options, scope expand.Scope,
 ) (*expand.Result, error) {
+	scope.Unlocked = scope.Unlocked || c.request.Unlocked
 	if scope.Files == nil {
 		scope.ReadRepos = c.RepoReader(ctx)
 	}
@@ -38,17 +36,4 @@ func (c *Checkout) ExpandFiles(
 // Everything expands the working tree with details, and without the root's filters and policy.
 func (c *Checkout) Everything(ctx context.Context) (*expand.Result, error) {
 	return c.ExpandFiles(ctx, c.Files, c.Options.Unfiltered(), expand.Scope{AllZones: true, Details: true})
-}
-
-// At is the files of a revision, for ExpandFiles. They can be read until ctx ends.
-func (c *Checkout) At(ctx context.Context, revision string) (*repofs.FS, error) {
-	if c.Git == nil {
-		return nil, fmt.Errorf("%s is %w", c.Dir, gitrepo.ErrNotCheckout)
-	}
-	tree, err := c.Git.Tree(ctx, revision)
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(ctx, func() { _ = tree.Close() })
-	return tree.FS, nil
 }

@@ -12,10 +12,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/revisions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
-	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
@@ -64,11 +62,11 @@ func (c *Checkout) RevisionFindings(ctx context.Context, objects []expand.Object
 	if c.Git == nil || len(objects) == 0 {
 		return nil
 	}
-	ctx, closeTrees := context.WithCancel(ctx)
-	defer closeTrees()
-	refs, _ := c.Git.Refs(ctx)
-	usual := c.branchInPlaceOfMain(ctx, refs)
-	trees := map[string]*repofs.FS{}
+	repo := c.Revisions()
+	usual, commits := "", commitCheck{Checkout: c, repo: repo}
+	if !repo.IsBranch(expand.DefaultRevision) { // a clone of one branch, as in CI, shows no default branch either
+		usual = repo.DefaultBranch()
+	}
 	var findings diag.List
 	for _, object := range objects {
 		p := object.Placement
@@ -78,30 +76,15 @@ func (c *Checkout) RevisionFindings(ctx context.Context, objects []expand.Object
 		if usual != "" {
 			c.checkMain(object, usual, &findings)
 		}
-		// A branch is left alone: the change under way may be what brings the files to it.
-		if revision := p.ValuesRevision; revision != c.Options.Revision && (p.Locked == nil || p.Hotfix) &&
-			isFixed(refs, revision) {
-			if _, asked := trees[revision]; !asked {
-				trees[revision], _ = c.At(ctx, revision)
-			}
-			c.checkPinnedValues(object, trees[revision], &findings)
+		commits.add(object)
+		// A branch is left alone: the change under way may be what brings the files to it. A release has its own files.
+		isReleases := p.Locked != nil && p.Locked.Commit == p.ValuesRevision
+		if name := p.ValuesRevision; name != "" && !isReleases && !repo.IsRoots(name) && !repo.Moves(name) {
+			pinned, _ := repo.Pushed(name)
+			c.checkPinnedValues(object, pinned.Files, &findings)
 		}
 	}
-	return findings
-}
-
-// branchInPlaceOfMain is the default branch of a repo that has no "main", else "".
-// A clone of one branch, as in CI, shows neither.
-func (c *Checkout) branchInPlaceOfMain(ctx context.Context, refs gitrepo.Refs) string {
-	if refs.HasBranch(expand.DefaultRevision) {
-		return ""
-	}
-	return c.Git.DefaultBranch(ctx)
-}
-
-func isFixed(refs gitrepo.Refs, revision string) bool {
-	isTag := refs["refs/tags/"+strings.TrimPrefix(revision, "refs/tags/")] != ""
-	return !refs.HasBranch(revision) && (isTag || versions.IsAbbreviatedID(revision))
+	return append(findings, commits.findings(ctx)...)
 }
 
 func (c *Checkout) isReadAt(source *argo.Source, revision string) bool {

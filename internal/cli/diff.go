@@ -19,10 +19,11 @@ func newDiffCommand(c *console) *cobra.Command {
 		Short: "Show what a change does, on which cluster",
 		Long: `Compare the working tree with the commit where it left REV, in every zone: which Applications are added,
 changed, renamed or removed, and what becomes of their workloads. It needs no cluster and changes no file.
-With --head it compares two commits, each as it is.
+With --head it compares two commits, each as it is. What locked or held clusters get later is under "When promoted".
 
 --fail-on gives status 3: "change" for any difference, "remove" for a removal, a rename or a deletion,
-and "delete" only where Argo CD will delete workloads, a project or a cluster's credentials.`,
+and "delete" only where Argo CD will delete workloads, a project or a cluster's credentials; each now or when
+promoted. "ungated" is for a later stage whose workloads change other than by the lock.`,
 		Example: `  argocd-fanout diff --base HEAD
   argocd-fanout diff --base origin/main --workloads --fail-on delete
   argocd-fanout diff --base v1.4.0 --head origin/main
@@ -36,11 +37,12 @@ and "delete" only where Argo CD will delete workloads, a project or a cluster's 
 	cmd.Flags().BoolVar(&request.Workloads, "workloads", false,
 		"Render the Applications whose inputs changed, and compare their objects.")
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "markdown", "json", "html")
-	failOn := addChoice(cmd, "fail-on", "", "Exit with status 3 on this.", "", "change", "remove", "delete")
+	failOn := addChoice(cmd, "fail-on", "", "Exit with status 3 on this.", "", "change", "remove", "delete", "ungated")
 	flags := addRepoFlags(cmd).overAllRepos(cmd, c)
 	request.Fetching = addFetchFlags(cmd)
 	cmd.PreRunE = func(*cobra.Command, []string) error { return request.Check() }
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
+		request.Ungated = failOn.value == "ungated"
 		report, findings, err := diff.Run(ctx, repo, request)
 		if err == nil && report != nil {
 			err = c.print(report, format.value, func() string { return report.Text(c.stdout.wantsColour()) })

@@ -30,7 +30,7 @@ and valuesObject, to the parameters. A file of another repo or revision reads NA
 	format := addChoice(cmd, "output", "o", "Output format.", "text", "json")
 	var request report.ExplainRequest
 	cmd.Flags().BoolVar(&request.Values, "values", false, "Fetch the chart, and show where each Helm value came from.")
-	flags := addRepoFlags(cmd).searching().overAllRepos(cmd, c)
+	flags := addRepoFlags(cmd).searching().overAllRepos(cmd, c).unlockable(cmd)
 	request.Fetching = addCacheFlags(cmd)
 	cmd.ValidArgsFunction = flags.completeAppClusterFolder
 	cmd.RunE = flags.run(2, func(ctx context.Context, repo *checkout.Checkout, args []string) error {

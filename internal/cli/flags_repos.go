@@ -20,3 +20,9 @@ func (f *repoFlags) overAllRepos(cmd *cobra.Command, c *console) *repoFlags {
 	}
 	return f
 }
+
+// unlockable adds --unlocked, for a command that only shows.
+func (f *repoFlags) unlockable(cmd *cobra.Command) *repoFlags {
+	cmd.Flags().BoolVar(&f.given.Unlocked, "unlocked", false, "As if today's files were promoted everywhere.")
+	return f
+}

@@ -98,7 +98,27 @@ func inExamples(t *testing.T, archive string, test func(*testing.T, *gittest.Rep
 	}
 }
 
-func TestReleasedCommandLinesGiveTheSameNames(t *testing.T) { inExamples(t, "runs.txtar", repeatRuns) }
+// Until a fleet with stages is upgraded, its later stages are held, so that an edit there reports less.
+func TestReleasedCommandLinesGiveTheSameNames(t *testing.T) {
+	inExamples(t, "runs.txtar", func(t *testing.T, repo *gittest.Repo, runs *txtar.Archive) {
+		runs.Files = slices.DeleteFunc(runs.Files, func(run txtar.File) bool { return strings.Contains(run.Name, "--dry-run") })
+		repeatRuns(t, repo, runs)
+	})
+}
+
+func TestReleasedCommandLinesWorkAsBeforeWithFollow(t *testing.T) {
+	inExamples(t, "runs.txtar", func(t *testing.T, repo *gittest.Repo, runs *txtar.Archive) {
+		for file := range strings.Lines(repo.Git("grep", "--files-with-matches", `"stages"`, "--", "*.argocd-fleet.json")) {
+			file = strings.TrimSpace(file)
+			fleet, defaults := repo.Git("show", "HEAD:"+file), "\n  \"defaults\": {"
+			if !strings.Contains(fleet, defaults) {
+				fleet = strings.Replace(fleet, "{", "{"+defaults+"},", 1)
+			}
+			repo.Commit(map[string]string{file: strings.Replace(fleet, defaults, defaults+`"follow": true,`, 1)})
+		}
+		repeatRuns(t, repo, runs)
+	})
+}
 
 func repeatRuns(t *testing.T, repo *gittest.Repo, runs *txtar.Archive) {
 	// This gives diff a change to show.

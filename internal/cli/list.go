@@ -33,7 +33,7 @@ A version is behind a higher one on another cluster. An image tag that is no ver
 	cmd.Flags().BoolVar(&request.Outdated, "outdated", false,
 		"Show only the charts of which their repository or registry has a newer version.")
 	cmd.MarkFlagsMutuallyExclusive("behind", "outdated")
-	flags := addRepoFlags(cmd).searching().overAllRepos(cmd, c)
+	flags := addRepoFlags(cmd).searching().overAllRepos(cmd, c).unlockable(cmd)
 	request.Fetching = addCacheFlags(cmd)
 	cmd.RunE = flags.runOnSelection(func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
 		grid, findings, err := report.List(ctx, repo, request)

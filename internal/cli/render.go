@@ -30,7 +30,8 @@ keeps its files, and the status is 1. The folder remembers the repo's URL, DIR a
 	format := addChoice(cmd, "output", "o", "Output format.", "yaml", "json")
 	var files plainFlags
 	files.add(cmd)
-	flags := addRepoFlags(cmd)
+	flags := addRepoFlags(cmd).unlockable(cmd)
+	cmd.MarkFlagsMutuallyExclusive("out", "unlocked") // those files are deployed
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, args []string) error {
 		if cmd.Flags().Changed("out") {
 			return c.renderFiles(ctx, repo, flags.request(optionalArg(args, 0)), files)

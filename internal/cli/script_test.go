@@ -53,7 +53,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"checkout": makeCheckout, "gitserver": serveGit, "status": wantStatus, "harmless": wantHarmless,
 			"commit": commitAll, "replace": replaceText, "capture": capture, "runs": wantRunning,
-			"deployed": saveDeployed, "answers": serveAnswers,
+			"deployed": saveDeployed, "agreement": wantAgreement, "answers": serveAnswers,
 		},
 	})
 }

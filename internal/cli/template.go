@@ -24,7 +24,7 @@ An Application that fails is reported after the others are printed, and the exit
 	}
 	request := template.Request{Out: c.stdout, Progress: c.progress("Rendering")}
 	cmd.Flags().StringVar(&request.OutDir, "out", "", "Write NAME.yaml for each Application into `DIR`, not to stdout.")
-	flags := addRepoFlags(cmd).overAllRepos(cmd, c)
+	flags := addRepoFlags(cmd).overAllRepos(cmd, c).unlockable(cmd)
 	request.Fetching = addFetchFlags(cmd)
 	cmd.RunE = flags.run(0, func(ctx context.Context, repo *checkout.Checkout, _ []string) error {
 		findings, err := template.Run(ctx, repo, request)

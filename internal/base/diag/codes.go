@@ -116,6 +116,9 @@ var (
 		"A kustomization needs a build option that the fleet file does not say Argo CD has.")
 	PinnedSide = define("pinned-side", Error,
 		"A chart and its values are at two revisions of one repo, and the sidecar could not read them.")
+	LostRelease = define("lost-release", Error, "A lock names a commit that the root's branch lacks.")
+	LostCommit  = define("lost-commit", Error,
+		"A pin names a commit that is on no tag, and on no branch that the root or a cluster follows.")
 	PinnedUnseen = define("pinned-unseen", Warning,
 		"A shallow clone lacks a tag or commit that the sidecar will need.")
 )

@@ -133,3 +133,14 @@ func describe(f *diag.Finding) string {
 	}
 	return f.At.Path() + ": " + f.Message
 }
+
+// With is the base with other files, or nil if those have faults. It lives as long as the base.
+func (b *Base) With(ctx context.Context, files fs.FS, opts expand.Options, head *expand.Result) (*Base, error) {
+	state := *b.State
+	state.Files = files
+	other, err := state.expand(ctx, opts, head)
+	if err != nil || other.fault != nil {
+		return nil, err
+	}
+	return other, nil
+}

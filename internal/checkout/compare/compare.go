@@ -22,7 +22,7 @@ type comparison struct {
 
 // Compare reports how two results differ. Neither may have failed. The revision is the one being rendered.
 func Compare(base, head *expand.Result, revision string) *Report {
-	report := &Report{head: head}
+	report := &Report{base: base, head: head}
 	var removed, added []*expand.Object
 	report.unchanged, removed, added = sortOut(base.Objects, head.Objects)
 	report.add(pairObjects(report.withoutFailedRepos(base, removed), added))

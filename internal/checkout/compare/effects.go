@@ -106,6 +106,9 @@ func (c *comparison) valuesLost(before, after *object) []Effect {
 	if is.Repo != nil {
 		rendered = is.Repo.Revision
 	}
+	if is.Locked != nil { // the lock knows which files that commit has
+		rendered = is.Locked.Commit
+	}
 	if is.ValuesRevision != "" && is.ValuesRevision != rendered {
 		return unseenValuesMoved(before, after)
 	}
@@ -151,7 +154,7 @@ func syncChanged(before, after *object) []Effect {
 		return []Effect{warning("paused", "the workloads run on as they are; Argo CD no longer syncs them by itself")}
 	case was && after.doc.Spec().SyncPolicy().Automated() != nil:
 		return []Effect{warning("resumed", "Argo CD applies all that has changed since the pause")}
-	case after.prunes() && !before.prunes():
+	case after.prunes() && !before.prunes() && before.Placement.Held == "":
 		return []Effect{warning("prune-enabled",
 			"from now on Argo CD deletes objects of this Application that are not in git")}
 	}

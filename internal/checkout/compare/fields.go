@@ -37,6 +37,9 @@ func fieldsOf(before, after *object) []Field {
 		fields = compareNodes("", before.doc.Node(), after.doc.Node())
 	case latest.Placement != nil && !latest.Placement.IsEnvironment:
 		fields = compareNodes(revisionField, before.revision(), after.revision())
+		if after != nil && after.Placement.Held != "" {
+			fields = append(fields, Field{Name: "held", To: after.Placement.Held})
+		}
 		if after != nil && len(after.Placement.Images) > 0 {
 			fields = append(fields, compareNodes(imagesField, nil, after.tags())...)
 		}
@@ -60,8 +63,15 @@ func (o *object) revision() *jsondoc.Node {
 func (o *object) settings(other *object) *jsondoc.Node {
 	p, spec := o.Placement, o.doc.Spec()
 	syncPolicy, annotations := spec.SyncPolicy(), o.doc.Metadata().Annotations().With(names.FileAnnotation, nil)
-	if p.Frozen != "" && spec.Info().Len() == 1 { // that is the reason
+	if (p.Frozen != "") != (p.Held != "") && spec.Info().Len() == 1 { // that is the reason
 		spec = spec.WithInfo(nil)
+	}
+	if (p.Held == "") != (other.Placement.Held == "") {
+		syncPolicy = syncPolicy.WithAutomated(nil)
+	}
+	release := ""
+	if p.Locked != nil {
+		release = p.Locked.ID
 	}
 	settings := spec.WithSource(nil).WithSources(nil).Node().With(imagesField, o.tags())
 	if p.Paused != other.Placement.Paused {
@@ -74,7 +84,7 @@ func (o *object) settings(other *object) *jsondoc.Node {
 	for key, value := range map[string]string{
 		"applicationName": o.Name, "zone": o.Zone, "file": p.File, "onRemove": p.OnRemove,
 		"valuesRevision": p.ValuesRevision,
-		"frozen":         p.Frozen,
+		"frozen":         p.Frozen, "held": p.Held, "release": release,
 	} {
 		if value != "" {
 			settings = settings.With(key, jsondoc.NewString(value))

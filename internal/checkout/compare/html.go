@@ -12,6 +12,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/page"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
@@ -20,18 +21,40 @@ var pageTemplates string
 
 // WriteHTML writes one page that needs no other file and no network.
 func (r *Report) WriteHTML(w io.Writer) error {
-	groups := r.fold()
+	groups, later := r.fold(), r.later()
+	firstLater, cells := len(groups), r.cells(groups)
+	var laterImages []*imageMove
+	if later != nil {
+		groups, laterImages = append(groups, later.fold()...), later.imageMoves()
+		cells = withForecast(cells, later.cells(groups))
+	}
 	return page.Write(w, pageTemplates, template.FuncMap{"lines": diffLinesOf, "section": sectionID}, struct {
 		*Report
-		Grid     *page.Grid
-		Images   []*imageMove
-		Sections []*group
-	}{r, r.grid(groups), r.imageMoves(), groups})
+		Grid                *page.Grid
+		Images, LaterImages []*imageMove
+		// Sections are those of Later from the index FirstLater on.
+		Sections   []*group
+		Later      *Report
+		FirstLater int
+	}{r, page.NewGrid(r.head.Fleet, cells, "unchanged app"), r.imageMoves(), laterImages, groups, later, firstLater})
+}
+
+// withForecast adds the cells of what changes when promoted, in place of those that say that nothing does.
+func withForecast(cells, later []page.Cell) []page.Cell {
+	type identity struct{ name, zone string }
+	changesLater := map[identity]bool{}
+	for _, cell := range later {
+		if !cell.Quiet {
+			cell.Text += ", when promoted"
+			cells, changesLater[identity{cell.Title, cell.Zone}] = append(cells, cell), true
+		}
+	}
+	return slices.DeleteFunc(cells, func(c page.Cell) bool { return c.Quiet && changesLater[identity{c.Title, c.Zone}] })
 }
 
 func sectionID(index int) string { return fmt.Sprint("change-", index+1) }
 
-func (r *Report) grid(groups []*group) *page.Grid {
+func (r *Report) cells(groups []*group) []page.Cell {
 	sections := map[*Change]string{}
 	for i, g := range groups {
 		for _, c := range g.Members {
@@ -55,7 +78,7 @@ func (r *Report) grid(groups []*group) *page.Grid {
 		}
 		cells = append(cells, cell)
 	}
-	return page.NewGrid(r.head.Fleet, cells, "unchanged app")
+	return cells
 }
 
 func (c *Change) inAWord() string {
@@ -63,7 +86,7 @@ func (c *Change) inAWord() string {
 	case c.Failed():
 		return "fails"
 	case c.Action == Unchanged:
-		return cmp.Or(text.Cut(c.After.Placement.ChartRevision, 16), "in place")
+		return cmp.Or(text.Cut(versions.Short(c.After.Placement.ChartRevision), 16), "in place")
 	case c.Action == Removed || c.Action == Renamed:
 		return string(c.Action)
 	case c.Headline() != "":

@@ -15,7 +15,6 @@ const maxMarkdownBytes = 60_000
 
 // Markdown writes a pull request comment. When room is short, diffs are cut first, and deletions are the last to go.
 func (r *Report) Markdown() string {
-	const roomForNotes = 400
 	var out strings.Builder
 	fmt.Fprintf(&out, "### Argo CD: %s\n\n", text.EscapeMarkdown(r.Headline()))
 	if r.Head != nil {
@@ -28,6 +27,18 @@ func (r *Report) Markdown() string {
 	for _, notice := range r.Notices {
 		fmt.Fprintf(&out, "> **Note:** %s\n\n", text.EscapeMarkdown(notice))
 	}
+	room, later := maxMarkdownBytes-out.Len(), r.later()
+	if later == nil {
+		return out.String() + r.markdownChanges(room)
+	}
+	// Half of the room is the second part's, and the first gets what that leaves.
+	second := "\n#### " + whenPromoted + "\n\n" + later.markdownChanges(room/2)
+	return out.String() + r.markdownChanges(room-len(second)) + second
+}
+
+func (r *Report) markdownChanges(room int) string {
+	const roomForNotes = 400
+	var out strings.Builder
 	out.WriteString(markdownImages(r.imageMoves()))
 	groups := r.fold()
 	if len(groups) == 0 {
@@ -37,14 +48,14 @@ func (r *Report) Markdown() string {
 	const seeAll = "Run `argocd-fanout diff` with `-o html` or `-o text` to see everything."
 	for i, g := range groups {
 		row := g.markdownRow()
-		if out.Len()+len(row) > maxMarkdownBytes-roomForNotes {
+		if out.Len()+len(row) > room-roomForNotes {
 			fmt.Fprintf(&out, "\n**Cut short: %s and every diff did not fit.** %s\n",
 				diag.Plural(len(groups)-i, "more row"), seeAll)
 			return out.String()
 		}
 		out.WriteString(row)
 	}
-	diffs, whole := markdownDiffs(groups, maxMarkdownBytes-roomForNotes-out.Len())
+	diffs, whole := markdownDiffs(groups, room-roomForNotes-out.Len())
 	if out.WriteString(diffs); !whole {
 		fmt.Fprintf(&out, "\n**Cut short: some diffs did not fit.** %s\n", seeAll)
 	}

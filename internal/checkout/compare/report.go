@@ -16,11 +16,16 @@ type Report struct {
 	Head *Base
 	// Notices say how to read the report, such as that the base had no such folder.
 	Notices []string
+	// WhenPromoted, if set, is what the change will do to the clusters that are locked or held. IsForecast marks that one.
+	WhenPromoted *Report
+	IsForecast   bool
+	// UngatedNames is what Ungated gave for the base with the head's locks, if that was asked for.
+	UngatedNames []string
 
 	// listed are sorted by app and cluster. The unchanged join them only on demand, since they may be very many.
-	listed    []*Change
-	unchanged []Pair[expand.Object]
-	head      *expand.Result
+	listed     []*Change
+	unchanged  []Pair[expand.Object]
+	base, head *expand.Result
 	// unknownRepos are the listed repos that fail at the base alone.
 	unknownRepos []string
 }
@@ -191,10 +196,12 @@ func (r *Report) Summary() Summary {
 // MarshalJSON leaves out the objects that do not differ.
 func (r *Report) MarshalJSON() ([]byte, error) {
 	return json.Marshal(struct {
-		Base    *Base     `json:"base,omitempty"`
-		Head    *Base     `json:"head,omitempty"`
-		Notices []string  `json:"notices,omitempty"`
-		Summary Summary   `json:"summary"`
-		Changes []*Change `json:"changes"`
-	}{r.Base, r.Head, r.Notices, r.Summary(), r.Changes()})
+		Base         *Base     `json:"base,omitempty"`
+		Head         *Base     `json:"head,omitempty"`
+		Notices      []string  `json:"notices,omitempty"`
+		Summary      Summary   `json:"summary"`
+		Changes      []*Change `json:"changes"`
+		WhenPromoted *Report   `json:"whenPromoted,omitempty"`
+		Ungated      []string  `json:"ungated,omitempty"`
+	}{r.Base, r.Head, r.Notices, r.Summary(), r.Changes(), r.later(), r.UngatedNames})
 }

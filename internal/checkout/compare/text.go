@@ -25,6 +25,9 @@ func (r *Report) Headline() string {
 	if s.Failed > 0 {
 		line += fmt.Sprintf("; %d FAILING to render", s.Failed)
 	}
+	if later := r.later(); later != nil {
+		line += ". When promoted: " + later.Headline()
+	}
 	return line
 }
 
@@ -56,6 +59,19 @@ func (r *Report) Text(colour bool) string {
 	for _, notice := range r.Notices {
 		w.line(yellow, "note: "+notice)
 	}
+	w.changes(r)
+	if later := r.later(); later != nil {
+		w.line("", "")
+		w.line(bold, whenPromoted)
+		w.changes(later)
+	}
+	return w.String()
+}
+
+// whenPromoted heads the second part of a report.
+const whenPromoted = "When promoted"
+
+func (w *textWriter) changes(r *Report) {
 	for i, image := range r.imageMoves() {
 		if i == 0 {
 			w.line("", "")
@@ -77,7 +93,6 @@ func (r *Report) Text(colour bool) string {
 			w.entries(g.Workloads.Entries())
 		}
 	}
-	return w.String()
 }
 
 func (w *textWriter) summarise(g *group) {

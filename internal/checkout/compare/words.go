@@ -9,6 +9,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/manifest"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
 )
 
 // How many names of a list are spelt out, and how many of a change's fields and files.
@@ -39,7 +40,7 @@ func (c *Change) Subject() string {
 func (c *Change) Headline() string {
 	for _, f := range c.Fields {
 		if f.Name == revisionField && (c.Action == Added || c.Action == Removed) {
-			return f.From + f.To
+			return versions.Short(f.From + f.To)
 		} else if f.Name == revisionField {
 			return f.move()
 		}
@@ -48,7 +49,7 @@ func (c *Change) Headline() string {
 }
 
 func (f Field) move() string {
-	return cmp.Or(brief(f.From), "(none)") + " → " + cmp.Or(brief(f.To), "(none)")
+	return cmp.Or(brief(versions.Short(f.From)), "(none)") + " → " + cmp.Or(brief(versions.Short(f.To)), "(none)")
 }
 
 func brief(value string) string { return text.Cut(value, 120) }

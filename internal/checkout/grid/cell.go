@@ -28,10 +28,17 @@ func (c Cell) textAbout(shows subject) string {
 		}
 	}
 	line := strings.Join(parts, ", ")
+	var marks []string
+	if word := c.Word(); word != "" && c.State == "" { // a live state says more
+		marks = append(marks, word)
+	}
 	if c.Frozen != "" {
-		line += " (frozen)"
+		marks = append(marks, "frozen")
 	} else if c.Paused {
-		line += " (paused)"
+		marks = append(marks, "paused")
+	}
+	if len(marks) > 0 {
+		line += " (" + strings.Join(marks, ", ") + ")"
 	}
 	return text.Printable(strings.TrimSpace(c.State + " " + line))
 }
@@ -91,20 +98,30 @@ func (g *Grid) legend() string {
 	return "chart revision / values revision; ↓ behind a higher version on another cluster"
 }
 
-// freezeNotes give each reason once, with the clusters where it holds.
-func (g *Grid) freezeNotes() (notes []string) {
+// reasons give each reason for a freeze or a hold once, with the clusters where it applies.
+func (g *Grid) reasons() []string {
+	return append(g.reasonsFor("frozen", func(c Cell) string { return c.Frozen }),
+		g.reasonsFor("held", func(c Cell) string {
+			if c.State != "" {
+				return ""
+			}
+			return c.Held
+		})...)
+}
+
+func (g *Grid) reasonsFor(word string, reasonOf func(Cell) string) (notes []string) {
 	const maxNamed = 8
 	clusters := map[string][]string{}
 	for _, column := range g.Clusters {
 		for _, row := range g.Apps {
-			if reason := row.Clusters[column.Name].Frozen; reason != "" {
+			if reason := reasonOf(row.Clusters[column.Name]); reason != "" {
 				clusters[reason] = append(clusters[reason], column.Name)
 			}
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(clusters)) {
 		notes = append(notes,
-			"frozen on "+text.Some(slices.Compact(clusters[reason]), maxNamed)+": "+text.Printable(reason))
+			word+" on "+text.Some(slices.Compact(clusters[reason]), maxNamed)+": "+text.Printable(reason))
 	}
 	return notes
 }

@@ -52,6 +52,7 @@ type Cell struct {
 	Images map[string]string `json:"images,omitempty"`
 	// Frozen is the reason of the freeze that pauses it.
 	Frozen string `json:"frozen,omitempty"`
+	Standing
 	// Behind is the highest chart version of the row, if this cell's is lower. ImagesBehind is the same for each tag.
 	Behind       string            `json:"behind,omitempty"`
 	ImagesBehind map[string]string `json:"imagesBehind,omitempty"`
@@ -96,7 +97,8 @@ func rowsOf(placements []*expand.Placement) []Row {
 			items[p.Item] = map[string]Cell{}
 		}
 		items[p.Item][p.Cluster] = Cell{Enabled: true, Paused: p.Paused, Application: p.ApplicationName,
-			ChartRevision: p.ChartRevision, ValuesRevision: p.ValuesRevision, Images: p.Images, Frozen: p.Frozen}
+			ChartRevision: p.ChartRevision, ValuesRevision: p.ValuesRevision, Images: p.Images, Frozen: p.Frozen,
+			Standing: StandingOf(p)}
 	}
 	if len(items) == 0 {
 		items[""] = map[string]Cell{}

@@ -130,7 +130,7 @@ func (g *Grid) Text(width int) string {
 	for _, table := range tables {
 		b.WriteString(text.Align(lines(apps, table)) + "\n")
 	}
-	for _, note := range append(notes, g.freezeNotes()...) {
+	for _, note := range append(notes, g.reasons()...) {
 		b.WriteString(wrap(note, width))
 	}
 	return b.String() + g.legend() + "\n"
@@ -157,7 +157,7 @@ func (g *Grid) Markdown() string {
 		}
 		b.WriteString("\n")
 	}
-	for _, note := range append(notes, g.freezeNotes()...) {
+	for _, note := range append(notes, g.reasons()...) {
 		b.WriteString(text.EscapeMarkdown(note) + "\n\n")
 	}
 	return b.String() + g.legend() + "\n"

@@ -1,11 +1,13 @@
 package promotion
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit/jsonedit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/images"
@@ -125,9 +127,24 @@ func pin(g edit.AppOnGroup, s edit.Setting, text string) {
 			if s == edit.ValuesRevision && s.ActsAs(after) == "" {
 				p.Note("%s reads no values from git on %s, so its %s has no effect", p.App.Name, p.Cluster.Name, s.Noun)
 			}
-			return p.CheckNotOverridden(s, after, text)
+			return cmp.Or(checkNotHead(p, s, after, text), p.CheckNotOverridden(s, after, text))
 		})
 	}
+}
+
+// checkNotHead refuses a name that a person takes for the checkout's commit, and Argo CD for a branch or for nothing.
+func checkNotHead(p edit.AppOnCluster, s edit.Setting, after *expand.Placement, revision string) error {
+	name, _, _ := strings.Cut(strings.ReplaceAll(revision, "^", "~"), "~")
+	if name != "HEAD" || s != edit.ChartRevision && s != edit.ValuesRevision || after.Detail == nil {
+		return nil
+	}
+	for _, source := range after.Detail.Application.Spec().UnwrappedSources() {
+		if source.TargetRevision().Str() == revision && repourl.Same(source.RepoURL().Str(), p.Repo.Options.RepoURL) {
+			return edit.Refuse("%s pins nothing: to Argo CD, HEAD is whatever the default branch has", revision).
+				WithHint(`pass "$(git rev-parse %s)" for that commit, or a branch's name to follow it`, revision)
+		}
+	}
+	return nil
 }
 
 func unpin(g edit.AppOnGroup, s edit.Setting) {

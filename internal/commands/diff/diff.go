@@ -30,8 +30,10 @@ type Request struct {
 	Head string
 	// Workloads renders the Applications whose inputs changed.
 	Workloads bool
-	Fetching  *checkout.Fetching
-	Progress  checkout.Progress
+	// Ungated finds the later stages whose workloads change other than by the lock.
+	Ungated  bool
+	Fetching *checkout.Fetching
+	Progress checkout.Progress
 }
 
 // Check refuses a request that cannot be right.
@@ -75,11 +77,15 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*compare.Repo
 				r.Base, r.Head, fork))
 		}
 	}
-	findings, err := r.addContents(ctx, repo, base, report)
+	laterFaults, err := forecast(ctx, repo, base, head, report)
 	if err != nil {
 		return nil, nil, err
 	}
-	return report, append(faults, findings...).Sorted(), nil
+	findings, err := r.addContents(ctx, repo, base, head, report)
+	if err != nil {
+		return nil, nil, err
+	}
+	return report, slices.Concat(faults, laterFaults, findings).Sorted(), nil
 }
 
 func (r Request) findSides(ctx context.Context, repo *checkout.Checkout) (head *baseline.Head, base string, err error) {
@@ -145,7 +151,7 @@ func expandHead(ctx context.Context, repo *checkout.Checkout, base *baseline.Bas
 
 // addContents adds the changed files that each Application reads and, if asked, its rendered objects.
 func (r Request) addContents(
-	ctx context.Context, repo *checkout.Checkout, base *baseline.Base, report *compare.Report,
+	ctx context.Context, repo *checkout.Checkout, base *baseline.Base, head *expand.Result, report *compare.Report,
 ) (diag.List, error) {
 	session, err := r.session(ctx, repo)
 	if err != nil {
@@ -156,23 +162,46 @@ func (r Request) addContents(
 	if config.Files = base.Head; report.Head != nil {
 		config.Commit, config.Local = report.Head.Commit, repofs.Local{}
 	}
-	comparison := rendered.New(report, session, base.Files, config, r.mayDiffer(base.Touched))
-	report.Base.Partial = base.Unseen > 0 || slices.ContainsFunc(base.UnseenSubmodules, func(dir string) bool {
-		return repotree.Overlap(dir, path.Clean(repo.Options.Dir)) || comparison.Reads(dir)
-	})
-	if comparison.AddFiles(base.Touched); !r.Workloads {
-		comparison.NoteClusters()
-		return nil, ctx.Err()
+	fill := func(report *compare.Report, base *baseline.Base) (*rendered.Comparison, error) {
+		comparison := rendered.New(report, session, base.Files, config, r.mayDiffer(base.Touched))
+		comparison.Revisions, comparison.Reader.Output = repo.Revisions(), head.Fleet.Rendered
+		if comparison.AddFiles(base.Touched); !r.Workloads {
+			return comparison, ctx.Err()
+		}
+		jobs := cmp.Or(int(min(r.Fetching.Jobs, 1024)), 2*runtime.GOMAXPROCS(0))
+		return comparison, comparison.AddWorkloads(ctx, jobs, r.Progress)
 	}
-	jobs := cmp.Or(int(min(r.Fetching.Jobs, 1024)), 2*runtime.GOMAXPROCS(0))
-	err = comparison.AddWorkloads(ctx, jobs, r.Progress)
-	return comparison.Findings(), err
+	now, err := fill(report, base)
+	if !r.Workloads {
+		now.NoteClusters()
+	}
+	findings, reads := now.Findings(), now.Reads
+	if err == nil && report.WhenPromoted != nil {
+		var later *rendered.Comparison
+		later, err = fill(report.WhenPromoted, base)
+		findings = append(findings, checkout.WhenPromoted(later.Findings(), findings)...)
+		reads = func(dir string) bool { return now.Reads(dir) || later.Reads(dir) }
+	}
+	report.Base.Partial = base.Unseen > 0 || slices.ContainsFunc(base.UnseenSubmodules, func(dir string) bool {
+		return repotree.Overlap(dir, path.Clean(repo.Options.Dir)) || reads(dir)
+	})
+	if err != nil || !r.Ungated {
+		return findings, err
+	}
+	sameLocks := report
+	relocked, err := withHeadsLocks(ctx, repo, base, head)
+	if relocked != nil {
+		sameLocks = compare.Compare(relocked.Result, head, repo.Options.Revision)
+		_, err = fill(sameLocks, relocked)
+	}
+	report.UngatedNames = sameLocks.Ungated()
+	return findings, err
 }
 
 // mayDiffer picks the unchanged objects whose inputs must be looked at. An app file is an input only where an
 // Application names it, besides in its annotation, or where rendering shows that a chart reads it.
 func (r Request) mayDiffer(touched []string) func(*expand.Object) bool {
-	isOther := func(name string) bool { return path.Base(name) != names.AppFile }
+	isOther := func(name string) bool { return path.Base(name) != names.AppFile && !isLock(name) }
 	all := r.Workloads && len(touched) > 0 || slices.ContainsFunc(touched, isOther)
 	named := []byte("/" + names.AppFile + `"`)
 	return func(o *expand.Object) bool { return all || bytes.Count(o.JSON, named) > 1 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/grid"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
@@ -23,7 +24,8 @@ type Explanation struct {
 type Explained struct {
 	Name string `json:"name"`
 	// Frozen is the reason of the freeze that pauses it.
-	Frozen   string  `json:"frozen,omitempty"`
+	Frozen string `json:"frozen,omitempty"`
+	grid.Standing
 	Fields   []Field `json:"fields"`
 	Settings []Field `json:"settings"`
 	// Values are Helm's. They are nil unless they are asked for.
@@ -38,7 +40,7 @@ func explain(result *expand.Result, app *config.App, cluster string) *Explanatio
 	for _, object := range result.Objects {
 		if p := object.Placement; p != nil && p.File == app.File && p.Cluster == cluster && !p.IsEnvironment {
 			e.Applications = append(e.Applications, Explained{
-				Name: object.Name, Frozen: p.Frozen, object: object,
+				Name: object.Name, Frozen: p.Frozen, Standing: grid.StandingOf(p), object: object,
 				Fields: fieldsOfApplication(object), Settings: settingsOf(p.Detail),
 			})
 		}

@@ -23,9 +23,28 @@ func (e *Explanation) Text() string {
 		if app.Frozen != "" {
 			heading += "Frozen: " + text.Printable(app.Frozen) + "\n"
 		}
-		sections = append(sections, heading, text.Align(app.rows()))
+		sections = append(sections, heading+app.standing(), text.Align(app.rows()))
 	}
 	return strings.Join(sections, "\n")
+}
+
+func (app Explained) standing() string {
+	var lines string
+	if release := app.object.Placement.Locked; release != nil {
+		how := "Locked at"
+		if app.RolledBack {
+			how = "Rolled back to"
+		}
+		lines = text.Printable(fmt.Sprintf("%s the release %s, %s; --unlocked shows today's files", how, release.ID,
+			release)) + "\n"
+	}
+	if app.Hotfix {
+		lines += "Hotfix: its pins win over that release, and promotion passes it over\n"
+	}
+	if app.Held != "" {
+		lines += "Held: " + text.Printable(app.Held) + "\n"
+	}
+	return lines
 }
 
 func (app Explained) rows() [][]string {

@@ -4,6 +4,7 @@ package validate
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
@@ -23,25 +24,61 @@ type Request struct {
 
 // Run expands every zone, and adds the findings that only git or a rendering can give.
 func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Result, error) {
-	result, err := repo.Expand(ctx,
-		expand.Scope{AllZones: true, OnlyEnabled: true, Advice: true,
-			ForApplicationSet: r.Generator})
+	scope := expand.Scope{AllZones: true, OnlyEnabled: true, Advice: true, ForApplicationSet: r.Generator}
+	result, err := repo.Expand(ctx, scope)
 	if err != nil {
 		return nil, err
 	}
-	result.AddFindings(repo.RevisionFindings(ctx, result.Objects))
 	result.AddFindings(removedWhileFrozen(ctx, repo, result))
-	var findings diag.List
-	if r.Workloads {
-		findings, err = r.renderFindings(ctx, repo, result.Objects)
-	} else {
-		if result.Fleet.Rendered == "" { // else no sidecar reads them
-			findings = repo.PinnedFindings(ctx, result.Objects)
-		}
-		findings = append(findings, images.LocalOverrides(ctx, repo, result.Objects)...)
+	findings, err := r.beyondFiles(ctx, repo, result)
+	if err == nil {
+		var later diag.List
+		later, err = r.whenPromoted(ctx, repo, result.Objects, scope)
+		findings = append(findings, checkout.WhenPromoted(later, slices.Concat(result.Findings, findings))...)
 	}
 	result.AddFindings(append(findings, repo.TakeRepoFaults()...)) // last, so that the other repos are checked
 	return result, errors.Join(err, ctx.Err())
+}
+
+// whenPromoted judges today's files for the clusters that are locked at a release.
+func (r Request) whenPromoted(
+	ctx context.Context, repo *checkout.Checkout, objects []expand.Object, scope expand.Scope,
+) (diag.List, error) {
+	type identity struct{ name, zone string }
+	var appFiles []string
+	isLocked := map[identity]bool{}
+	for _, o := range objects {
+		if p := o.Placement; p != nil && p.Locked != nil && p.Repo == nil { // a listed repo is judged in its own checkout
+			appFiles, isLocked[identity{o.Name, o.Zone}] = append(appFiles, p.File), true
+		}
+	}
+	if len(appFiles) == 0 {
+		return nil, nil
+	}
+	later, err := repo.AsIfPromoted(ctx, repo.Files, appFiles, scope)
+	if err != nil {
+		return nil, err
+	}
+	later.Objects = slices.DeleteFunc(later.Objects, func(o expand.Object) bool {
+		return o.Placement == nil || !isLocked[identity{o.Name, o.Zone}]
+	})
+	findings, err := r.beyondFiles(ctx, repo, later)
+	return slices.Concat(later.Findings, later.SetAside, findings), err
+}
+
+// beyondFiles gives the findings for which it takes git or a rendering.
+func (r Request) beyondFiles(ctx context.Context, repo *checkout.Checkout, result *expand.Result) (diag.List, error) {
+	findings := repo.RevisionFindings(ctx, result.Objects)
+	switch {
+	case findings.HasErrors(): // rendering would say the same less clearly
+		return findings, nil
+	case r.Workloads:
+		rendered, err := r.renderFindings(ctx, repo, result.Objects)
+		return append(findings, rendered...), err
+	case result.Fleet.Rendered == "": // else no sidecar reads them
+		findings = append(findings, repo.PinnedFindings(ctx, result.Objects)...)
+	}
+	return append(findings, images.LocalOverrides(ctx, repo, result.Objects)...), nil
 }
 
 func (r Request) renderFindings(

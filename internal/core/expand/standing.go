@@ -189,3 +189,8 @@ func (a *appRun) noteStandings() {
 			WithHint("after a merge, take one side's whole lock, and run the other side's command again")
 	}
 }
+
+// AwaitsPromotion reports whether the object is an Application that today's files reach only through the lock.
+func (o *Object) AwaitsPromotion() bool {
+	return o.Placement != nil && (o.Placement.Locked != nil || o.Placement.Held != "")
+}

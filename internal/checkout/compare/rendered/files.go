@@ -10,12 +10,15 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/inputs"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 // AddFiles names the changed files that each Application reads, and what follows from them.
 // Touched are the paths that git sees as different, sorted.
 func (c *Comparison) AddFiles(touched []string) {
+	c.read()
 	c.touched = touched
 	submodules := slices.DeleteFunc(slices.Clone(touched), func(name string) bool {
 		return !c.base.files.IsAbsentSubmodule(name) && !c.head.files.IsAbsentSubmodule(name)
@@ -29,7 +32,11 @@ func (c *Comparison) AddFiles(touched []string) {
 			s.markChanged()
 		}
 	}
-	c.noteOtherRevisions()
+	if c.report.IsForecast { // whatever else rendering would show of them applies at once
+		c.subjects = slices.DeleteFunc(c.subjects, func(s *subject) bool { return s.Action == compare.Unchanged })
+	} else {
+		c.noteOtherRevisions()
+	}
 }
 
 // filesOf lets a changed submodule that one side lacks stand for all the files in it.
@@ -40,7 +47,12 @@ func (c *Comparison) filesOf(s *subject, submodules []string) []compare.File {
 		}
 		return []compare.File{{Path: failure.Path, Action: compare.Changed}}
 	}
-	files := c.changedFiles(s.before.inputs, s.after.inputs, s.after.app.ArgoCD.Version)
+	lacksRelease := func(o *expand.Object, of *side, at state) bool { return lockedAt(o) != "" && of.files == at.files }
+	if lockedAt(s.Before) != lockedAt(s.After) &&
+		(lacksRelease(s.Before, s.before, c.base) || lacksRelease(s.After, s.after, c.head)) {
+		return nil
+	}
+	files := c.changedFiles(s.before, s.after)
 	for _, dir := range submodules {
 		if s.reads(dir) {
 			files = slices.DeleteFunc(files, func(file compare.File) bool { return repotree.Within(file.Path, dir) })
@@ -52,6 +64,7 @@ func (c *Comparison) filesOf(s *subject, submodules []string) []compare.File {
 
 // Reads reports whether an Application reads anything in a folder, on either side.
 func (c *Comparison) Reads(dir string) bool {
+	c.read()
 	return slices.ContainsFunc(c.subjects, func(s *subject) bool { return s.reads(dir) })
 }
 
@@ -63,14 +76,15 @@ func (s *subject) reads(dir string) bool {
 
 type fileChange struct {
 	inputs.Change
+	before, after *repofs.FS
 	// argoCD says how a values file is read.
 	argoCD argo.Version
 }
 
 // changedFiles leaves out a file that only one side reads and that is itself the same.
-func (c *Comparison) changedFiles(before, after inputs.Set, argoCD argo.Version) (files []compare.File) {
-	for _, change := range inputs.Changes(before, after) {
-		key := fileChange{change, argoCD}
+func (c *Comparison) changedFiles(before, after *side) (files []compare.File) {
+	for _, change := range inputs.Changes(before.inputs, after.inputs) {
+		key := fileChange{change, before.files, after.files, after.app.ArgoCD.Version}
 		file, _ := c.described.Do(key, func() (compare.File, error) { return c.describe(key), nil })
 		if file.Action != compare.Unchanged {
 			files = append(files, file)
@@ -80,8 +94,8 @@ func (c *Comparison) changedFiles(before, after inputs.Set, argoCD argo.Version)
 }
 
 func (c *Comparison) describe(change fileChange) compare.File {
-	before, errBefore := c.base.files.ReadFile(change.Path)
-	after, errAfter := c.head.files.ReadFile(change.Path)
+	before, errBefore := change.before.ReadFile(change.Path)
+	after, errAfter := change.after.ReadFile(change.Path)
 	file := compare.File{Path: change.Path, Action: compare.Changed}
 	switch {
 	case errBefore != nil && errAfter != nil && c.isTouched(change.Path): // a symlink that leads nowhere

@@ -14,6 +14,9 @@ func (c *Comparison) noteInBetween(s *subject) {
 	if s.before == nil || s.Before.Placement.Paused || s.after != nil && bytes.Equal(s.Before.JSON, s.After.JSON) {
 		return
 	}
+	if c.report.IsForecast || s.Before.AwaitsPromotion() { // it does not follow the branch, or does not sync
+		return
+	}
 	ahead, err := c.inputsOf(s.before.app, c.head.files, c.head.IsAt)
 	if err != nil || ahead.Digest == s.before.inputs.Digest {
 		return

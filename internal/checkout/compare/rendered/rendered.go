@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
@@ -18,6 +19,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/inputs"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/revisions"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
@@ -25,10 +27,16 @@ import (
 
 // Comparison holds the inputs of a report's Applications.
 type Comparison struct {
+	// Revisions, if set, gives the files of the releases between which the lock moves a cluster.
+	Revisions *revisions.Repo
+	// Reader may be told of a folder that holds output.
+	Reader inputs.Reader
+
+	// read reads the inputs on both sides, once.
+	read       func()
 	report     *compare.Report
 	session    *workload.Session
 	base, head state
-	reader     inputs.Reader
 	described  once.Map[fileChange, compare.File]
 	// touched are the paths that git sees as different, sorted.
 	touched  []string
@@ -59,13 +67,14 @@ func newState(session *workload.Session, config workload.ConfigRepo) state {
 type side struct {
 	app      workload.App
 	renderer *workload.Renderer
-	inputs   inputs.Set
+	// files are those that inputs come from: the state's, or a release's.
+	files  *repofs.FS
+	inputs inputs.Set
 	// unreadable is why the inputs are not known.
 	unreadable error
 }
 
-// New reads the inputs, on both sides, of each Application that has changed or whose files may have.
-// It fetches and renders nothing.
+// New takes each Application that has changed, or whose files may have.
 func New(report *compare.Report, session *workload.Session, baseFiles fs.FS, head workload.ConfigRepo,
 	mayDiffer func(*expand.Object) bool) *Comparison {
 	// Both sides have one commit, or whatever uses $ARGOCD_APP_REVISION would differ in every change.
@@ -73,29 +82,53 @@ func New(report *compare.Report, session *workload.Session, baseFiles fs.FS, hea
 	base.Files = baseFiles
 	c := &Comparison{report: report, session: session, base: newState(session, base), head: newState(session, head)}
 	for _, change := range report.With(mayDiffer) {
-		if change.Kind == "Application" {
+		if change.Kind == "Application" && (report.WhenPromoted == nil || !change.StaysHeld()) {
 			c.subjects = append(c.subjects, &subject{Change: change})
 		}
 	}
-	parallel.Each(len(c.subjects), func(i int) {
-		s := c.subjects[i]
-		s.before, s.after = c.readSide(c.base, s.Before), c.readSide(c.head, s.After)
+	c.read = sync.OnceFunc(func() {
+		parallel.Each(len(c.subjects), func(i int) {
+			s := c.subjects[i]
+			earlier, later := c.releasesOf(s.Change)
+			s.before, s.after = c.readSide(c.base, s.Before, earlier), c.readSide(c.head, s.After, later)
+		})
 	})
 	return c
 }
 
-func (c *Comparison) readSide(at state, object *expand.Object) *side {
+// releasesOf gives the commits at which an Application is locked, if the change moves it. One that follows has none.
+func (c *Comparison) releasesOf(change *compare.Change) (earlier, later revisions.Revision) {
+	if c.Revisions == nil || change.Before == nil || change.After == nil || lockedAt(change.Before) == lockedAt(change.After) {
+		return earlier, later
+	}
+	// Without one of them, its files are passed over like those of any other revision.
+	earlier, _ = c.Revisions.Commit(lockedAt(change.Before))
+	later, _ = c.Revisions.Commit(lockedAt(change.After))
+	return earlier, later
+}
+
+func lockedAt(object *expand.Object) (commit string) {
+	if p := object.Placement; p.Locked != nil && p.Repo == nil {
+		return p.Locked.Commit
+	}
+	return ""
+}
+
+func (c *Comparison) readSide(at state, object *expand.Object, release revisions.Revision) *side {
 	if object == nil {
 		return nil
 	}
-	s := &side{app: checkout.WorkloadApp(*object), renderer: at.renderer}
-	s.inputs, s.unreadable = c.inputsOf(s.app, at.files, at.IsAt)
+	s, standsFor := &side{app: checkout.WorkloadApp(*object), renderer: at.renderer, files: at.files}, at.IsAt
+	if release.Files != nil {
+		s.files, standsFor = release.Files, func(revision string) bool { return revision == release.Commit }
+	}
+	s.inputs, s.unreadable = c.inputsOf(s.app, s.files, standsFor)
 	return s
 }
 
 // inputsOf takes some files for the config repo at the revisions that they stand for, and passes over all others.
 func (c *Comparison) inputsOf(app workload.App, files *repofs.FS, standsFor func(revision string) bool) (inputs.Set, error) {
-	return c.reader.In(app.Application, func(source *argo.Source) (*repofs.FS, error) {
+	return c.Reader.In(app.Application, func(source *argo.Source) (*repofs.FS, error) {
 		if source.IsGit() && repourl.Same(source.RepoURL().Str(), c.head.URL) && standsFor(source.TargetRevision().Str()) {
 			return files, nil
 		}
@@ -134,6 +167,7 @@ func (s *subject) markChanged() {
 
 // AddWorkloads renders the Applications whose inputs differ, jobs at a time, and compares their objects.
 func (c *Comparison) AddWorkloads(ctx context.Context, jobs int, progress func(done, total int)) error {
+	c.read()
 	var pending []*subject
 	for _, s := range c.subjects {
 		if !c.rendersAlike(s) {

@@ -36,7 +36,7 @@ func (c *Comparison) noteOtherRevisions() {
 
 // revisionsOf lists those at which the Application reads a repo.
 func (s *subject) revisionsOf(repo string) (revisions []string) {
-	if s.before == nil || s.after == nil {
+	if s.before == nil || s.after == nil || s.After.Placement.Locked != nil { // a forecast covers the latter
 		return nil
 	}
 	for _, source := range s.after.app.Spec().AllSources() {
@@ -55,10 +55,11 @@ func (s *subject) revisionsOf(repo string) (revisions []string) {
 func (c *Comparison) editsReadAt(revision string, followers []*subject) (files, readers []string) {
 	isThat := func(other string) bool { return cmp.Or(other, "HEAD") == revision }
 	for _, s := range followers {
+		before, after := &side{files: c.base.files}, &side{files: c.head.files, app: s.after.app}
 		// What cannot be read needs no explanation.
-		before, _ := c.inputsOf(s.after.app, c.base.files, isThat)
-		after, _ := c.inputsOf(s.after.app, c.head.files, isThat)
-		for _, file := range c.changedFiles(before, after, s.after.app.ArgoCD.Version) {
+		before.inputs, _ = c.inputsOf(after.app, before.files, isThat)
+		after.inputs, _ = c.inputsOf(after.app, after.files, isThat)
+		for _, file := range c.changedFiles(before, after) {
 			files, readers = append(files, file.Path), append(readers, s.Name)
 		}
 	}
