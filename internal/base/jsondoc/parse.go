@@ -43,6 +43,13 @@ func Parse(file *diag.File, findings *diag.List) *Node {
 			WithHint("move deep Helm values to a values file")
 		return nil
 	}
+	if n, err := readStrict(file.Text, file); err == nil { // which takes a third of the memory
+		return n
+	}
+	return parseLenient(file, findings)
+}
+
+func parseLenient(file *diag.File, findings *diag.List) *Node {
 	// The parser wants a last-line comment to end in a newline, and editors need not write one.
 	value, err := hujson.Parse(append(slices.Clip(file.Text), '\n'))
 	if err != nil {
