@@ -76,6 +76,7 @@ func newShell(t *testing.T) *shell {
 	clone, home := fixture.CloneProject(t), t.TempDir()
 	clone.Git("remote", "set-url", "origin", "https://git.example.com/config.git")
 	clone.Git("update-ref", "refs/remotes/origin/main", "HEAD")
+	clone.Git("branch", "--set-upstream-to", "origin/main")
 	env := append(fixture.EnvWithBinary(t),
 		"XDG_CACHE_HOME="+home, "GOCACHE="+strings.TrimSpace(fixture.Output(t, exec.Command("go", "env", "GOCACHE"))), "GOBIN="+home, "GIT_ALLOW_PROTOCOL=file",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
@@ -98,10 +99,19 @@ func (s *shell) check(text string) string {
 		}
 		return text
 	}
-	if strings.TrimRight(result.Stdout, "\n") != strings.TrimRight(shown, "\n") && !*update {
+	if withoutIDs(result.Stdout) == withoutIDs(shown) {
+		return text
+	} else if !*update {
 		s.t.Errorf("$ %s\nprints\n%s\nbut the page shows\n%s\nIf that is right, run: go -C test test ./docs -update", command, result.Stdout, shown)
 	}
 	return "$ " + command + "\n" + result.Stdout
+}
+
+var commitID = regexp.MustCompile(`\b[0-9a-f]{8}([0-9a-f]{32})?\b`)
+
+// withoutIDs hides the ids of commits, which differ in each run.
+func withoutIDs(output string) string {
+	return commitID.ReplaceAllString(strings.TrimRight(output, "\n"), "ID")
 }
 
 // TestOtherCommandsExist covers the commands that need a cluster or a network, which the end-to-end tests run:

@@ -92,3 +92,33 @@ func BenchmarkOneCommit(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkOneStagedCommit counts the Helm runs for a commit to one of 200 apps, which are locked on two of their
+// three clusters.
+func BenchmarkOneStagedCommit(b *testing.B) {
+	const apps, prefix = 200, "staged"
+	s, repo := stack.Shared(b), fixture.NewRepo(b)
+	file := valuesApp(chartSource(fixture.ServeCharts(b, valuesChart()), "{}"), `"selectors": [{"match": "", "enabled": true}]`)
+	var children []string
+	for i := range apps {
+		name := fmt.Sprintf("%s-%03d", prefix, i)
+		fixture.Files{".argocd.json": file, "values.yaml": "tag: first\n"}.Under("apps/"+name).Write(b, repo.Dir)
+		children = append(children, name+"-dev", name+"-staging", name+"-prod")
+	}
+	repo.Commit(fixture.Files{".argocd-fleet.json": threeStages})
+	repo.Fanout("lock")
+	repo.Commit()
+	root := s.Bootstrap(b, repo, "--name", prefix)[0]
+	b.Cleanup(func() { s.InCluster.Delete(b, "applications", stack.Namespace, root) })
+	s.AwaitSynced(b, children...)
+	s.Refresh(b, children...)
+
+	runs, commits := stack.HelmRuns(b, prefix), 0
+	for b.Loop() {
+		commits++
+		repo.Commit(fixture.Files{"apps/" + prefix + "-100/values.yaml": fmt.Sprint("tag: v", commits)})
+		s.Refresh(b, children...)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(stack.HelmRuns(b, prefix)-runs)/float64(commits), "helm-runs")
+}

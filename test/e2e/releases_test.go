@@ -48,6 +48,8 @@ func TestAnImageGoesFromSetThroughPromoteToRollback(t *testing.T) {
 	t.Parallel()
 	s, repo := stack.Shared(t), fixture.NewRepo(t)
 	repo.Commit(releasedApps()...)
+	repo.Fanout("lock")
+	repo.Commit()
 	s.Root(t, "release", repo, ".")
 	ship := func(args ...string) {
 		t.Helper()
@@ -86,9 +88,11 @@ func TestAnImageGoesFromSetThroughPromoteToRollback(t *testing.T) {
 		t.Errorf("the rejected release was not refused: %+v", again)
 	}
 
-	// Bad values on the followed branch need no edit to arrive, and one to go.
+	// A change to production's values alone is a release too.
 	awaitReplicas(3)
+	ship("set", "release-helm", "test", "--unset", "image")
 	repo.Commit(fixture.Files{"release-helm/values.live.yaml": "replicas: 0"})
+	ship("promote", "release-helm")
 	awaitReplicas(0)
 	ship("rollback", "release-helm", "live")
 	awaitReplicas(3)
