@@ -65,7 +65,8 @@ func (c *Checkout) ExpandFor(
 	const mostNamed = 5
 	var warning diag.List
 	warning.Add(diag.BrokenElsewhere, diag.Pos{}, "there are errors in %s", text.Some(result.Broken, mostNamed)).
-		WithHint("a root that also reads those applies no change until they are mended; `argocd-fanout validate` shows them")
+		WithHint("a root that also reads those applies no change until they are mended; " +
+			"`argocd-fanout validate` shows them")
 	result.SetAside = nil
 	result.AddFindings(warning)
 	return result, nil

@@ -29,7 +29,8 @@ and --live takes "kubectl get secrets -l argocd.argoproj.io/secret-type=cluster 
 	check := own.Bool("check", false, "Write nothing, and exit with status 3 if there is something to change.")
 	prune := own.Bool("prune", false, "Also remove the clusters that Argo CD has lost, with their Applications.")
 	var vars map[string]string
-	own.Var(pairsFlag{&vars}, "var", "Copy an annotation into a var, as in account=aws/account-id. The fleet remembers it.")
+	own.Var(pairsFlag{&vars}, "var",
+		"Copy an annotation into a var, as in account=aws/account-id. The fleet remembers it.")
 	zone := own.String("zone", "", "The `NAME` of the zone that a source without ZONE= stands for.")
 	sources := addLiveFlags(cmd, true)
 	flags := addEditFlags(cmd)
@@ -42,7 +43,8 @@ and --live takes "kubectl get secrets -l argocd.argoproj.io/secret-type=cluster 
 			if err != nil {
 				return nil, err
 			}
-			outcome, err := edit.Run(ctx, repo, fleetedit.SyncClusters{Known: known, Vars: vars, Prune: *prune}, flags.dryRun)
+			outcome, err := edit.Run(ctx, repo, fleetedit.SyncClusters{Known: known, Vars: vars, Prune: *prune},
+				flags.dryRun)
 			differs = err == nil && len(outcome.Files) > 0
 			return outcome, err
 		})

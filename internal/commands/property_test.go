@@ -153,7 +153,7 @@ func TestOnlyTheNamedApplicationsDiffer(t *testing.T) {
 		}
 		for range 15 {
 			tr := d.trial(before)
-			outcome, err := edit.Plan(edit.Repo{FS: repo, Options: testOptions}, tr.edit)
+			outcome, err := edit.Plan(edit.Input{FS: repo, Options: testOptions}, tr.edit)
 			if _, refused := errors.AsType[*edit.Refusal](err); refused && !strings.Contains(err.Error(), "folding") && !strings.Contains(err.Error(), "cannot edit") {
 				continue
 			} else if err != nil {
@@ -194,7 +194,7 @@ func (tr trial) judge(repo fstest.MapFS, outcome *edit.Outcome, before, after *e
 			return "a comment or a line end is lost"
 		}
 	}
-	if again, err := edit.Plan(edit.Repo{FS: repo, Options: testOptions}, tr.edit); err != nil || len(again.Files) > 0 {
+	if again, err := edit.Plan(edit.Input{FS: repo, Options: testOptions}, tr.edit); err != nil || len(again.Files) > 0 {
 		return fmt.Sprintf("a second time gives %v, %v", again, err)
 	}
 	return ""

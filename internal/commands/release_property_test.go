@@ -68,7 +68,7 @@ func releaseRepo(t *testing.T, seeds uint64) *gittest.Repo {
 // workingTree is one app's uncommitted edits over the repo.
 type workingTree struct {
 	t    *testing.T
-	repo edit.Repo
+	repo edit.Input
 	app  string
 }
 
@@ -107,7 +107,7 @@ func TestReleaseProperties(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			count := 0
 			for seed := range uint64(seeds) {
-				w := &workingTree{t, edit.Repo{FS: c.Files, Options: c.Options, Releases: releases.NewReader(t.Context(), c)},
+				w := &workingTree{t, edit.Input{FS: c.Files, Options: c.Options, Releases: releases.NewReader(t.Context(), c)},
 					fmt.Sprint("app", seed)}
 				if w.repo.Options.Dir = w.app; try(w, dice{rand.New(rand.NewPCG(seed, 3))}) {
 					count++

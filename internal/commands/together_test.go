@@ -92,7 +92,7 @@ func TestAnInterruptedEditLeavesAValidRepoAndCanBeRunAgain(t *testing.T) {
 			"b/.argocd.json":     `{` + chartSource + `, "selectors": [{"match": "", "enabled": true}], "clusters": {"q": {"enabled": false}}}`,
 		})
 		remove := fleetedit.RemoveCluster{Names: []string{"q"}, DisableApps: true}
-		planned, err := edit.Plan(edit.Repo{FS: os.DirFS(dir), Options: testOptions}, remove)
+		planned, err := edit.Plan(edit.Input{FS: os.DirFS(dir), Options: testOptions}, remove)
 		if err != nil {
 			t.Fatal(err)
 		}

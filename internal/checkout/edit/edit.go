@@ -16,8 +16,8 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
-// Repo is the config repo, as one root reads it.
-type Repo struct {
+// Input is what an edit starts from: the config repo, as one root reads it.
+type Input struct {
 	FS      fs.FS
 	Options expand.Options
 	// ReadRepos is nil unless the command reads the repos that the fleet lists.
@@ -48,7 +48,7 @@ type check func(after *expand.Result, effect *compare.Report) error
 
 // Session is one edit under way.
 type Session struct {
-	Repo Repo
+	Repo Input
 	Tree *repotree.Tree
 	// View is the root's options without its filters, so that an edit is seen and checked wherever it acts.
 	View   expand.Options
@@ -71,7 +71,7 @@ type Session struct {
 }
 
 // Plan works an edit out. If the edit must not be made, the error is a *Refusal.
-func Plan(repo Repo, e Edit) (*Outcome, error) {
+func Plan(repo Input, e Edit) (*Outcome, error) {
 	s := newSession(repo)
 	if err := e.Apply(s); err != nil {
 		if unknown, is := errors.AsType[*selection.Error](err); is {
@@ -114,7 +114,7 @@ func (s *Session) effect(after *expand.Result) *compare.Report {
 	return compare.Compare(s.Before, after, s.View.Revision)
 }
 
-func newSession(repo Repo) *Session {
+func newSession(repo Input) *Session {
 	repo.Options.AllowEmpty = true
 	view := repo.Options.Unfiltered()
 	view.Team = repo.Options.Team

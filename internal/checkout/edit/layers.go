@@ -50,7 +50,8 @@ func (g AppOnGroup) selectorFor(s Setting) int {
 	return len(g.App.Selectors)
 }
 
-// Clear takes a setting out of the clusters' entries, and out of the selectors that Write could have used for just them.
+// Clear takes a setting out of the clusters' entries, and out of the selectors that Write could have used for just
+// them.
 func (g AppOnGroup) Clear(s Setting) {
 	defer g.Reread()
 	covered := []AppOnGroup{g}

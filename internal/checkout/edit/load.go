@@ -25,8 +25,8 @@ func (s *Session) wasBroken(_, file string) bool { return s.Before.IsBroken(file
 
 func (s *Session) warnOfErrors(result *expand.Result) {
 	const mostNamed = 5
-	s.Note("WARNING: there are errors in %s; a root that also reads those will not apply this edit until they are mended "+
-		"(`argocd-fanout validate` shows them)", text.Some(result.FaultyFiles(), mostNamed))
+	s.Note("WARNING: there are errors in %s; a root that also reads those will not apply this edit "+
+		"until they are mended (`argocd-fanout validate` shows them)", text.Some(result.FaultyFiles(), mostNamed))
 }
 
 // BrokenBefore refuses an edit that cannot be worked out from files with errors.

@@ -77,7 +77,7 @@ func planOn(ctx context.Context, c *checkout.Checkout, e Edit) (*Outcome, error)
 	readRepos := c.RepoReader(ctx) // what it fetches outlasts the plan
 	ctx, stopGit := context.WithCancel(ctx)
 	defer stopGit()
-	repo := Repo{FS: c.Files, Options: c.Options, ReadRepos: readRepos, Releases: releases.NewReader(ctx, c)}
+	repo := Input{FS: c.Files, Options: c.Options, ReadRepos: readRepos, Releases: releases.NewReader(ctx, c)}
 	outcome, err := Plan(repo, e)
 	if refusal, is := errors.AsType[*Refusal](err); is && len(refusal.Findings) > 0 {
 		refusal.Findings = append(refusal.Findings, c.Findings...).Sorted()

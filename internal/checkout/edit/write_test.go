@@ -79,7 +79,7 @@ func (f editFunc) Apply(s *Session) error { return f(s) }
 func TestWholeFilesAreWrittenAroundTheAppFile(t *testing.T) {
 	dir := folderWith(t, map[string]string{"old": "", "same": "x", ".argocd.json": `{"name": "a", "clusters": {},
 		"source": {"repoURL": "https://charts.example.com", "chart": "c", "targetRevision": "1.0.0"}}`})
-	repo := Repo{FS: os.DirFS(dir), Options: expand.Options{RepoURL: "https://git.example.com/config.git"}}
+	repo := Input{FS: os.DirFS(dir), Options: expand.Options{RepoURL: "https://git.example.com/config.git"}}
 	outcome := must(Plan(repo, editFunc(func(s *Session) error {
 		s.Finally(func(*expand.Result) error { return s.WriteFile("derived", []byte("d")) })
 		return s.EachApp(Subject{App: "a"}, func(a *AppFile) error {

@@ -67,7 +67,8 @@ func (e AddCluster) applyTo(name string, fleet *config.Fleet, document *jsonedit
 	if old := fleet.Cluster(name); old != nil && store == "" && e.ExternalSecret.StoreKind != "" {
 		store = old.Credentials.ExternalSecret().StoreRef().Node().Str() // the short form has only the name
 	}
-	storeRef := jsonedit.ObjectField("storeRef", jsonedit.TextField("name", store), jsonedit.TextField("kind", e.ExternalSecret.StoreKind))
+	storeRef := jsonedit.ObjectField("storeRef", jsonedit.TextField("name", store),
+		jsonedit.TextField("kind", e.ExternalSecret.StoreKind))
 	at := edit.EntryPath(name)
 	if e.ExternalSecret.StoreKind == "" && !document.Has(at.Key("credentials", "externalSecret", "storeRef", "name")) {
 		storeRef = jsonedit.TextField("storeRef", store)
@@ -76,11 +77,13 @@ func (e AddCluster) applyTo(name string, fleet *config.Fleet, document *jsonedit
 		jsonedit.TextField("zone", e.Zone),
 		jsonedit.Field("labels", jsonedit.TextMap(e.Labels)),
 		jsonedit.Field("vars", jsonedit.TextMap(e.Vars)),
-		jsonedit.ObjectField("destination", jsonedit.TextField("name", e.DestinationName), jsonedit.TextField("server", e.Server)),
+		jsonedit.ObjectField("destination", jsonedit.TextField("name", e.DestinationName),
+			jsonedit.TextField("server", e.Server)),
 		jsonedit.TextField("kubeVersion", e.KubeVersion),
 		jsonedit.TextsField("apiVersions", e.APIVersions),
 		jsonedit.ObjectField("credentials",
-			jsonedit.ObjectField("vault", jsonedit.TextField("mount", e.Vault.Mount), jsonedit.TextField("path", e.Vault.Path), jsonedit.TextField("authRef", e.Vault.AuthRef)),
+			jsonedit.ObjectField("vault", jsonedit.TextField("mount", e.Vault.Mount),
+				jsonedit.TextField("path", e.Vault.Path), jsonedit.TextField("authRef", e.Vault.AuthRef)),
 			jsonedit.ObjectField("externalSecret", storeRef, jsonedit.TextField("key", e.ExternalSecret.Key))),
 	)
 	unset := slices.Clone(e.Unset)

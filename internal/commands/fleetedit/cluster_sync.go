@@ -93,8 +93,9 @@ func (e SyncClusters) prunes(s *edit.Session, cluster *config.Cluster) (bool, er
 		if lost, err := e.Known[cluster.Zone].HasLost(cluster.Name); err != nil {
 			return false, err
 		} else if !lost {
-			s.Note("%s stays: Argo CD does not list it, which may be a lack of rights, and its Applications do not show "+
-				"that it is lost; if it is, run `argocd-fanout cluster remove %[1]s --disable-apps`", cluster.Name)
+			s.Note("%s stays: Argo CD does not list it, which may be a lack of rights, "+
+				"and its Applications do not show that it is lost; "+
+				"if it is, run `argocd-fanout cluster remove %[1]s --disable-apps`", cluster.Name)
 			return false, nil
 		}
 	}

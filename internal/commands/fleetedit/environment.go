@@ -104,13 +104,16 @@ func (e AddEnvironment) Apply(s *edit.Session) error {
 			WithHint("pass --team-path and --team-project to add it; else, %s", diag.Suggest(e.Team, fleet.TeamNames()))
 	}
 	document.Set(jsonedit.Key("teams").Name(e.Team), jsonedit.OptionalObject(
-		jsonedit.TextsField("paths", e.TeamPaths), jsonedit.ObjectField("allow", jsonedit.TextsField("projects", e.TeamProjects))))
+		jsonedit.TextsField("paths", e.TeamPaths), jsonedit.ObjectField("allow",
+			jsonedit.TextsField("projects", e.TeamProjects))))
 	settings, unset := jsonedit.Object(e.settings()...), e.Unset
 	if index < 0 {
 		if e.Match == nil {
-			return edit.Refuse("a new environment needs its clusters").WithHint("pass --match LABELS, or --cluster NAME")
+			return edit.Refuse("a new environment needs its clusters").
+				WithHint("pass --match LABELS, or --cluster NAME")
 		}
-		identity := []jsonedit.Entry{jsonedit.TextField("team", e.Team), jsonedit.Field("match", jsonedit.Text(*e.Match)),
+		identity := []jsonedit.Entry{jsonedit.TextField("team", e.Team),
+			jsonedit.Field("match", jsonedit.Text(*e.Match)),
 			jsonedit.TextField("namespace", e.Namespace)}
 		document.Append(environments, jsonedit.Object(append(identity, e.settings()...)...))
 		index = len(fleet.Environments)
@@ -128,9 +131,12 @@ func (e AddEnvironment) settings() []jsonedit.Entry {
 		jsonedit.TextField("project", e.Project),
 		jsonedit.Field("labels", jsonedit.TextMap(e.Labels)),
 		jsonedit.Field("quota", jsonedit.TextMap(e.Quota)),
-		jsonedit.ObjectField("roles", jsonedit.TextsField("readOnly", e.ReadOnly), jsonedit.TextsField("readWrite", e.ReadWrite)),
-		jsonedit.ObjectField("vault", jsonedit.TextField("address", e.VaultAddress), jsonedit.Field("auth", e.VaultAuth),
-			jsonedit.ObjectField("pullSecret", jsonedit.TextField("mount", e.PullSecret.Mount), jsonedit.TextField("path", e.PullSecret.Path))),
+		jsonedit.ObjectField("roles", jsonedit.TextsField("readOnly", e.ReadOnly),
+			jsonedit.TextsField("readWrite", e.ReadWrite)),
+		jsonedit.ObjectField("vault", jsonedit.TextField("address", e.VaultAddress),
+			jsonedit.Field("auth", e.VaultAuth),
+			jsonedit.ObjectField("pullSecret", jsonedit.TextField("mount", e.PullSecret.Mount),
+				jsonedit.TextField("path", e.PullSecret.Path))),
 	}
 }
 
@@ -168,7 +174,8 @@ func checkTakesNothingAway(after *expand.Result, effect *compare.Report) error {
 		for _, e := range change.Effects {
 			if e.Code == compare.NamespaceDeleted {
 				return edit.Refuse("this would remove or move %s on %s: %s", change.App, change.Cluster, e.Message).
-					WithHint(`if that is meant, remove the environment first; to keep the namespace, first merge "onRemove": "keep" in the fleet file`)
+					WithHint(`if that is meant, remove the environment first; ` +
+						`to keep the namespace, first merge "onRemove": "keep" in the fleet file`)
 			}
 		}
 	}

@@ -56,7 +56,8 @@ func (e FreezeScope) open(s *edit.Session) (f *freezeEdit, err error) {
 	}
 	for _, team := range e.Teams {
 		if f.fleet.Team(team) == nil {
-			return nil, edit.Refuse("the fleet has no team %q", team).WithHint("%s", diag.Suggest(team, f.fleet.TeamNames()))
+			return nil, edit.Refuse("the fleet has no team %q", team).
+				WithHint("%s", diag.Suggest(team, f.fleet.TeamNames()))
 		}
 	}
 	known := e.knownApps(s.Before)

@@ -34,7 +34,8 @@ func (e AddTeam) Apply(s *edit.Session) error {
 	at, allow := teamAt(e.Name), e.Allow
 	if fleet.Team(e.Name) == nil && allow.Projects == nil {
 		if e.Project == "" {
-			return edit.Refuse("a new team needs the projects that it may use").WithHint("pass --project, or --allow-projects")
+			return edit.Refuse("a new team needs the projects that it may use").
+				WithHint("pass --project, or --allow-projects")
 		}
 		allow.Projects = []string{e.Project}
 	}
@@ -44,9 +45,12 @@ func (e AddTeam) Apply(s *edit.Session) error {
 	}
 	settings := jsonedit.Object(
 		jsonedit.TextsField("paths", e.Paths), jsonedit.Field("repos", repos),
-		jsonedit.ObjectField("defaults", jsonedit.TextField("project", e.Project), jsonedit.ObjectField("destination", jsonedit.TextField("namespace", e.Namespace))),
-		jsonedit.ObjectField("allow", jsonedit.TextsField("projects", allow.Projects), jsonedit.TextsField("clusters", allow.Clusters),
-			jsonedit.TextsField("namespaces", allow.Namespaces), jsonedit.TextsField("repos", allow.Repos), jsonedit.TextsField("names", allow.Names)))
+		jsonedit.ObjectField("defaults", jsonedit.TextField("project", e.Project),
+			jsonedit.ObjectField("destination", jsonedit.TextField("namespace", e.Namespace))),
+		jsonedit.ObjectField("allow", jsonedit.TextsField("projects", allow.Projects),
+			jsonedit.TextsField("clusters", allow.Clusters),
+			jsonedit.TextsField("namespaces", allow.Namespaces), jsonedit.TextsField("repos",
+				allow.Repos), jsonedit.TextsField("names", allow.Names)))
 	if err := edit.Upsert(document, at, keys.Fleet.Lookup("teams").Type.Elem, settings, e.Unset); err != nil {
 		return err
 	}
@@ -121,7 +125,8 @@ func (e AddRepo) Apply(s *edit.Session) error {
 		return nil
 	default:
 		return edit.Refuse("%s belongs to team %s", listed[0], listed[0].Team.Name).
-			WithHint("to move it, run `argocd-fanout repo remove %s` first, and commit both edits together", listed[0].URL)
+			WithHint("to move it, run `argocd-fanout repo remove %s` first, and commit both edits together",
+				listed[0].URL)
 	}
 	document.Append(teamAt(e.Team).Key("repos"), e.entry())
 	return nil
@@ -135,7 +140,8 @@ func (e AddRepo) entry() jsonedit.Value {
 	if e.Dir == "" && e.Revision == "" {
 		return jsonedit.Text(e.URL)
 	}
-	return jsonedit.Object(jsonedit.TextField("url", e.URL), jsonedit.TextField("revision", e.Revision), jsonedit.TextField("dir", e.Dir))
+	return jsonedit.Object(jsonedit.TextField("url", e.URL), jsonedit.TextField("revision", e.Revision),
+		jsonedit.TextField("dir", e.Dir))
 }
 
 // RemoveRepo takes a repo off the list. Dir is needed only to tell its entries apart.

@@ -69,7 +69,9 @@ func (r ExplainRequest) explainUnderRoot(
 		isExplained := func(p *expand.Placement) bool { return p.App == e.App && p.Cluster == e.Cluster }
 		if len(e.Applications) > 0 && !slices.ContainsFunc(filtered.Placements, isExplained) {
 			e.Applications = []Explained{}
-			e.Reasons = []string{"its file enables it, but this root's app, cluster, selector, zone or kinds leaves it out"}
+			e.Reasons = []string{
+				"its file enables it, but this root's app, cluster, selector, zone or kinds leaves it out",
+			}
 		}
 	}
 	return all, result.Findings, nil
