@@ -108,6 +108,37 @@ func TestOnRemove(t *testing.T) {
 	}
 }
 
+func TestNeitherAFrozenAppNorItsRootTakesWorkloadsAlong(t *testing.T) {
+	t.Parallel()
+	s, repo := stack.Shared(t), fixture.NewRepo(t)
+	const deletable = `"clusters": {"dev": {"enabled": true}, "prod": {"enabled": true}}, "onRemove": "delete"`
+	repo.Commit(configMapApp("life-frozen", "one", deletable), fixture.Files{".argocd-fleet.json": "{}"})
+	s.Bootstrap(t, repo, "--name", "life-freeze")
+	s.AwaitSynced(t, "life-freeze", "life-frozen-dev", "life-frozen-prod")
+
+	repo.Fanout("freeze", "prod", "--reason", "Sale")
+	s.Deliver(t, "life-freeze", repo.Commit())
+	s.AwaitApp(t, "life-frozen-prod", "frozen", func(app *v1alpha1.Application) bool { return app.Spec.SyncPolicy == nil })
+	repo.Replace("apps/life-frozen/.argocd.json", `"prod": {"enabled": true}`, `"prod": {"enabled": false}`)
+	s.Deliver(t, "life-freeze", repo.Commit())
+	s.InCluster.AwaitGone(t, "applications", stack.Namespace, "life-frozen-prod")
+	if s.Prod.Get(t, "configmaps", "default", "life-frozen") == nil {
+		t.Error("the frozen workload is gone")
+	}
+
+	if stack.IsBefore(t, "3.4") {
+		return
+	}
+	// This is how Argo CD's UI deletes an Application by default.
+	s.AwaitSynced(t, "life-freeze")
+	s.InCluster.Patch(t, "applications", stack.Namespace, "life-freeze", `{"metadata": {"finalizers": ["resources-finalizer.argocd.argoproj.io"]}}`)
+	s.InCluster.Delete(t, "applications", stack.Namespace, "life-freeze")
+	s.InCluster.AwaitGone(t, "applications", stack.Namespace, "life-freeze")
+	if child := s.App(t, "life-frozen-dev"); child == nil || child.DeletionTimestamp != nil {
+		t.Error("the root took its child along")
+	}
+}
+
 func confirmRemoval(t *testing.T, s *stack.Stack, root string) {
 	s.AwaitApp(t, root, "waiting for a confirmation", func(app *v1alpha1.Application) bool {
 		return app.Status.OperationState != nil && strings.Contains(app.Status.OperationState.Message, "confirm")

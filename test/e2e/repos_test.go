@@ -99,6 +99,18 @@ func TestOneFleetOverManyRepos(t *testing.T) {
 	}
 	o.platform.Commit(fixture.Files{reposFleet: fleet})
 
+	t.Log("so does a freeze, past a typo")
+	awaitProduction()
+	o.web.Commit(fixture.Files{reposWebFile: "{"})
+	web.awaitError("[syntax]")
+	o.platform.Fanout("freeze", "prod", "--reason", "Sale", "--cache-dir", t.TempDir())
+	o.platform.Commit()
+	web.refreshUntil(func() error {
+		return stack.Equal("shop-web-prod frozen", s.App(t, "shop-web-prod").Spec.SyncPolicy.Automated == nil, true)
+	})
+	o.web.Git("revert", "--no-edit", "HEAD")
+	o.platform.Commit(fixture.Files{reposFleet: fleet})
+
 	t.Log("a fault stops one repo, and nothing in it loosens its policy")
 	with := func(keys string) string { return strings.Replace(webFile, "{", "{"+keys+",", 1) }
 	for _, fault := range []struct {

@@ -34,8 +34,10 @@ func (v *view) findUnread() {
 			fleet.HasInventory && !slices.Contains(v.result.Inventory, cluster.Name) {
 			continue
 		}
-		p := &expand.Placement{App: labels[names.AppLabel], File: config.InRepo(repo.URL, app.Metadata.Annotations.File),
-			Team: repo.Team.Name, Repo: repo, Cluster: cluster.Name, Zone: cluster.Zone, Enabled: true, ApplicationName: name}
+		p := &expand.Placement{App: labels[names.AppLabel],
+			File: config.InRepo(repo.URL, app.Metadata.Annotations.File),
+			Team: repo.Team.Name, Repo: repo, Cluster: cluster.Name, Zone: cluster.Zone,
+			Enabled: true, ApplicationName: name}
 		p.ChartRevision = argo.MainSource(app.Spec().UnwrappedSources()).TargetRevision().Str()
 		if name != names.Object(p.App+"-"+p.Cluster) {
 			p.Item = name // it may be one of several
@@ -45,14 +47,16 @@ func (v *view) findUnread() {
 		}
 		c := &Cell{Name: name, App: p.App, Cluster: p.Cluster, Stage: fleet.StageNameOf(p.Cluster), Zone: p.Zone,
 			Link: v.Link(app), live: app, unread: p}
-		c.set(live.Assessment{State: live.Unknown, Reason: fmt.Sprintf("%s has errors or cannot be read; Argo CD says %s",
-			repo, app.Says())})
+		c.set(live.Assessment{State: live.Unknown,
+			Reason: fmt.Sprintf("%s has errors or cannot be read; Argo CD says %s",
+				repo, app.Says())})
 		v.orphans = append(v.orphans, c)
 	}
 }
 
 func clusterLabelled(fleet *config.Fleet, label string) *config.Cluster {
-	if i := slices.IndexFunc(fleet.Clusters, func(c *config.Cluster) bool { return names.LabelValue(c.Name) == label }); i >= 0 {
+	if i := slices.IndexFunc(fleet.Clusters,
+		func(c *config.Cluster) bool { return names.LabelValue(c.Name) == label }); i >= 0 {
 		return fleet.Clusters[i]
 	}
 	return fleet.ClusterNamed(label, diag.Pos{})
@@ -95,12 +99,14 @@ func callOuts(cells []*Cell) (notes []string) {
 	const patch = "kubectl patch application NAME --type merge -p "
 	if syncing != nil {
 		notes = append(notes, "SHOULD BE FROZEN, and still syncing: "+text.Some(syncing, len(syncing))+
-			"; if the freeze is pushed and cannot arrive, pause each: "+patch+`'{"spec": {"syncPolicy": {"automated": null}}}'`)
+			"; if the freeze is pushed and cannot arrive, pause each: "+patch+
+			`'{"spec": {"syncPolicy": {"automated": null}}}'`)
 	}
 	if deleting != nil {
 		const mostNamed = 20
 		notes = append(notes, "a removal would DELETE the workloads of "+text.Some(deleting, mostNamed)+
-			", whose files say keep; if the root does not take the finalizer off: "+patch+`'{"metadata": {"finalizers": null}}'`)
+			", whose files say keep; if the root does not take the finalizer off: "+patch+
+			`'{"metadata": {"finalizers": null}}'`)
 	}
 	return notes
 }

@@ -104,13 +104,13 @@ func (r *Request) application(root root) (*jsondoc.Node, error) {
 		tool = root.directory()
 	}
 	// With ApplyOutOfSyncOnly, a sync would pass over a wave that is applied but not healthy, and start the next.
-	options := []string{"FailOnSharedResource=true"}
+	options := []string{"FailOnSharedResource=true", "Delete=false"}
 	// Validation makes a large root several times slower, and only a patch can print what our checks have not seen.
 	if !slices.ContainsFunc(r.Result.Placements, func(p *expand.Placement) bool { return p.Patched && root.owns(p) }) {
 		options = append(options, "Validate=false")
 	}
 	text, object, yes := jsondoc.T, jsondoc.O, jsondoc.NewBool(true)
-	// With no finalizer, deleting a root leaves its children.
+	// Deleting a root leaves its children: it has no finalizer, and Delete=false is for a client that adds one.
 	return jsondoc.NewObject(text("apiVersion", names.ArgoAPIVersion), text("kind", "Application"),
 		object("metadata", text("name", root.name), jsondoc.M("namespace", namespace)),
 		object("spec", text("project", r.Project),

@@ -71,14 +71,17 @@ func unreachedRepos(ctx context.Context, c *checkout.Checkout, files fs.FS) (not
 		}
 	}
 	if notes != nil {
-		notes = append(notes, "after the push, pause each Application that `argocd-fanout status` says should be frozen: "+
-			`kubectl patch application NAME --type merge -p '{"spec": {"syncPolicy": {"automated": null}}}'`)
+		notes = append(notes,
+			"after the push, pause each Application that `argocd-fanout status` says should be frozen: "+
+				`kubectl patch application NAME --type merge -p '{"spec": {"syncPolicy": {"automated": null}}}'`)
 	}
 	return notes
 }
 
 // reachesLastSound does what serve will do for a repo whose head fails.
-func reachesLastSound(ctx context.Context, c *checkout.Checkout, files fs.FS, fleet *config.Fleet, repo *config.Repo) error {
+func reachesLastSound(
+	ctx context.Context, c *checkout.Checkout, files fs.FS, fleet *config.Fleet, repo *config.Repo,
+) error {
 	store, err := c.StoreOfCommits(ctx)
 	if err != nil {
 		return err

@@ -66,6 +66,7 @@ func (im *importer) run(in *Input) {
 	im.secrets = distinctSecrets(in.secrets)
 	applications := im.distinct(im.collect(in))
 	im.chooseNamespace(applications)
+	im.warnOfPasswords(applications)
 	var present []*application
 	if im.Merge {
 		var readable bool

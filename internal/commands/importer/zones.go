@@ -149,7 +149,8 @@ func (e entries) clashOfNames(in *Input, evenIfEqual bool) *signOfZones {
 		}
 		if other := first[a.name]; other == nil {
 			first[a.name] = a
-		} else if e.of(a.place) != e.of(other.place) && (evenIfEqual || differences(other.authored, a.authored) != nil) {
+		} else if e.of(a.place) != e.of(other.place) &&
+			(evenIfEqual || differences(other.authored, a.authored) != nil) {
 			text := fmt.Sprintf("two Applications are named %q", a.name)
 			return &signOfZones{a.place, other.place, text, "leave out the stale file"}
 		}

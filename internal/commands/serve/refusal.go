@@ -35,7 +35,8 @@ func refuse(status int, format string, args ...any) *refusal {
 
 func refuseFindings(status int, findings diag.List) *refusal {
 	message := findings.TextWithin(argo.MaxMessageBytes) + "failed: " + findings.Summary()
-	return &refusal{status: status, Message: message, Findings: findings[:min(len(findings), maxListedFindings)].Records()}
+	return &refusal{status: status, Message: message,
+		Findings: findings[:min(len(findings), maxListedFindings)].Records()}
 }
 
 // asRefusal gives every error a status. None of them is 2xx, which Argo CD would take for an empty list.

@@ -97,7 +97,8 @@ func (c *call) lastSound(ctx context.Context, history expand.History, head strin
 	return &reply{body: encodeElements(result), elements: len(result.Objects)}, nil
 }
 
-var elementsScope = expand.Scope{OnlyEnabled: true, Details: true, ForApplicationSet: true, MaxOutputBytes: maxOutputBytes}
+var elementsScope = expand.Scope{OnlyEnabled: true, Details: true, ForApplicationSet: true,
+	MaxOutputBytes: maxOutputBytes}
 
 // expand returns an error for all that another try might cure, so that it is not cached.
 func (g *generator) expand(ctx context.Context, files fs.FS, commit string, opts expand.Options) (*reply, error) {

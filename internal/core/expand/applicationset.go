@@ -3,7 +3,9 @@ package expand
 import (
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
@@ -16,8 +18,6 @@ const (
 	defaultGenerator = "argocd-fanout-generator"
 	// As often as Argo CD polls a repo. The controller's own default is half an hour.
 	defaultRequeueSeconds = 180
-	// A root waits for the health of each wave but the last, and a set is unhealthy while its repo has a fault.
-	repoWave = 1_000_000
 )
 
 // ApplicationSetName names a listed repo's set. A set owns its Applications, so the name must outlast a change
@@ -29,8 +29,22 @@ func ApplicationSetName(repo *config.Repo) string {
 	return strings.TrimRight(name[:min(len(name), names.MaxLabelLength-len(hash))], "-") + hash
 }
 
+// addApplicationSets puts them in the apps' last wave. A root waits for the health of each wave but the last, and
+// neither a repo with a fault nor a Degraded app may hold the other back.
+func (r *run) addApplicationSets() {
+	if r.fleet.Broken || !r.filter.kinds[KindRepos] {
+		return
+	}
+	wave := slices.Max(slices.AppendSeq([]int{0}, maps.Keys(r.used.waves)))
+	for _, repo := range r.coveredRepos() {
+		for _, zone := range r.filter.zones {
+			r.add(r.encode(r.applicationSet(repo, zone, wave), zone, repo.At), true)
+		}
+	}
+}
+
 // applicationSet calls serve for one listed repo, and makes the very Applications that it answers with.
-func (r *run) applicationSet(repo *config.Repo, zone string) *jsondoc.Node {
+func (r *run) applicationSet(repo *config.Repo, zone string, wave int) *jsondoc.Node {
 	text, object, member := jsondoc.T, jsondoc.O, jsondoc.M
 	generator := r.fleet.Generator
 	plugin := object("plugin",
@@ -47,7 +61,7 @@ func (r *run) applicationSet(repo *config.Repo, zone string) *jsondoc.Node {
 			object("metadata", text("name", "{{ .applicationName }}")),
 			object("spec", text("project", "{{ .project }}"), object("destination"))),
 		text("templatePatch", "{{ toJson .application }}"))
-	metadata := r.fleetMetadata(ApplicationSetName(repo), repoWave, true).
+	metadata := r.fleetMetadata(ApplicationSetName(repo), wave, true).
 		With("labels", jsondoc.NewObject(text(names.TeamLabel, names.LabelValue(repo.Team.Name))))
 	return manifest(names.ArgoAPIVersion, "ApplicationSet", metadata, spec)
 }

@@ -78,7 +78,7 @@ func (r *run) checkFreezes() {
 		for _, e := range freeze.Except {
 			if e.AnyTeamsApp && r.scope.Advice && r.listed == nil {
 				r.findings.Add(diag.Ignored, e.Match.Text.At,
-					"this exception names no team, so it lets through only an Application named %s-CLUSTER, of any team",
+					"this exception names no team, so it lets only %s-CLUSTER through, whichever team has that",
 					e.Apps[0]).WithHint(`add "team"`)
 			}
 		}
@@ -90,7 +90,8 @@ func (r *run) checkFreezes() {
 func (r *run) checkFrozenAppStays(freeze *config.Freeze, folder string, name *jsondoc.Node) {
 	dir, scanned := r.scans(folder)
 	file := path.Join(dir, names.AppFile)
-	if !scanned || slices.ContainsFunc(r.named, func(o *outcome) bool { return o.file == file || o.name == name.Text }) {
+	if !scanned ||
+		slices.ContainsFunc(r.named, func(o *outcome) bool { return o.file == file || o.name == name.Text }) {
 		return
 	}
 	subject := config.Freezable{App: name.Text, File: folder}
@@ -105,7 +106,8 @@ func (r *run) checkFrozenAppStays(freeze *config.Freeze, folder string, name *js
 	if r.maySetAside(name.Text, file) {
 		findings, r.result.Broken = &r.result.SetAside, append(r.result.Broken, file)
 	}
-	findings.Add(diag.Refused, diag.AtPath(file), "the frozen app %q is gone from here, and no other has its name", name.Text).
+	findings.Add(diag.Refused, diag.AtPath(file),
+		"the frozen app %q is gone from here, and no other has its name", name.Text).
 		Citing(name.At, "the freeze").
 		WithHint(`if it has moved, keep "name": %q; else lift its freeze first`, name.Text)
 }

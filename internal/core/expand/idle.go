@@ -14,14 +14,19 @@ type fleetUse struct {
 	overrides, windows map[int]bool
 	// globs are those of the overrides' paths.
 	globs map[string]bool
+	// waves are the apps' sync waves, of which the fleet's ApplicationSets take the last.
+	waves map[int]bool
 }
 
-func newFleetUse() fleetUse { return fleetUse{map[int]bool{}, map[int]bool{}, map[string]bool{}} }
+func newFleetUse() fleetUse {
+	return fleetUse{map[int]bool{}, map[int]bool{}, map[string]bool{}, map[int]bool{}}
+}
 
 func (u fleetUse) add(other fleetUse) {
 	maps.Copy(u.overrides, other.overrides)
 	maps.Copy(u.windows, other.windows)
 	maps.Copy(u.globs, other.globs)
+	maps.Copy(u.waves, other.waves)
 }
 
 func (a *appRun) markOverridesUsed(targets []target) {

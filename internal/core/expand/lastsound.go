@@ -40,7 +40,9 @@ func AwaitsFreeze(opts Options) bool {
 		return false
 	}
 	_, repos, _ := opts.Platform.listing(opts)
-	return slices.ContainsFunc(repos, func(repo *config.Repo) bool { return opts.Platform.fleet.FreezesTeam(repo.Team.Name) })
+	return slices.ContainsFunc(repos, func(repo *config.Repo) bool {
+		return opts.Platform.fleet.FreezesTeam(repo.Team.Name)
+	})
 }
 
 // LastSound expands, under today's fleet, what a listed repo last gave, so that a freeze reaches it although its head
@@ -82,7 +84,8 @@ func LastSound(ctx context.Context, h History, head string, opts Options, scope 
 		}
 		for _, object := range results[commit].Objects {
 			if _, kept := slices.BinarySearchFunc(chosen.Objects, object, compareIdentity); !kept {
-				return nil, "", noSoundCommit("only one side of a merge has %s, and either may be deployed", object.Name)
+				return nil, "", noSoundCommit("only one side of a merge has %s, and either may be deployed",
+					object.Name)
 			}
 		}
 	}
@@ -95,7 +98,9 @@ func failsUnderAnyFleet(ctx context.Context, files fs.FS, opts Options) bool {
 	var findings diag.List
 	apps := config.FindApps(r.tree, path.Clean(opts.Dir), "", func(string) bool { return true }, &findings)
 	for _, file := range apps {
-		config.ReadApp(r.tree, file, opts.RepoURL, unknown, &findings)
+		if app := config.ReadApp(r.tree, file, opts.RepoURL, unknown, &findings); app != nil && len(opts.Apps) == 0 {
+			ReadLock(r.tree, LockFile(app), &findings)
+		}
 	}
 	presence, _ := r.tree.Look(path.Clean(opts.Dir))
 	if slices.ContainsFunc(findings, func(f *diag.Finding) bool { return f.Code == diag.Unreadable }) {

@@ -161,7 +161,8 @@ func (b *build) checkWave(wave *jsondoc.Node) {
 	if len(b.fleet.Environments) > 0 {
 		floor, first = environmentWave, "environments"
 	}
-	if number, err := strconv.Atoi(wave.Text); err != nil || number <= floor {
+	number, err := strconv.Atoi(wave.Text)
+	if b.outcome.used.waves[number] = true; err != nil || number <= floor {
 		b.findings.Add(diag.BadValue, wave.At, "the sync wave must be a whole number above %d", floor).
 			WithHint("%s take that wave, and must come first", first)
 	}

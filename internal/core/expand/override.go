@@ -161,7 +161,8 @@ func (o *overriding) checkSources(sources []*argo.Source) {
 				o.refuse(s.TargetRevision(), file, "it reads %s at another revision", file.Text)
 			}
 		}
-		if name := nonEmpty(set.ReleaseName()); name != nil && o.isChart(s) && s.Helm().ReleaseName().Str() != name.Text {
+		if name := nonEmpty(set.ReleaseName()); name != nil && o.isChart(s) &&
+			s.Helm().ReleaseName().Str() != name.Text {
 			rival := s.Helm().ReleaseName().Or(o.layer.Sources().Node()).Or(o.layer.Patch())
 			o.refuse(rival, name, "the Helm release gets another name")
 		}
@@ -193,15 +194,18 @@ func (o *overriding) checkList(list *jsondoc.Node, rendering []*argo.Source) {
 		takes := func(s *argo.Source) bool { return s.TargetRevision().Str() == revision.Text }
 		chartTakes := slices.ContainsFunc(rendering, func(s *argo.Source) bool { return takes(s) && s.Chart() != nil })
 		for _, s := range rendering {
-			if kind := o.kindOf(s); !takes(s) && (!chartTakes || kind == argo.ChartFolder || kind == argo.UnseenFolder) {
+			if kind := o.kindOf(s); !takes(s) &&
+				(!chartTakes || kind == argo.ChartFolder || kind == argo.UnseenFolder) {
 				o.refuse(s.Node(), revision, "this source does not take its revision")
 			}
 		}
 	}
-	takers := slices.DeleteFunc(slices.Clone(rendering), func(s *argo.Source) bool { return o.kindOf(s) == argo.PlainFolder })
+	takers := slices.DeleteFunc(slices.Clone(rendering),
+		func(s *argo.Source) bool { return o.kindOf(s) == argo.PlainFolder })
 	for name, image := range o.set.Images().All() {
 		if len(takers) > 1 && !o.isFleets(o.layer.Images().Get(name).Source()) {
-			o.refuse(list, image.Node(), `only one of these sources takes the image %q, and the fleet names no "source"`, name)
+			o.refuse(list, image.Node(),
+				`only one of these sources takes the image %q, and the fleet names no "source"`, name)
 		}
 	}
 }

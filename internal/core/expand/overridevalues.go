@@ -25,7 +25,8 @@ type boundValues struct {
 // withValuesKept changes the sources in place, and reports whether it did.
 func (o *overriding) withValuesKept(sources []*argo.Source) (changed bool) {
 	set := o.set
-	if set.Source() == nil && set.Sources() == nil && set.Values() == nil && set.Images() == nil && set.ReleaseName() == nil {
+	if set.Source() == nil && set.Sources() == nil && set.Values() == nil && set.Images() == nil &&
+		set.ReleaseName() == nil {
 		return false
 	}
 	bound := o.boundValues(argo.MainSource(sources))
@@ -42,7 +43,8 @@ func (o *overriding) withValuesKept(sources []*argo.Source) (changed bool) {
 		}
 		if !o.isChart(s) {
 			if bound.ofFiles != nil && o.kindOf(s) == argo.UnseenFolder && s.Plugin() == nil && o.scope.Advice {
-				o.today.findings.Add(diag.MaybeChart, s.Path().Pos(), "if %q is a chart, it misses the values of an override",
+				o.today.findings.Add(diag.MaybeChart, s.Path().Pos(),
+					"if %q is a chart, it misses the values of an override",
 					s.Path().Str()).Citing(bound.written.At, "the override").
 					WithHint(`set "values": {} for a chart, and "kustomize" or "directory" in any other source`)
 			}
@@ -50,7 +52,8 @@ func (o *overriding) withValuesKept(sources []*argo.Source) (changed bool) {
 		}
 		if bound.all != nil {
 			inline := o.inlineValues(s.Helm())
-			if file != nil && !holdsValues(bound.all, inline) || !holdsValues(bound.all, o.underInline(s, bound, inline)) {
+			if file != nil && !holdsValues(bound.all, inline) ||
+				!holdsValues(bound.all, o.underInline(s, bound, inline)) {
 				sources[i] = s.WithHelm(s.Helm().WithValues(nil).WithValuesObject(jsondoc.Overlay(inline, bound.all)))
 				effective, _ = o.withOverrideFiles(sources[i])
 				changed = true
@@ -76,7 +79,8 @@ func (o *overriding) inlineValues(helm *argo.Helm) *jsondoc.Node {
 func (o *overriding) boundValues(main *argo.Source) (bound boundValues) {
 	helm := o.set.Source().Helm()
 	for _, written := range helm.ValueFiles().All() {
-		if name, isRef := strings.CutPrefix(written.Text, valuesRefPrefix); isRef || path.IsAbs(name) && o.inConfigRepo(main) {
+		if name, isRef := strings.CutPrefix(written.Text, valuesRefPrefix); isRef ||
+			path.IsAbs(name) && o.inConfigRepo(main) {
 			o.bind(&bound, "/"+name, written)
 		}
 	}
@@ -194,11 +198,14 @@ func (o *overriding) checkParameters(printed, effective *argo.Helm, bound boundV
 		paths := argo.ParameterPaths(rival.Get("name").Str(), rival.Get("value").Str())
 		for _, reached := range paths {
 			value, isSame := valueAt(bound.all, reached)
-			if value != nil && (!isSame || len(paths) > 1 || value.Text == "" || value.Text != rival.Get("value").Str()) {
-				o.refuse(at, cmp.Or(placed(value, o.fleet.At.File), bound.written), "it sets the Helm value %s", reached)
+			if value != nil && (!isSame || len(paths) > 1 || value.Text == "" ||
+				value.Text != rival.Get("value").Str()) {
+				o.refuse(at, cmp.Or(placed(value, o.fleet.At.File), bound.written),
+					"it sets the Helm value %s", reached)
 			}
 			for _, p := range wanted {
-				if slices.ContainsFunc(argo.ParameterPaths(p.Get("name").Str(), p.Get("value").Str()), reached.Overlaps) {
+				if slices.ContainsFunc(argo.ParameterPaths(p.Get("name").Str(), p.Get("value").Str()),
+					reached.Overlaps) {
 					o.refuse(at, p, "it sets the Helm value %s", reached)
 				}
 			}

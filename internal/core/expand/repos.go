@@ -48,7 +48,7 @@ func (r *run) seesAllRepos() bool {
 		!slices.ContainsFunc(r.result.Repos, func(repo ListedRepo) bool { return repo.Failed })
 }
 
-// expandRepos prints an ApplicationSet for each listed repo, and expands those that the scope can read.
+// expandRepos expands the listed repos that the scope can read.
 func (r *run) expandRepos() {
 	if r.fleet.Broken {
 		return
@@ -58,13 +58,6 @@ func (r *run) expandRepos() {
 			WithHint(`give the team its folder under "paths"`)
 	}
 	repos := r.coveredRepos()
-	for _, repo := range repos {
-		for _, zone := range r.filter.zones {
-			if r.filter.kinds[KindRepos] {
-				r.add(r.encode(r.applicationSet(repo, zone), zone, repo.At), true)
-			}
-		}
-	}
 	if r.scope.ReadRepos == nil || len(repos) == 0 || r.findings.HasErrors() {
 		return
 	}

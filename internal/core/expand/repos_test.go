@@ -120,3 +120,14 @@ func TestAFaultStopsOnlyItsRepo(t *testing.T) {
 		}
 	}
 }
+
+func TestApplicationSetsComeInTheLastWaveOfTheApps(t *testing.T) {
+	for wave, want := range map[string]string{"-5": `"0"`, "7": `"7"`} {
+		result := app(chart, onProd, `"syncWave": `+wave).fleet(`"teams": {"t": {"paths": ["apps"], "repos": ["https://git.example.com/t"],
+			"allow": {"projects": ["default"], "names": ["*"]}}}`).run(Options{})
+		set := ApplicationSetName(result.Fleet.Repos[0])
+		if got := field(t, result, set+" metadata/annotations/argocd.argoproj.io~sync-wave"); got != want {
+			t.Errorf("beside an app in wave %s, the set is in %s", wave, got)
+		}
+	}
+}

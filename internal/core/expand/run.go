@@ -112,6 +112,7 @@ func (r *run) chooseArgoCD() {
 }
 
 func (r *run) expandApps() {
+	defer r.addApplicationSets() // which go by the apps' waves
 	if !r.filter.kinds[KindApplications] {
 		return
 	}

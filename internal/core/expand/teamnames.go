@@ -30,7 +30,7 @@ func (r *run) checkTeamNames() {
 				r.teamPolicies[team].Refuse(p.At, "name an Application "+object.Name+": that is team "+other.Name+"'s",
 					r.findingsAbout(object, object)).
 					Citing(at, "the owner").
-					WithHint(`set another "name" or "applicationName", or ask the platform team for an allow.names that has it`)
+					WithHint(`set another "name" or "applicationName", or ask the platform team for allow.names`)
 			}
 		}
 	}
