@@ -71,9 +71,10 @@ func (c *commitCheck) findings(ctx context.Context) (findings diag.List) {
 		case answers[q]:
 		case q.isLocks:
 			findings.Add(diag.LostRelease, diag.AtPath(path.Join(path.Dir(p.File), names.LockFile)),
-				"the release %s is at the commit %s, which %s does not have", p.Locked.ID, versions.Short(q.revision), branch).
-				WithHint("run `git fetch`; if a force push dropped it, push it again or `argocd-fanout promote %s --force`",
-					p.App)
+				"the release %s is at the commit %s, which %s does not have",
+				p.Locked.ID, versions.Short(q.revision), branch).
+				WithHint("run `git fetch`; if a force push dropped it, push it again or "+
+					"`argocd-fanout promote %s --force`", p.App)
 		default:
 			findings.Add(diag.LostCommit, named.by.At, "%s is pinned to the commit %s, which is not on %s",
 				p.App, versions.Short(q.revision), branch).

@@ -21,7 +21,7 @@ func ParseYAML(text string) ([]Resource, error) {
 	return Parse(data)
 }
 
-// asJSON gives up at what JSON may change: a fraction, a vast number, a key that is no string, or bytes that are no text.
+// asJSON gives up at what JSON may change: a fraction, a vast number, a key that is no string, or raw bytes.
 func asJSON(value any) (_ any, isPlain bool) {
 	switch typed := value.(type) {
 	case nil, bool:

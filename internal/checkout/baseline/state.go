@@ -66,8 +66,10 @@ type trees struct {
 }
 
 // read lists what a commit has at some paths, with each submodule from its own repo.
-func (t *trees) read(ctx context.Context, repo *gitrepo.Repo, commit string, paths []string) (_ []treefs.File, err error) {
-	t.open, err = repo.TreeWithSubmodules(ctx, commit, func(dir string) {
+func (t *trees) read(
+	ctx context.Context, repo *gitrepo.Repo, commit string, paths []string,
+) (_ []treefs.File, err error) {
+	t.open, err = repo.Tree(ctx, commit, func(dir string) {
 		t.UnseenSubmodules = append(t.UnseenSubmodules, dir)
 	})
 	if err != nil {
@@ -115,7 +117,8 @@ func listEntry(fsys fs.FS, name string, kind fs.FileMode) []treefs.File {
 			return []byte(target), err
 		}}}
 	}
-	return []treefs.File{{Path: name, Mode: kind | 0o644, Read: func() ([]byte, error) { return fs.ReadFile(fsys, name) }}}
+	read := func() ([]byte, error) { return fs.ReadFile(fsys, name) }
+	return []treefs.File{{Path: name, Mode: kind | 0o644, Read: read}}
 }
 
 // State is a commit as the head would show it: only what git sees as different comes from the commit.

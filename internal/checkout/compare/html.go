@@ -49,7 +49,8 @@ func withForecast(cells, later []page.Cell) []page.Cell {
 			cells, changesLater[identity{cell.Title, cell.Zone}] = append(cells, cell), true
 		}
 	}
-	return slices.DeleteFunc(cells, func(c page.Cell) bool { return c.Quiet && changesLater[identity{c.Title, c.Zone}] })
+	isReplaced := func(c page.Cell) bool { return c.Quiet && changesLater[identity{c.Title, c.Zone}] }
+	return slices.DeleteFunc(cells, isReplaced)
 }
 
 func sectionID(index int) string { return fmt.Sprint("change-", index+1) }

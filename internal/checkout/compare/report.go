@@ -16,7 +16,8 @@ type Report struct {
 	Head *Base
 	// Notices say how to read the report, such as that the base had no such folder.
 	Notices []string
-	// WhenPromoted, if set, is what the change will do to the clusters that are locked or held. IsForecast marks that one.
+	// WhenPromoted, if set, is what the change will do to the clusters that are locked or held.
+	// IsForecast marks that report itself.
 	WhenPromoted *Report
 	IsForecast   bool
 	// UngatedNames is what Ungated gave for the base with the head's locks, if that was asked for.

@@ -218,7 +218,8 @@ func (w *walk) visitFolder(name, resolved string, above []string) error {
 		isFolder := entry.IsDir() || entry.Type() == fs.ModeSymlink && w.files.IsDir(child)
 		object, inGit := entry.(gitrepo.Object)
 		switch {
-		case err != nil, !isFolder && !w.wanted(repotree.Relative(child, w.top)), isFolder && (!w.deep || child == w.output):
+		case err != nil, !isFolder && !w.wanted(repotree.Relative(child, w.top)):
+		case isFolder && (!w.deep || child == w.output):
 		case inGit && entry.Type().IsRegular():
 			w.found = append(w.found, file{path: child, sum: object.ID()})
 		default:

@@ -33,7 +33,8 @@ func (r *Reader) readByChart(chart workload.Place, files []file) ([]file, error)
 			if err != nil {
 				return nil, err
 			}
-			use = fileUse{append(use.patterns, more.patterns...), use.anyFile || more.anyFile, use.unseen || more.unseen}
+			use.patterns = append(use.patterns, more.patterns...)
+			use.anyFile, use.unseen = use.anyFile || more.anyFile, use.unseen || more.unseen
 		}
 	}
 	return slices.DeleteFunc(files, func(f file) bool {

@@ -176,9 +176,6 @@ func (r *Repo) Fetched(commit string) (Revision, error) {
 // Files are those of a commit that is known to be here, such as one from Log.
 func (r *Repo) Files(commit string) *repofs.FS { return r.objects.Files(commit) }
 
-// Objects is the reader behind Files.
-func (r *Repo) Objects() *gitrepo.Objects { return r.objects }
-
 // WorkingTree is the checkout as it would be committed now. Each call runs "git status", so keep the result.
 func (r *Repo) WorkingTree() (*repofs.FS, error) {
 	if r.objects == nil {

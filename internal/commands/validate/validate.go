@@ -48,7 +48,7 @@ func (r Request) whenPromoted(
 	var appFiles []string
 	isLocked := map[identity]bool{}
 	for _, o := range objects {
-		if p := o.Placement; p != nil && p.Locked != nil && p.Repo == nil { // a listed repo is judged in its own checkout
+		if p := o.Placement; p != nil && p.Locked != nil && p.Repo == nil { // a listed repo has its own checkout
 			appFiles, isLocked[identity{o.Name, o.Zone}] = append(appFiles, p.File), true
 		}
 	}

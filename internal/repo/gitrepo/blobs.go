@@ -38,40 +38,31 @@ type answer struct {
 var errNoObject = errors.New("no such object")
 
 func (b *blobs) read(name string) (answer, error) {
-	answers, err := b.readAll([]string{name})
-	if err != nil {
-		return answer{}, err
-	}
-	return answers[0], nil
-}
-
-// readAll takes one exchange with git, so there must be no more IDs than a pipe holds.
-func (b *blobs) readAll(ids []string) ([]answer, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed {
-		return nil, fs.ErrClosed
+		return answer{}, fs.ErrClosed
 	}
 	if b.process == nil {
 		process, err := b.start()
 		if err != nil {
-			return nil, err
+			return answer{}, err
 		}
 		b.process = process
 	}
-	data, err := b.process.readAll(ids)
+	found, err := b.process.ask(name)
 	if err != nil { // the stream is out of step, so the next read starts afresh
 		reason := b.process.stop()
 		b.process = nil
 		switch {
 		case reason == "":
-			return nil, fmt.Errorf("git cat-file: %w", err)
+			return answer{}, fmt.Errorf("git cat-file: %w", err)
 		case errors.Is(err, errNoObject):
-			return nil, fmt.Errorf("git cat-file: %w: %s", errNoObject, reason)
+			return answer{}, fmt.Errorf("git cat-file: %w: %s", errNoObject, reason)
 		}
-		return nil, fmt.Errorf("git cat-file: %s", reason)
+		return answer{}, fmt.Errorf("git cat-file: %s", reason)
 	}
-	return data, nil
+	return found, nil
 }
 
 func (b *blobs) close() {
@@ -114,18 +105,12 @@ func (r *Repo) startCatFile(ctx context.Context) (*catFile, error) {
 	return c, nil
 }
 
-func (c *catFile) readAll(ids []string) ([]answer, error) {
+func (c *catFile) ask(name string) (answer, error) {
 	// In a partial clone a read can be a fetch, which can hang.
 	defer time.AfterFunc(c.timeout, c.cancel).Stop()
-	_, err := io.WriteString(c.in, strings.Join(ids, "\n")+"\n")
-	contents := make([]answer, len(ids))
-	for i := 0; i < len(ids) && err == nil; i++ {
-		contents[i], err = c.answer(ids[i])
+	if _, err := io.WriteString(c.in, name+"\n"); err != nil {
+		return answer{}, err
 	}
-	return contents, err
-}
-
-func (c *catFile) answer(name string) (answer, error) {
 	header, err := c.out.ReadString('\n')
 	if err != nil {
 		return answer{}, fmt.Errorf("no answer for object %s: %w", name, err)

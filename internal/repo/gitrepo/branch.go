@@ -21,7 +21,7 @@ func (r *Repo) CurrentBranch(ctx context.Context) string {
 	return strings.TrimPrefix(name, "refs/heads/")
 }
 
-// FetchBranch fetches from origin what the checkout is set up for, and one branch besides. It returns that one's commit.
+// FetchBranch fetches from origin what the checkout is set up for, and one more branch, whose commit it returns.
 func (r *Repo) FetchBranch(ctx context.Context, branch string) (string, error) {
 	configured, _ := r.run(ctx, "config", "--get-all", "remote.origin.fetch") // it fails if unset
 	tracking := "refs/remotes/origin/" + branch
@@ -54,7 +54,9 @@ func (r *Repo) AskOrigin(ctx context.Context, branch string) (string, error) {
 
 // MakeCommit makes a commit on top of a parent, in which some files have new content or, for nil, are gone.
 // It touches no ref, index or working tree, and its cost does not grow with the other files.
-func (o *Objects) MakeCommit(ctx context.Context, parent string, files map[string][]byte, message string) (string, error) {
+func (o *Objects) MakeCommit(
+	ctx context.Context, parent string, files map[string][]byte, message string,
+) (string, error) {
 	before, changes := o.Files(parent), map[string]*object{}
 	for name, content := range files {
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
@@ -65,7 +67,8 @@ func (o *Objects) MakeCommit(ctx context.Context, parent string, files map[strin
 		if changes[name] = nil; content == nil {
 			continue
 		}
-		id, err := o.repo.Git.feed(ctx, o.repo.Dir, bytes.NewReader(content), "hash-object", "-w", "--stdin", "--path", name)
+		id, err := o.repo.Git.feed(ctx, o.repo.Dir, bytes.NewReader(content),
+			"hash-object", "-w", "--stdin", "--path", name)
 		if err != nil {
 			return "", err
 		}

@@ -2,7 +2,6 @@ package gitrepo
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,8 +26,9 @@ type Commit struct {
 // They are the states that a branch has been in.
 func (r *Repo) FirstParents(ctx context.Context, from string, limit int) ([]Commit, error) {
 	listing, err := r.run(ctx, "-c", "log.showRoot=false", "log", "-z", "--first-parent", "--diff-merges=first-parent",
-		"--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "--no-show-signature", "--no-follow",
-		"--encoding=UTF-8", "--format=%x00%H%x00%T%x00%P%x00%aN%x00%s%x00%cI%x00%(trailers:only,unfold)",
+		"--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "--no-show-signature",
+		"--no-follow", "--encoding=UTF-8",
+		"--format=%x00%H%x00%T%x00%P%x00%aN%x00%s%x00%cI%x00%(trailers:only,unfold)",
 		"--max-count="+strconv.Itoa(limit), "--end-of-options", from, "--")
 	const fields = 8 // the first is empty, which no file's name is
 	var commits []Commit
@@ -56,28 +56,6 @@ func (r *Repo) Ancestry(ctx context.Context, commit string) ([][]string, error) 
 		entries = append(entries, strings.Fields(line))
 	}
 	return entries, err
-}
-
-// Log lists the commits that changed any of the paths, newest first, from a commit that is given by its ID.
-// It keeps to first parents, so it has only the states that the branch has been in.
-func (r *Repo) Log(ctx context.Context, from string, paths ...string) ([]Commit, error) {
-	const fields = 6
-	args := []string{"log", "-z", "--first-parent", "--no-show-signature", "--no-follow", "--encoding=UTF-8",
-		"--format=%H%x00%T%x00%P%x00%aN%x00%s%x00%cI", "--end-of-options", from, "--"}
-	for _, name := range paths {
-		args = append(args, ":(literal)"+name)
-	}
-	listing, err := r.run(ctx, args...)
-	var commits []Commit
-	for f := strings.Split(listing, "\x00"); len(f) >= fields; f = f[fields:] {
-		parent, _, _ := strings.Cut(f[2], " ")
-		date, err := time.Parse(time.RFC3339, f[5])
-		if err != nil {
-			return nil, fmt.Errorf("the date of the commit %s: %w", f[0], err)
-		}
-		commits = append(commits, Commit{ID: f[0], Tree: f[1], Parent: parent, Author: f[3], Subject: f[4], Date: date})
-	}
-	return commits, err
 }
 
 // Removed maps each file with this base name that a commit took away to where git thinks it went, or to "".

@@ -1,9 +1,7 @@
 package gitrepo
 
 import (
-	"bytes"
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -80,33 +78,6 @@ func (o *Objects) root(id string) *object {
 }
 
 func treeOf(id string) string { return id + "^{tree}" }
-
-// MaxPrefetch is the most trees for one call of Prefetch. Their IDs fit the smallest pipe.
-const MaxPrefetch = 16
-
-// Prefetch reads one file of several trees, with the folders above it, in one exchange with git for each level.
-// It is only a head start: whatever it misses is read, or fails, when it is asked for.
-func (o *Objects) Prefetch(trees []string, name string) {
-	var ids []string
-	for _, tree := range trees {
-		ids = append(ids, treeOf(tree))
-	}
-	for _, below := range append(strings.Split(name, "/"), "") {
-		if ids = slices.Compact(ids); len(ids) == 0 {
-			return
-		}
-		answers, _ := o.blobs.readAll(ids)
-		var next []string
-		for i, answer := range answers {
-			o.contents.Store(ids[i], answer.data)
-			_, id, found := bytes.Cut(answer.data, []byte(" "+below+"\x00"))
-			if size := len(trees[0]) / 2; found && len(id) >= size {
-				next = append(next, hex.EncodeToString(id[:size]))
-			}
-		}
-		ids = next
-	}
-}
 
 // read gives bytes that the caller must not change.
 func (o *Objects) read(id string) ([]byte, error) {

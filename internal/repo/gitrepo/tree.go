@@ -16,14 +16,9 @@ type Tree struct {
 	readers []*Objects
 }
 
-// Tree opens a revision as Objects.Files does. It can be read until ctx ends or Close is called.
-func (r *Repo) Tree(ctx context.Context, revision string) (*Tree, error) {
-	return r.tree(ctx, revision, nil)
-}
-
-// TreeWithSubmodules is Tree with the submodules whose commits the checkout has. It tells lacking of each other one
-// that is entered.
-func (r *Repo) TreeWithSubmodules(ctx context.Context, revision string, lacking func(dir string)) (*Tree, error) {
+// Tree opens a revision as Objects.Files does, with the submodules whose commits the checkout has. It tells lacking of
+// each other one that is entered. It can be read until ctx ends or Close is called.
+func (r *Repo) Tree(ctx context.Context, revision string, lacking func(dir string)) (*Tree, error) {
 	return r.tree(ctx, revision, func(t *Tree, dir, commit string) *Objects {
 		inner := t.open(ctx, r.Submodule(dir))
 		if _, err := inner.Commit(commit); err != nil {
@@ -34,7 +29,9 @@ func (r *Repo) TreeWithSubmodules(ctx context.Context, revision string, lacking 
 	})
 }
 
-func (r *Repo) tree(ctx context.Context, revision string, mount func(t *Tree, dir, commit string) *Objects) (*Tree, error) {
+func (r *Repo) tree(
+	ctx context.Context, revision string, mount func(t *Tree, dir, commit string) *Objects,
+) (*Tree, error) {
 	t := &Tree{}
 	objects := t.open(ctx, r)
 	var err error
@@ -42,12 +39,7 @@ func (r *Repo) tree(ctx context.Context, revision string, mount func(t *Tree, di
 		_ = t.Close()
 		return nil, err
 	}
-	t.FS = objects.filesWith(t.Commit, func(dir, commit string) *Objects {
-		if mount == nil {
-			return nil
-		}
-		return mount(t, dir, commit)
-	})
+	t.FS = objects.filesWith(t.Commit, func(dir, commit string) *Objects { return mount(t, dir, commit) })
 	return t, nil
 }
 

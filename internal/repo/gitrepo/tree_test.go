@@ -17,7 +17,7 @@ func openTree(t *testing.T, dir, revision string) *Tree {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tree, err := repo.Tree(t.Context(), revision)
+	tree, err := repo.Tree(t.Context(), revision, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +80,7 @@ func TestTreeInWorktreeAndPartialClone(t *testing.T) {
 func TestTreeRefusesALargeFileAndReadsOn(t *testing.T) {
 	repo := gittest.New(t)
 	repo.Commit(map[string]string{"large": strings.Repeat("x", 1<<20+1), "small": "x"})
-	tree, err := (&Repo{Git: Git{MaxFileBytes: 1 << 20}, Dir: repo.Dir}).Tree(t.Context(), "HEAD")
+	tree, err := (&Repo{Git: Git{MaxFileBytes: 1 << 20}, Dir: repo.Dir}).Tree(t.Context(), "HEAD", nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +97,7 @@ func TestOfflineFetchesNothingIntoAPartialClone(t *testing.T) {
 	origin.Git("config", "uploadpack.allowFilter", "true")
 	clone := &Repo{Dir: t.TempDir()}
 	origin.Git("clone", "--quiet", "--filter=blob:none", "--no-checkout", origin.URL(), clone.Dir)
-	tree, err := clone.Tree(Offline(t.Context()), "HEAD")
+	tree, err := clone.Tree(Offline(t.Context()), "HEAD", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -30,7 +30,7 @@ func stores(t *testing.T) map[string]fs.FS {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tree, err := (&gitrepo.Repo{Dir: repo.Dir}).Tree(t.Context(), "HEAD")
+	tree, err := (&gitrepo.Repo{Dir: repo.Dir}).Tree(t.Context(), "HEAD", nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,8 +27,8 @@ func (c *Comparison) noteInBetween(s *subject) {
 		return
 	}
 	asked, err := s.before.renderer.HelmReleases(s.before.app)
-	chartChanged := slices.ContainsFunc(inputs.Changes(s.before.inputs.Only(workload.Chart), ahead.Only(workload.Chart)),
-		func(change inputs.Change) bool { return change.IsText })
+	inChart := inputs.Changes(s.before.inputs.Only(workload.Chart), ahead.Only(workload.Chart))
+	chartChanged := slices.ContainsFunc(inChart, func(change inputs.Change) bool { return change.IsText })
 	if err == nil && !chartChanged && len(differences(between, asked)) == 0 {
 		return
 	}

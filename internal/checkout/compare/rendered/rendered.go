@@ -98,7 +98,8 @@ func New(report *compare.Report, session *workload.Session, baseFiles fs.FS, hea
 
 // releasesOf gives the commits at which an Application is locked, if the change moves it. One that follows has none.
 func (c *Comparison) releasesOf(change *compare.Change) (earlier, later revisions.Revision) {
-	if c.Revisions == nil || change.Before == nil || change.After == nil || lockedAt(change.Before) == lockedAt(change.After) {
+	if c.Revisions == nil || change.Before == nil || change.After == nil ||
+		lockedAt(change.Before) == lockedAt(change.After) {
 		return earlier, later
 	}
 	// Without one of them, its files are passed over like those of any other revision.
@@ -127,9 +128,12 @@ func (c *Comparison) readSide(at state, object *expand.Object, release revisions
 }
 
 // inputsOf takes some files for the config repo at the revisions that they stand for, and passes over all others.
-func (c *Comparison) inputsOf(app workload.App, files *repofs.FS, standsFor func(revision string) bool) (inputs.Set, error) {
+func (c *Comparison) inputsOf(
+	app workload.App, files *repofs.FS, standsFor func(revision string) bool,
+) (inputs.Set, error) {
 	return c.Reader.In(app.Application, func(source *argo.Source) (*repofs.FS, error) {
-		if source.IsGit() && repourl.Same(source.RepoURL().Str(), c.head.URL) && standsFor(source.TargetRevision().Str()) {
+		if source.IsGit() && repourl.Same(source.RepoURL().Str(), c.head.URL) &&
+			standsFor(source.TargetRevision().Str()) {
 			return files, nil
 		}
 		return nil, nil
