@@ -219,6 +219,8 @@ type Placement struct {
 
 	// pinned says that a later layer hides the base layer's revision.
 	pinned bool
+	// dependsOn has the places of DependsOn.
+	dependsOn *jsondoc.Node
 }
 
 // Detail is a placement's values with their origins.
@@ -256,6 +258,7 @@ func RunContext(ctx context.Context, fsys fs.FS, opts Options, scope Scope) (*Re
 		r.finish()
 		r.joinRepos()
 	}
+	r.checkDependencies()
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

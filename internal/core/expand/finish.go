@@ -3,6 +3,7 @@ package expand
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -56,9 +57,7 @@ func (r *run) finish() {
 		return
 	}
 	r.checkForApplicationSet()
-	seesAllApps := r.scansFleet() && r.filter.kinds[KindApplications] && r.takesAllClusters() &&
-		len(r.opts.Apps) == 0 && r.filter.team == nil
-	if seesAllApps && r.scope.Files == nil && len(r.result.SetAside) == 0 && r.seesAllRepos() {
+	if r.seesAllApps() && r.takesAllClusters() && r.fleet.File != "" {
 		r.reportIdle()
 	}
 	if size, count := r.largestRoot(); r.scope.Advice && size > etcdLimit*3/4 {
@@ -67,6 +66,13 @@ func (r *run) finish() {
 			size/1000, etcdLimit/1000).
 			WithHint("%s; then check each root with --root", split)
 	}
+}
+
+// seesAllApps reports whether no app of the fleet, in any repo, is left out.
+func (r *run) seesAllApps() bool {
+	scansAll := r.scansFleet() || r.fleet.File == "" && path.Clean(r.opts.Dir) == "."
+	return scansAll && r.filter.kinds[KindApplications] && len(r.opts.Apps) == 0 && r.filter.team == nil &&
+		r.scope.Files == nil && len(r.result.SetAside) == 0 && r.seesAllRepos()
 }
 
 func compareObjects(a, b Object) int {
@@ -111,7 +117,8 @@ func (r *run) reportDuplicate(first, second Object) {
 	case first.At == second.At:
 		hint = `set an "applicationName" that tells them apart, such as "{{app}}-{{vars.KEY}}-{{cluster}}"`
 	}
-	finding := r.findingsAbout(first, second).Add(diag.DuplicateName, second.At, "two %ss are named %q", second.Kind, second.Name).
+	finding := r.findingsAbout(first, second).
+		Add(diag.DuplicateName, second.At, "two %ss are named %q", second.Kind, second.Name).
 		WithHint("%s", hint)
 	if first.At != second.At {
 		finding.Citing(first.At, "the other one")

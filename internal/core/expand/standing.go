@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
@@ -134,21 +133,6 @@ func (a *appRun) sharesStage(stage int, other string, entry release.Entry) bool 
 		return stage < len(a.fleet.Stages) && a.fleet.Stages[stage].Name == entry.Stage
 	}
 	return a.fleet.StageOf(other) == stage
-}
-
-// holdForDependencies takes an app that names itself, as through its team's defaults, not to depend on itself.
-func (b *build) holdForDependencies() {
-	s := &b.placement.Standing
-	if b.layer.DependsOn().Len() == 0 {
-		return
-	}
-	s.DependsOn = slices.DeleteFunc(b.layer.DependsOn().Strings(), func(app string) bool { return app == b.app.Name })
-	slices.Sort(s.DependsOn)
-	s.DependsOn = slices.Compact(s.DependsOn)
-	s.Unstarted = len(s.DependsOn) > 0 && !b.scope.Unlocked && !b.ignoresLock && !b.lock.HasStarted(b.target.Cluster.Name)
-	if s.Unstarted && s.Held == "" {
-		s.Held = "waits for " + strings.Join(s.DependsOn, ", ") + " on " + b.target.Cluster.Name
-	}
 }
 
 // held keeps the Application from syncing by itself, and shows the reason in Argo CD. It comes after any patch.
