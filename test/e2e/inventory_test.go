@@ -24,6 +24,8 @@ func TestAClusterComesAndGoesThroughTheScheduledSync(t *testing.T) {
 			"defaults": {"destination": {"namespace": "default"}, "syncPolicy": {"automated": {}}}}`,
 		"night/.argocd.json": `{"source": {"path": "chart"}, "values": false, "releaseName": "night-{{vars.account}}",
 			"selectors": [{"match": "shift=night", "enabled": true, "optional": true}]}`,
+		// A root does not prune its last Application.
+		"day/.argocd.json":         `{"name": "night-stays", "source": {"path": "chart"}, "values": false, "clusters": {"dev": {"enabled": true}}}`,
 		"chart/Chart.yaml":         "{apiVersion: v2, name: night, version: 1.0.0}",
 		"chart/templates/map.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: {{ .Release.Name }}\ndata: {made: here}\n",
 	})
