@@ -101,7 +101,7 @@ func (c *Checkout) setOptions(ctx context.Context) (err error) {
 	}
 	err = c.joinFleet(ctx)
 	if o.Revision == "" {
-		o.Revision = expand.DefaultRevision
+		o.Revision = c.UsualBranch(ctx)
 	}
 	c.readTypedFilters()
 	return err

@@ -88,7 +88,7 @@ func Plan(repo Input, e Edit) (*Outcome, error) {
 		return nil, err
 	}
 	effect := s.effect(after)
-	for _, check := range s.Checks {
+	for _, check := range append(s.Checks, refuseRemovalWhileFrozen) {
 		if err := check(after, effect); err != nil {
 			return nil, err
 		}
