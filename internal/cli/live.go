@@ -43,7 +43,8 @@ func addLiveFlags(cmd *cobra.Command, withFile bool) *live.Options {
 		flags.Var(zonedFlag{&o.File}, "live", "A `FILE` saved from \"kubectl get applications -o json\".")
 	}
 	flags.Var(zonedFlag{&o.ArgoCD}, "argocd", "Argo CD's `URL`. Default: $ARGOCD_SERVER. "+
-		"The token is $ARGOCD_AUTH_TOKEN_ZONE, $ARGOCD_AUTH_TOKEN or that of \"argocd login\".")
+		"The token is $ARGOCD_AUTH_TOKEN_ZONE, $ARGOCD_AUTH_TOKEN or that of \"argocd login\". "+
+		"That login and $ARGOCD_OPTS may give TLS settings, a root path and headers.")
 	flags.Var(zonedFlag{&o.ArgoCDCA}, "argocd-ca", "A `FILE` with the CA of Argo CD's certificate.")
 	flags.Var(zonedFlag{&o.Kubeconfig}, "kubeconfig",
 		"The kubeconfig `FILE` for Argo CD's cluster. Default: kubectl's.")

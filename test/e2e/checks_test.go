@@ -70,7 +70,7 @@ func TestChecksAndSmokeTests(t *testing.T) {
 	}
 	release := func(message string) {
 		for _, app := range apps {
-			own := map[string]string{"c-tolerated": `"checks": {"load": {"failureLimit": 1}},`}[app]
+			own := map[string]string{"c-tolerated": `"clusters": {"dev": {"checks": {"load": {"failureLimit": 1}}}},`}[app]
 			fixture.Files{".argocd.json": `{` + own + `"selectors": [{"match": "", "enabled": true}]}`,
 				"map.yaml": fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: %s}, data: {message: %s}}", app, message),
 			}.Under(app).Write(t, repo.Dir)

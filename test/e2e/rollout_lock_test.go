@@ -149,8 +149,18 @@ func TestAppsComeUpInOrderOnEachCluster(t *testing.T) {
 		fixture.Must(t, stack.Equal(name+" is on the stuck cluster", s.Staging.Get(t, "configmaps", "default", name) != nil, false))
 	}
 
-	t.Log("the same run goes on once that cluster is mended")
+	t.Log("a freeze arrives on every cluster meanwhile")
 	mender := newPipeline(t, platform)
+	mender.edit("freeze", "dev", "staging", "prod", "--reason", "sale")
+	s.Deliver(t, "order-root", mender.push())
+	for _, cluster := range []string{"dev", "staging", "prod"} {
+		s.AwaitApp(t, "order-crds-"+cluster, "frozen", func(app *v1alpha1.Application) bool {
+			return app.Spec.SyncPolicy == nil || app.Spec.SyncPolicy.Automated == nil
+		})
+	}
+
+	t.Log("the same run goes on once the stuck cluster is mended")
+	mender.git("revert", "--no-commit", "HEAD")
 	mender.commit(fixture.Files{"order/crds/values.staging.yaml": "health: Healthy"})
 	mender.push()
 	requireOrder(s.Staging)

@@ -142,7 +142,9 @@ func TestWhatPassesTheGate(t *testing.T) {
 
 		t.Log("a paused canary")
 		r.edit("pause", r.app, "staging")
-		r.edit("set", r.app, "dev", "staging", "--chart-revision", "1.1.0")
+		r.release("1.1.0")
+		r.push()
+		r.edit("promote", r.app, "--to", "staging")
 		r.push()
 		r.expect(0, "", "wait", r.app, "dev")
 		r.awaitState(r.app+"-staging", "out-of-sync: it waits for a sync by hand")

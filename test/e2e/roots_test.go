@@ -45,7 +45,10 @@ spec:
 	}
 
 	setStatus := func(conditions string) {
-		generation := s.Dev.Get(t, "deployments", "default", "waves").GetGeneration()
+		newPipeline(t, repo).through(s, "reader").awaitState("waves-second-dev",
+		"missing: Argo CD has no such Application; the sync of the root waves waits for waves-first-dev to be healthy")
+
+	generation := s.Dev.Get(t, "deployments", "default", "waves").GetGeneration()
 		s.Dev.Patch(t, "deployments", "default", "waves", fmt.Sprintf(`{"status": {"observedGeneration": %d, "replicas": 1,
 			"updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1, "conditions": %s}}`, generation, conditions), "status")
 	}

@@ -101,7 +101,9 @@ func ParseApplication(data []byte) (*Application, error) {
 	err := json.Unmarshal(data, app)
 	app.Status.Resources = slices.Clone(slices.DeleteFunc(app.Status.Resources, resource.explainsNothing))
 	if last := &app.Status.LastSync; last.Phase == "Succeeded" && last.Result != nil {
-		last.Result.Tasks = slices.Clone(slices.DeleteFunc(last.Result.Tasks, func(t task) bool { return t.Hook == "" }))
+		last.Result.Tasks = slices.Clone(slices.DeleteFunc(last.Result.Tasks, func(t task) bool {
+			return t.Hook == ""
+		}))
 	}
 	return app, err
 }

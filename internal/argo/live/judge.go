@@ -92,12 +92,31 @@ func Judge(wanted Wanted, app *Application) Assessment {
 		return Assessment{State: Missing, Reason: "Argo CD has no such Application", AwaitsParent: true}
 	}
 	if reason := wanted.notApplied(app); reason != "" {
-		return Assessment{State: Pending, Reason: reason, AwaitsParent: true}
+		return behindRunningSync(app, Assessment{State: Pending, Reason: reason, AwaitsParent: true})
 	}
 	if a, compared := wanted.judgeComparison(app); !compared {
-		return a
+		return behindRunningSync(app, a)
 	}
 	return wanted.judgeSync(app)
+}
+
+// behindRunningSync adds to a pending state that an earlier sync waits for a hook or a wave, which may be for ever.
+func behindRunningSync(app *Application, a Assessment) Assessment {
+	last := &app.Status.LastSync
+	if a.State != Pending || !last.runs() || !strings.HasPrefix(last.Message, "waiting for") {
+		return a
+	}
+	a.Reason += "; " + whySyncBlocks(app)
+	return a.by(Obstacle, last.StartedAt)
+}
+
+func whySyncBlocks(app *Application) string {
+	return joined("an earlier sync still runs", app.Status.LastSync.Message) +
+		"; nothing newer is synced until it ends, or you end it with " + terminateCommand(app)
+}
+
+func terminateCommand(app *Application) string {
+	return "`argocd app terminate-op " + app.Metadata.Name + "`"
 }
 
 // notApplied says why the live object is not yet the wanted one.
@@ -146,7 +165,8 @@ func (w Wanted) judgeComparison(app *Application) (_ Assessment, passed bool) {
 		return assess(Unknown, "%v", err), false
 	}
 	if file := w.undoingOverride(); file != "" {
-		return assess(OutOfSync, "%s overrides what the app file sets, so it runs something else; remove that from it", file).
+		return assess(OutOfSync, "%s overrides what the app file sets, so it runs something else; remove that from it",
+			file).
 			by(Obstacle, time.Time{}), false
 	}
 	return Assessment{}, true
@@ -192,12 +212,10 @@ var earlierAttempt = regexp.MustCompile(`^Failed (last )?sync attempt to `)
 
 func (w Wanted) judgeRunning(app *Application) Assessment {
 	last := &app.Status.LastSync
-	terminate := "`argocd app terminate-op " + app.Metadata.Name + "`"
 	a := assess(Progressing, "%s", joined("a sync is under way", last.Message)).by(Elsewhere, last.StartedAt)
 	switch is, doubt := w.wasTargetOf(last.target()); {
 	case !is:
-		return assess(Progressing, "%s; nothing newer is synced until it ends, or you end it with %s",
-			joined("the sync of another release still runs", last.Message), terminate).by(Obstacle, last.StartedAt)
+		return assess(Progressing, "%s", whySyncBlocks(app)).by(Obstacle, last.StartedAt)
 	case strings.Contains(last.Message, "sync window"):
 		a.Cause = Plan
 	case doubt == nil && !outage.MatchString(last.Message) && !strings.Contains(last.Message, "ComparisonError"):
@@ -205,7 +223,7 @@ func (w Wanted) judgeRunning(app *Application) Assessment {
 	}
 	a.Retries = strings.Contains(last.Message, "Retrying attempt")
 	if strings.Contains(last.Message, "completion of hook") {
-		a.Reason += "; if the hook hangs, end the sync with " + terminate
+		a.Reason += "; if the hook hangs, end the sync with " + terminateCommand(app)
 	}
 	return a
 }
@@ -257,8 +275,9 @@ func (w Wanted) judgeOutOfSync(app *Application, wasSynced bool) Assessment {
 	}
 	switch prunes := w.Spec().SyncPolicy().Automated().Prune().IsTrue(); {
 	case !isAutomated(w.Spec()):
-		return assess(OutOfSync, "%s", joined("it waits for a sync by hand, since it is paused, frozen or not automated",
-			objects)).by(Plan, since)
+		return assess(OutOfSync, "%s",
+			joined("it waits for a sync by hand, since it is paused, frozen or not automated",
+				objects)).by(Plan, since)
 	case objects != "" && onlyPrunes && (!prunes || wasSynced):
 		return assess(OutOfSync, "%s, which no automatic sync will do; run `argocd app sync %s --prune`",
 			objects, app.Metadata.Name).by(Obstacle, since)
@@ -266,7 +285,8 @@ func (w Wanted) judgeOutOfSync(app *Application, wasSynced bool) Assessment {
 		return assess(OutOfSync, "%s", joined("it has drifted from what was synced", objects)).by(Elsewhere, since)
 	}
 	// Argo CD starts a sync in the very comparison that finds it needed, unless a window forbids that.
-	return assess(OutOfSync, "%s", joined("it waits for an automatic sync, which a sync window may hold back", objects)).
+	return assess(OutOfSync, "%s",
+		joined("it waits for an automatic sync, which a sync window may hold back", objects)).
 		by(Plan, since)
 }
 

@@ -87,6 +87,8 @@ func TestJudge(t *testing.T) {
 		{"a failed dry run", inStatus(`"operationState": {"phase": "Failed", "operation": {"sync": {"dryRun": true}}}`), Healthy, ""},
 
 		{"the old spec", `{"spec": {"sources": $OLD_SOURCES}}`, Pending, "revision 1.4.0, not 1.5.0"},
+		{"the old spec, whose hook hangs", `{"spec": {"sources": $OLD_SOURCES},
+			"status": {"operationState": {"phase": "Running", "message": "waiting for completion of hook"}}}`, Pending, "terminate-op api-dev"},
 		{"still paused", `{"spec": {"syncPolicy": null}}`, Pending, "syncPolicy"},
 		{"switched off by hand", `{"spec": {"syncPolicy": {"automated": {"enabled": false}}}}`, Pending, "syncPolicy"},
 		{"another cluster's", `{"metadata": {"labels": {"argocd-fanout/cluster": "edge"}}}`, Pending, "edge"},

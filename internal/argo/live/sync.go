@@ -137,16 +137,16 @@ func (o *operation) appliedAll() bool {
 
 var (
 	// outage matches what Argo CD reports of a cluster, a webhook or a repo that does not answer.
-	outage = regexp.MustCompile(`(?i)dial tcp|connection (refused|reset|lost)|i/o timeout|no such host|handshake|x509|` +
-		`deadline exceeded|\bEOF\b|unable to handle the request|unavailable|etcdserver|failed calling webhook|` +
+	outage = regexp.MustCompile(`(?i)dial tcp|connection (refused|reset|lost)|i/o timeout|no such host|handshake|` +
+		`x509|deadline exceeded|\bEOF\b|unable to handle the request|unavailable|etcdserver|failed calling webhook|` +
 		`too many requests|unauthorized|provide credentials|failed to discover|timed out|unable to access|` +
 		`could not (resolve|read from remote)|failed to connect`)
 	// refusal matches what a cluster answers to an object that it will not take.
 	refusal = regexp.MustCompile(`(?i)invalid|denied|forbidden|not found|could not find|immutable|cannot be handled|` +
 		`error validating|unknown field|not declared in schema|typed patch|too long|required value|not permitted`)
 	// toolFailure matches an error of Helm, Kustomize, Jsonnet or the YAML parser, which had the files at hand.
-	toolFailure = regexp.MustCompile("`(helm template|kustomize (build|edit)) |(?i:failed to (unmarshal|evaluate jsonnet))|" +
-		"app path does not exist|Object 'Kind' is missing")
+	toolFailure = regexp.MustCompile("`(helm template|kustomize (build|edit)) |" +
+		"(?i:failed to (unmarshal|evaluate jsonnet))|app path does not exist|Object 'Kind' is missing")
 )
 
 // ownFailure words what the cluster made of the sync, if that is evidence against what was synced, and is else "".
@@ -170,7 +170,8 @@ func (o *operation) ownFailure() (failure string) {
 // whyFailed adds the first task that failed, where the sync's own message does not quote it.
 func (o *operation) whyFailed() string {
 	for _, t := range o.tasks() {
-		if (t.Status == "SyncFailed" || t.Phase == "Failed" || t.Phase == "Error") && !strings.Contains(o.Message, t.Message) {
+		if (t.Status == "SyncFailed" || t.Phase == "Failed" || t.Phase == "Error") &&
+			!strings.Contains(o.Message, t.Message) {
 			return joined(o.Message, t.describe())
 		}
 	}

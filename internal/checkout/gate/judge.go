@@ -85,6 +85,8 @@ type Judged struct {
 
 func (j *Judged) judge() { j.Verdict = verdict.Of(j.evidence, j.rules, j.Now()) }
 
+func (j *Judged) isFine() bool { return j.Verdict.Kind == verdict.Pass || j.Verdict.Planned }
+
 func (j *Judged) isOnTrial() bool { return j.evidence.OnTrial(j.rules, j.Now()) }
 
 // Look is a report with a verdict for each Application.
@@ -150,7 +152,7 @@ func (g *Gate) finish(ctx context.Context, look *Look) {
 		g.fineAt = map[string]time.Time{}
 	}
 	for _, j := range look.all {
-		if j.Verdict.Kind == verdict.Pass || j.Verdict.Planned {
+		if j.isFine() {
 			g.fineAt[j.Name] = j.Now()
 		}
 	}
@@ -173,7 +175,8 @@ func (g *Gate) measure(ctx context.Context, some []*Judged) {
 			case err != nil:
 				all = append(all, verdict.Measured{Check: check, Fault: err.Error()})
 			case since.IsZero():
-				all = append(all, verdict.Measured{Check: check, Fault: "Argo CD does not say when it was deployed; sync it once"})
+				all = append(all, verdict.Measured{Check: check,
+					Fault: "Argo CD does not say when it was deployed; sync it once"})
 			default:
 				all = append(all, source.measure(ctx, check, j.rules, since, j.Now()))
 			}

@@ -27,6 +27,14 @@ type smokeResult struct {
 // Vouch asks what only a release that is about to leave a stage is asked: its remaining checks, and then the smoke
 // test. It renews the verdicts of the stage's Applications, and reports whether they all still pass.
 func (g *Gate) Vouch(ctx context.Context, stage, release string, vouching []*Judged) (passes bool) {
+	defer func() {
+		for _, j := range vouching {
+			// Else a hold that shows only here would never grow old.
+			if !j.isFine() {
+				g.fineAt[j.Name] = j.evidence.FineAt
+			}
+		}
+	}()
 	g.measure(ctx, vouching)
 	if passes = joined(vouching).Kind == verdict.Pass; !passes || g.Verify == "" {
 		return passes

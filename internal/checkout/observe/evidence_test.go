@@ -66,6 +66,7 @@ func TestVerdictsOnRecordedStatuses(t *testing.T) {
 		"degraded":        {"planned rollback fail", "if that lasts 2m"},
 		"degraded-before": {"hold stuck stuck", "since before this release"},
 		"self-healed":     {"planned fail fail", "degraded"},
+		"refused":         {"rollback rollback fail", "is invalid"},
 		"failed-test":     {"rollback rollback fail", "the PostSync hook"},
 		"unrenderable":    {"rollback rollback fail", "helm template"},
 		"never-starts":    {"planned rollback fail", "DaemonSet"},

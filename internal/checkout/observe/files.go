@@ -74,14 +74,15 @@ func newFiles(
 
 func (f *files) wanted(object expand.Object) live.Wanted {
 	app := object.Parsed()
-	return live.Wanted{Application: app, Read: f.read, Differs: func(source *argo.Source, commit string) (string, error) {
+	differs := func(source *argo.Source, commit string) (string, error) {
 		file, err := f.firstChange(app, source, commit)
 		if err != nil {
 			return "", fmt.Errorf("the commit %.7s, which Argo CD is at, cannot be compared: %s",
 				commit, diag.OneLine(err))
 		}
 		return file, nil
-	}}
+	}
+	return live.Wanted{Application: app, Read: f.read, Differs: differs}
 }
 
 // read gives a file as a source is to read it, or nil. Another repo is not fetched for this alone.
@@ -201,7 +202,8 @@ func (f *files) withWorkingTree(c *clone, commit string) (pair, error) {
 	return pair{wanted, read.Files}, nil
 }
 
-// unpublished says why Argo CD cannot have seen the checkout, if that is so. These are hints, so git may fail to answer.
+// unpublished says why Argo CD cannot have seen the checkout, if that is so.
+// These are hints, so git may fail to answer.
 func (f *files) unpublished() (notes []string) {
 	if f.git == nil {
 		return nil

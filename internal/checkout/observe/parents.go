@@ -66,8 +66,9 @@ func (v *view) explained(c *Cell) live.Assessment {
 			assessment.Reason += fmt.Sprintf("; the %s %s fails: %s", noun, p.metadata.Name, p.fault)
 			assessment.Cause, assessment.Since = live.Obstacle, p.since
 		case p.awaited != "":
-			assessment.Reason += fmt.Sprintf("; the sync of the root %s waits for %s to be healthy, and applies nothing newer "+
-				"until it is, or you end that sync with `argocd app terminate-op %[1]s`", p.metadata.Name, p.awaited)
+			assessment.Reason += fmt.Sprintf("; the sync of the root %s waits for %s to be healthy, and applies "+
+				"nothing newer until it is, or you end that sync with `argocd app terminate-op %[1]s`",
+				p.metadata.Name, p.awaited)
 			assessment.Cause, assessment.Since = live.Obstacle, p.since
 		case prints && !inSync:
 			assessment.Reason += fmt.Sprintf("; the root %s has yet to sync it", p.metadata.Name)

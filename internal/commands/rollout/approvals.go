@@ -32,7 +32,8 @@ func readApprovals(typed []string, fleet *config.Fleet) (*approvals, error) {
 		case !slices.Contains(stages, stage):
 			return nil, diag.Usagef("--approve: the fleet has no stage %q; %s", stage, diag.Suggest(stage, stages))
 		case hasID && !release.IsID(id):
-			return nil, diag.Usagef("--approve %s: after = come the eight digits of a release's id, which `status` shows", entry)
+			return nil, diag.Usagef("--approve %s: a release's id has eight digits, which `status` shows",
+				entry)
 		case seen && hasID != (len(earlier) > 0):
 			return nil, diag.Usagef("--approve names the stage %s both with a release and without", stage)
 		case hasID:
@@ -69,8 +70,8 @@ func (a *approvals) unclaimed() error {
 	for _, stage := range slices.Sorted(maps.Keys(a.ids)) {
 		for _, id := range a.ids[stage] {
 			if _, known := a.claimed.Load(id); !known {
-				return fmt.Errorf("--approve %s=%s: no such release is on its way; a newer one may have taken its place, "+
-					"or a force push has dropped it", stage, id)
+				return fmt.Errorf("--approve %s=%s: no such release is on its way; "+
+					"a newer one may have taken its place, or a force push has dropped it", stage, id)
 			}
 		}
 	}

@@ -31,7 +31,8 @@ func (r *run) conclude(t *turn, mayEnd bool) {
 	case outcome == Replaced:
 		r.end(t.app, outcome, "the release that was approved has been replaced or taken back midway\n"+reason)
 	case outcome == Stuck:
-		r.end(t.app, outcome, fmt.Sprintf("%s\nstuck: nothing has moved for %s or more", reason, verdict.Span(verdict.StuckAfter)))
+		r.end(t.app, outcome,
+			fmt.Sprintf("%s\nstuck: nothing has moved for %s or more", reason, verdict.Span(verdict.StuckAfter)))
 	default:
 		r.end(t.app, outcome, reason)
 	}
@@ -92,19 +93,22 @@ func (t *turn) badNews(w release.Wait) Outcome {
 	return ""
 }
 
-// isWorthWaiting leaves out what only a person can lift, and the stages behind a shut door, unless the run is about them.
+// isWorthWaiting leaves out what only a person can lift, and the stages behind a stage that is shut,
+// unless the run has been let into them.
 func (t *turn) isWorthWaiting(w release.Wait) bool {
 	passes := []release.Obstacle{release.Soak, release.Health, release.Dependency, release.EarlierRelease}
 	if !slices.Contains(passes, w.For) || t.badNews(w) != "" {
 		return false
 	}
 	isShut := slices.ContainsFunc(t.Plan.Waits, func(door release.Wait) bool {
-		isFrozenOut := door.For == release.Freeze && (t.indexOf(door.Stage) < t.indexOf(w.Stage) || door.Release != w.Release)
+		isFrozenOut := door.For == release.Freeze &&
+			(t.indexOf(door.Stage) < t.indexOf(w.Stage) || door.Release != w.Release)
 		return (door.For == release.NeedsApproval || door.For == release.Rejected || isFrozenOut) &&
 			t.indexOf(door.Stage) <= t.indexOf(w.Stage)
 	})
 	_, isApproved := t.approved[w.Stage]
-	return !isShut || isApproved && t.reached(w.Stage) || slices.ContainsFunc(t.Steps, func(s Step) bool { return s.Stage == w.Stage })
+	return !isShut || isApproved && t.reached(w.Stage) ||
+		slices.ContainsFunc(t.Steps, func(s Step) bool { return s.Stage == w.Stage })
 }
 
 // waitsInVain reports whether all that is left are dependencies, of which one has ended badly in this very run.

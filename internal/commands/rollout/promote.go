@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -17,7 +18,9 @@ import (
 
 // PromoteIfHealthy writes one batch of a promotion, only if the stages before have passed the release.
 // It does not wait, and the error of a gate that is shut is an *observe.NotHealthy.
-func PromoteIfHealthy(ctx context.Context, g *gate.Gate, promote promotion.Promote, dryRun bool) (*edit.Outcome, error) {
+func PromoteIfHealthy(
+	ctx context.Context, g *gate.Gate, promote promotion.Promote, dryRun bool,
+) (*edit.Outcome, error) {
 	repo := g.Monitor.Repo
 	result, err := expandFor(ctx, repo, []string{promote.App})
 	if err != nil {
@@ -27,38 +30,46 @@ func PromoteIfHealthy(ctx context.Context, g *gate.Gate, promote promotion.Promo
 	if err := g.Prepare(result, func(p *expand.Placement) bool { return files[p.File] }); err != nil {
 		return nil, err
 	}
-	admit := func(steps []edit.Step) error { return admitSteps(ctx, g, promote.App, steps) }
+	// shut is what stands in the way of every next step. Promote still says if there is none, or one that it refuses.
+	var shut error
 	if unstaged == nil && !isDirected(promote) {
 		apps := slices.DeleteFunc(slices.Clone(result.Apps), func(app *config.App) bool { return !files[app.File] })
-		outcome, shut, err := takeNextSteps(ctx, g, result, apps, dryRun)
-		if outcome != nil || err != nil {
+		var outcome *edit.Outcome
+		if outcome, shut, err = takeNextSteps(ctx, g, result, apps, dryRun); outcome != nil || err != nil {
 			return outcome, err
 		}
-		// Promote still has its say, on whether there is nothing to do or something that it refuses.
-		admit = func([]edit.Step) error { return shut }
 	}
 	promote.Skip = g.Skip
 	promote.Limit = func(stage string, size int) int {
 		return result.Fleet.Stages[slices.Index(result.Fleet.StageNames(), stage)].Batch(size)
 	}
-	return edit.RunIf(ctx, repo, promote, dryRun, func(outcome *edit.Outcome) error {
-		if len(outcome.Steps) == 0 {
+	outcome, err := edit.RunIf(ctx, repo, promote, dryRun, func(outcome *edit.Outcome) error {
+		switch {
+		case len(outcome.Steps) == 0:
 			return nil
+		case shut != nil:
+			return shut
 		}
-		return admit(outcome.Steps)
+		return admitSteps(ctx, g, promote.App, outcome.Steps)
 	})
+	if refusal, is := errors.AsType[*edit.Refusal](err); is && refusal.Cause == edit.Unmerged && shut != nil {
+		return nil, shut // what is not pushed has not run yet, which is no fault
+	}
+	return outcome, err
 }
 
 // isDirected reports whether a flag says what goes where.
 func isDirected(p promotion.Promote) bool {
-	return p.From+p.Release+p.Selector != "" || len(p.To)+len(p.Only) > 0 || p.One || p.Pin || p.Follow || p.Tidy || p.Force
+	return p.From+p.Release+p.Selector != "" || len(p.To)+len(p.Only) > 0 ||
+		p.One || p.Pin || p.Follow || p.Tidy || p.Force
 }
 
 func shutBy(look *gate.Look, reasons []string) error {
 	if err := look.Hopeless(); err != nil {
 		return err
 	}
-	return observe.NotHealthyf("nothing is promoted\n%s", strings.TrimSpace(strings.Join(reasons, "\n")+"\n"+look.NoteLines()))
+	return observe.NotHealthyf("nothing is promoted\n%s",
+		strings.TrimSpace(strings.Join(reasons, "\n")+"\n"+look.NoteLines()))
 }
 
 // takeNextSteps writes what a rollout would, for a merge to approve. Without an outcome, shut says what is in the way.
@@ -81,7 +92,8 @@ func takeNextSteps(
 			reasons = append(reasons, wait.Reason)
 		}
 		if step := d.Plan.Step; step != nil {
-			steps = append(steps, edit.Step{App: d.App.Name, File: d.App.File, ID: step.Release.ID, Message: d.Message(),
+			steps = append(steps, edit.Step{App: d.App.Name, File: d.App.File, ID: step.Release.ID,
+				Message: d.Message(),
 				Summary: d.Way.Summarize(step.Release, step.To), Stage: step.Stage, From: step.From, To: step.To,
 				Remaining: step.Remaining, Release: d.Way.Versions(step.Release, step.To[0])})
 			if len(step.Remaining) > 0 {
@@ -149,7 +161,8 @@ func obstacleTo(ctx context.Context, g *gate.Gate, step edit.Step, judged []*gat
 		return verdict.Join(verdicts...)
 	}
 	if open().Kind == verdict.Pass {
-		g.Vouch(ctx, leaves, step.ID, slices.DeleteFunc(slices.Clone(judged), func(j *gate.Judged) bool { return j.Stage != leaves }))
+		g.Vouch(ctx, leaves, step.ID,
+			slices.DeleteFunc(slices.Clone(judged), func(j *gate.Judged) bool { return j.Stage != leaves }))
 	}
 	return open().Reason
 }

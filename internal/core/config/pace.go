@@ -39,7 +39,8 @@ func (p Pace) Batch(clusters int) int {
 
 func readPace(stage *view.FleetStage, findings *diag.List) Pace {
 	p := Pace{Manual: stage.Manual().IsTrue(), Soak: readDuration(stage.Soak(), 0, findings),
-		Grace: readDuration(stage.Grace(), DefaultGrace, findings), Deadline: readDuration(stage.Deadline(), 0, findings)}
+		Grace:    readDuration(stage.Grace(), DefaultGrace, findings),
+		Deadline: readDuration(stage.Deadline(), 0, findings)}
 	if batch := stage.Batch(); batch.Is(jsondoc.String) || batch.Is(jsondoc.Number) {
 		digits, isPercent := strings.CutSuffix(batch.Text, "%")
 		size, err := strconv.Atoi(digits)

@@ -74,7 +74,8 @@ func (m Measured) result(now time.Time) checkResult {
 	case len(m.Samples) == 0:
 		return checkResult{reason: "has no data"}
 	case len(m.Samples) == 1:
-		return checkResult{reason: "waits for its first sample", left: max(time.Second, m.Samples[0].At.Add(m.Step).Sub(now))}
+		return checkResult{reason: "waits for its first sample",
+			left: max(time.Second, m.Samples[0].At.Add(m.Step).Sub(now))}
 	}
 	// What was out of bounds before the deployment is not this release's doing, until it has once been in bounds.
 	own := m.Samples[1:]

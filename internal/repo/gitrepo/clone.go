@@ -12,7 +12,7 @@ func (r *Repo) CloneAlike(ctx context.Context, url, branch, dir string) error {
 		return err
 	}
 	args := []string{"clone", "--quiet", "--branch", strings.TrimPrefix(branch, "refs/heads/")}
-	settings, _ := r.run(ctx, "config", "-z", "--get-regexp", `^(user\.|gpg\.|commit\.gpgsign$)`) // it fails if none is set
+	settings, _ := r.run(ctx, "config", "-z", "--get-regexp", `^(user\.|gpg\.|commit\.gpgsign$)`) // none may be set
 	for _, setting := range records(settings) {
 		args = append(args, "--config", strings.Replace(setting, "\n", "=", 1))
 	}
