@@ -31,7 +31,7 @@ func deletingChange(t *testing.T) (repo *fixture.Repo, base string) {
 	return repo, base
 }
 
-func readExample[T any](t *testing.T, name string) (example T) {
+func readExample[T any](t testing.TB, name string) (example T) {
 	text, err := os.ReadFile(fixture.Path("examples", "ci", name))
 	fixture.Must(t, err)
 	fixture.Must(t, yaml.Unmarshal(text, &example))
@@ -44,22 +44,26 @@ func runJob(t *testing.T, repo *fixture.Repo, script []string, env ...string) fi
 	return fixture.Exec(t, cmd)
 }
 
-// gitHubSteps are the scripts of the steps with these names.
-func gitHubSteps(t *testing.T, names ...string) (script []string) {
+// gitHubStep is the script of a workflow's step, by the file's path in examples and the step's name.
+func gitHubStep(t testing.TB, file, name string) string {
+	t.Helper()
 	type step struct{ Name, Run string }
-	for _, s := range readExample[struct {
+	for _, job := range readExample[struct {
 		Jobs map[string]struct{ Steps []step }
-	}](t, "github-actions.yaml").Jobs["review"].Steps {
-		if slices.Contains(names, s.Name) {
-			script = append(script, s.Run)
+	}](t, "../"+file).Jobs {
+		if i := slices.IndexFunc(job.Steps, func(s step) bool { return s.Name == name }); i >= 0 {
+			return job.Steps[i].Run
 		}
 	}
-	return script
+	t.Fatalf("%s has no step %q", file, name)
+	return ""
 }
+
+const gitHubReview = "ci/github-actions.yaml"
 
 func TestGitHubExampleReportsAndStopsADeletion(t *testing.T) {
 	t.Parallel()
-	script := gitHubSteps(t, "Validate", "Compare")
+	script := []string{gitHubStep(t, gitHubReview, "Validate"), gitHubStep(t, gitHubReview, "Compare")}
 	for allowed, status := range map[string]int{"false": gateStatus, "true": 0} {
 		repo, _ := deletingChange(t)
 		temp := t.TempDir()
@@ -101,7 +105,7 @@ func TestGitHubExampleReplacesOnlyItsOwnComment(t *testing.T) {
 		defer api.Close()
 		repo := fixture.NewRepo(t)
 		fixture.Files{"diff.md": report}.Write(t, repo.Dir)
-		result := runJob(t, repo, gitHubSteps(t, "Comment"),
+		result := runJob(t, repo, []string{gitHubStep(t, gitHubReview, "Comment")},
 			"GITHUB_API_URL="+api.URL, "GITHUB_REPOSITORY=o/r", "NUMBER=9", "TOKEN=the-token", "RUNNER_TEMP="+repo.Dir)
 		if result.Status != 0 || len(written) != 1 {
 			t.Fatalf("%d writes: %+v", len(written), result)

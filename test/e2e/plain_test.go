@@ -87,10 +87,7 @@ func TestPlainExample(t *testing.T) {
 func TestMovingToPlainFilesAndBack(t *testing.T) {
 	s, platform, listed := stack.Shared(t), fixture.NewRepo(t), fixture.NewRepo(t)
 	generator := fixture.StartGenerator(t, "AUTH_TOKEN=the-token", "ALLOWED_REPOS=http://127.0.0.1:*/*")
-	const ours = "metadata: {name: move-generator, labels: {app.kubernetes.io/part-of: argocd}}"
-	s.InCluster.Apply(t, fmt.Sprintf(`{apiVersion: v1, kind: Secret, stringData: {token: the-token}, %s}
----
-{apiVersion: v1, kind: ConfigMap, data: {baseUrl: %q, token: "$move-generator:token"}, %[1]s}`, ours, generator.URL))
+	installGenerator(t, s, "move-generator", generator.URL)
 	// Both apps need the sidecar, and so does the environment. Were either deleted, its workload would go too.
 	for name, repo := range map[string]*fixture.Repo{"move-own": platform, "move-listed": listed} {
 		repo.Commit(fixture.Chart(name, "1.0.0").Under("chart"), fixture.Files{"app/.argocd.json": fmt.Sprintf(`{"name": %q,
@@ -163,21 +160,4 @@ func TestMovingToPlainFilesAndBack(t *testing.T) {
 	s.Deliver(t, "move-sidecar", platform.Commit())
 	requireUntouched()
 	requireTracksItsResources(t, s, "move-sidecar")
-}
-
-// gitHubStep is the script of a workflow's step, by its name.
-func gitHubStep(t *testing.T, file, name string) string {
-	t.Helper()
-	type step struct{ Name, Run string }
-	for _, job := range readExample[struct {
-		Jobs map[string]struct{ Steps []step }
-	}](t, "../"+file).Jobs {
-		for _, s := range job.Steps {
-			if s.Name == name {
-				return s.Run
-			}
-		}
-	}
-	t.Fatalf("%s has no step %q", file, name)
-	return ""
 }

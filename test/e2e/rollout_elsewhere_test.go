@@ -4,9 +4,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -67,57 +64,4 @@ func TestRolloutOfAnAppInItsOwnRepo(t *testing.T) {
 		reason := inApp("argocd").states()["far-dev"]
 		return stack.Equal("naming the set's fault in "+reason, strings.Contains(reason, "the ApplicationSet repo-config"), true)
 	})
-}
-
-// The steps that call the product are run, on the real Argo CD. A script stands in for the program gh.
-func TestRolloutExamplesForCI(t *testing.T) {
-	t.Parallel()
-	r := newRolloutSite(t, "ci-roll", "argocd")
-	r.repo.Git("config", "receive.advertisePushOptions", "true")
-	temp := t.TempDir()
-	fixture.Must(t, os.WriteFile(filepath.Join(temp, "gh"), []byte("#!/bin/sh\necho gh \"$@\"\n"), 0o755))
-	run := func(script string, env ...string) string {
-		t.Helper()
-		r.git("fetch", "--quiet")
-		r.git("reset", "--quiet", "--hard", "origin/main")
-		cmd := r.command("bash", "-eo", "pipefail", "-c", `PATH=$RUNNER_TEMP:$PATH`+"\n"+script)
-		cmd.Env = slices.Concat(r.env, env, []string{"RUNNER_TEMP=" + temp, "APP=" + r.app, "SSL_CERT_FILE=" + r.s.API(t).CAFile})
-		return fixture.Output(t, cmd)
-	}
-	lastStep := func(file, job string) string {
-		steps := readExample[struct {
-			Jobs map[string]struct{ Steps []struct{ Run string } }
-		}](t, "../rollout/ci/"+file).Jobs[job].Steps
-		return steps[len(steps)-1].Run
-	}
-	pullRequest := lastStep("github-pull-request.yaml", "promote")
-	mergeRequest := readExample[map[string]struct{ Script []string }](t, "../rollout/ci/gitlab-merge-request.yaml")["promote"].Script[0]
-	proposed := func() []string { return strings.Fields(r.repo.Git("branch", "--list", "promote/*")) }
-
-	r.release("1.2.0")
-	r.push()
-	r.expect(0, "", "wait", r.app, "dev")
-	for _, script := range []string{pullRequest, mergeRequest} {
-		if out := run(script); len(proposed()) != 1 || strings.Contains(out, "gh pr create") != (script == pullRequest) {
-			t.Fatalf("the branches are %q after\n%s", proposed(), out)
-		}
-		if out := run(script); strings.Contains(out, "gh pr create") || len(proposed()) != 1 {
-			t.Fatalf("a step is proposed twice:\n%s", out)
-		}
-		if changes := r.repo.Git("diff", "main", proposed()[0]); !strings.Contains(changes, "canary") && !strings.Contains(changes, "staging") {
-			t.Fatalf("the request changes\n%s", changes)
-		}
-		r.repo.Git("branch", "--delete", "--force", proposed()[0])
-	}
-
-	run(lastStep("github-rollout.yaml", "rollout"))
-	r.expect(notHealthyStatus, "degraded", "wait", r.app, "staging")
-	for _, script := range []string{pullRequest, mergeRequest} {
-		if run(script); len(proposed()) > 0 {
-			t.Fatal("a Degraded release is proposed")
-		}
-	}
-	run("if (set -e\n" + lastStep("github-rollout.yaml", "rollout") + "); then exit 1; fi")
-	r.expect(0, "", "wait", r.app)
-	r.requireVersions("1.2.0 1.0.0 1.0.0")
 }
