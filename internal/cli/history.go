@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,20 +18,25 @@ import (
 func newHistoryCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "history APP [WHERE...]",
-		Short: "List the releases that an app has had",
-		Long: `List each release that changed what a cluster runs, newest first, from the commits up to HEAD.
+		Short: "List the releases that apps have had, and who changed and approved each",
+		Long: `List each release that changed what a cluster runs, newest first, from the commits up to HEAD. APP may be a glob.
 Branches of other repos are not seen, and other branches of this one are ordered by their commits' dates.
 It follows a moved app file, and passes over commits at which the app's files had errors.`,
 		Example: `  argocd-fanout history checkout
-  argocd-fanout history checkout prod-eu --limit 5 -o json`,
+  argocd-fanout history '*' production --since 7d --repos -o json`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	var request history.Request
 	cmd.Flags().StringVarP(&request.Selector, "selector", "l", "", "Only the clusters that match these `LABELS`.")
 	cmd.Flags().UintVarP(&request.Limit, "limit", "n", 0, "At most `N` releases for each cluster. Default: all.")
+	since := cmd.Flags().String("since", "", "Only the releases since a `TIME`, such as 7d, 12h or 2026-03-01.")
+	cmd.Flags().BoolVar(&request.Repos, "repos", false, "Also clone the repos that the fleet lists, and read their apps.")
 	flags := addStartFlags(cmd)
 	cmd.ValidArgsFunction = flags.completeAppThen(selection.WhereNames)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if request.Since, err = history.ParseSince(*since, time.Now()); err != nil {
+			return err
+		}
 		repo, err := checkout.Open(cmd.Context(), flags.request())
 		if err != nil {
 			return err
@@ -37,17 +44,17 @@ It follows a moved app file, and passes over commits at which the app's files ha
 		defer repo.Close()
 		request.App, request.Clusters = args[0], args[1:]
 		log, err := history.Run(cmd.Context(), repo, request)
-		if err != nil {
+		if log == nil {
 			return err
 		}
 		for _, note := range log.Notes() {
 			fmt.Fprintln(c.stderr, "note:", note)
 		}
 		if flags.format.value == "json" {
-			return diag.WriteIndented(c.stdout, log)
+			return cmp.Or(diag.WriteIndented(c.stdout, log), err)
 		}
 		fmt.Fprint(c.stdout, log.Text())
-		return nil
+		return err
 	}
 	return cmd
 }

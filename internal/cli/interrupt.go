@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,7 +16,18 @@ func stopsItself(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
+// stopsItselfWith is stopsItself for a command that is so only with one flag.
+func stopsItselfWith(flag string, cmd *cobra.Command) *cobra.Command {
+	cmd.Annotations = map[string]string{stopsItselfAnnotation: "--" + flag}
+	return cmd
+}
+
 const stopsItselfAnnotation = "stops itself"
+
+func isWaitedFor(command *cobra.Command, args []string) bool {
+	when := command.Annotations[stopsItselfAnnotation]
+	return when == "true" || when != "" && slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg+"=", when+"=") })
+}
 
 // execute runs the command line. Once ctx ends, a command prints no more of its result, and has a moment to clean up.
 // It is then left behind, since it may be waiting for a pipe.
@@ -22,7 +35,7 @@ func (c *console) execute(
 	ctx context.Context, root *cobra.Command, args []string,
 ) (_ *cobra.Command, finished bool, _ error) {
 	const grace = time.Second
-	if command, _, err := root.Find(args); err == nil && command.Annotations[stopsItselfAnnotation] != "" {
+	if command, _, err := root.Find(args); err == nil && isWaitedFor(command, args) {
 		_, err = root.ExecuteContextC(ctx)
 		return command, !errors.Is(err, context.Canceled), err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -84,6 +85,7 @@ func syncedStatus(ts *testscript.TestScript, spec *argo.Spec, at time.Time) stri
 // serveAnswers is the script command "answers FILE…". It sets $SERVER to one on loopback that gives each list of
 // Applications the next of the files, and then stays with the last. A number stands for that HTTP status, and "drop"
 // for a connection that breaks. Other requests get 403. All are written to requests.log in $WORK.
+// A POST to /hooks/s3cret is taken as by a webhook, and its body is written there too.
 func serveAnswers(ts *testscript.TestScript, _ bool, args []string) {
 	log, err := os.Create(ts.Getenv("WORK") + "/requests.log")
 	ts.Check(err)
@@ -91,6 +93,11 @@ func serveAnswers(ts *testscript.TestScript, _ bool, args []string) {
 	var next atomic.Int64
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintln(log, r.Method, r.URL)
+		if r.Method == http.MethodPost && r.URL.Path == "/hooks/s3cret" {
+			body, _ := io.ReadAll(r.Body) // the script finds what is missing
+			fmt.Fprintf(log, "%s\n", body)
+			return
+		}
 		answer := "403"
 		if strings.HasSuffix(r.URL.Path, "/applications") {
 			answer = answers[min(int(next.Add(1)), len(answers))-1]

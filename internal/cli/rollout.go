@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -22,11 +23,15 @@ func addGateFlags(cmd *cobra.Command, c *console) *gate.Options {
 	defer groupFlags(cmd, "What a release must pass")()
 	flags.BoolVar(&o.NoSoak, "no-soak", false, "Ask only for health and checks, and not for a stage's soak. For a hotfix.")
 	flags.StringSliceVar(&o.Skip, "skip", nil, "Leave out these `CLUSTERS`: they hold nothing back, and get nothing.")
-	flags.Var(zonedFlag{&o.Prometheus}, "prometheus", "The `URL` that answers checks, or ZONE=URL. "+
-		"Default: $PROMETHEUS_URL_ZONE or $PROMETHEUS_URL. The token is $PROMETHEUS_TOKEN_ZONE or $PROMETHEUS_TOKEN.")
+	addPrometheusFlag(cmd, o)
 	flags.StringVar(&o.Verify, "verify", "", "A shell `COMMAND` to run before a release leaves a stage, with $ROLLOUT_APP, "+
 		"$ROLLOUT_STAGE, $ROLLOUT_CLUSTERS and $ROLLOUT_RELEASE. Status 0 passes, 1 fails, and any other holds.")
 	return o
+}
+
+func addPrometheusFlag(cmd *cobra.Command, o *gate.Options) {
+	cmd.Flags().Var(zonedFlag{&o.Prometheus}, "prometheus", "The `URL` that answers checks, or ZONE=URL. "+
+		"Default: $PROMETHEUS_URL_ZONE or $PROMETHEUS_URL. The token is $PROMETHEUS_TOKEN_ZONE or $PROMETHEUS_TOKEN.")
 }
 
 // promoteIfHealthy reports a gate that is shut as a refused edit, with an exit status of its own.
@@ -48,6 +53,7 @@ It honours each stage's soak, batch and manual, and checks, dependencies, freeze
 Only evidence against a release rolls it back: in an outage it holds, and says why.
 
 It needs a clean checkout and the right to push, and keeps no state: after a kill, the same command carries on.
+With a webhook's URL in $ARGOCD_FANOUT_NOTIFY, it posts its news there.
 
 Exit status: 0 complete, a step taken with --once, or waiting for --approve; 4 unhealthy, rolled back, stuck,
 replaced, out of time, or not yet with --once; 1 refused, as by a freeze or for a token that Argo CD refuses.`,
@@ -65,6 +71,7 @@ replaced, out of time, or not yet with --once; 1 refused, as by a freeze or for 
 		"With rollback, a stage goes back from a release that has failed, which is rejected.", "stop", "rollback")
 	own.StringSliceVar(&request.Approve, "approve", nil,
 		"Let one release into a stage, as `STAGE=RELEASE`. STAGE alone means the one that waits there now.")
+	own.StringVar(&request.Approver, "approver", "", "The `NAME` to record for it. Default: who started the job, else git's user.")
 	own.BoolVar(&request.Repos, "repos", false, "Also clone the repos that the fleet lists, and roll out their apps.")
 	options := addGateFlags(cmd, c)
 	flags := addStartFlags(cmd)
@@ -75,7 +82,7 @@ replaced, out of time, or not yet with --once; 1 refused, as by a freeze or for 
 			return diag.Usagef("--timeout cannot be negative")
 		}
 		request.Apps, request.Checkout, request.Options = args, flags.request(), *options
-		request.RollsBack = onFailure.value == "rollback"
+		request.RollsBack, request.Webhook = onFailure.value == "rollback", os.Getenv(rollout.NotifyVariable)
 		if request.Log = c.stdout; flags.format.value == "json" {
 			request.Log = c.stderr
 		}

@@ -46,7 +46,7 @@ A refusal is JSON with "message" and up to 100 "findings". Its status is one of:
   422  The files have errors, or give over 32 MiB.
 
 GET /healthz and /metrics need no token. The metrics start with argocd_fanout_: call_duration_seconds{status},
-git_duration_seconds{command,result}, cache_lookups_total{result} and cache_bytes{cache}.`,
+git_duration_seconds{command,result}, cache_lookups_total{result}, cache_bytes{cache} and repo_failing{repo,…}.`,
 		Example: `  AUTH_TOKEN_FILE=token argocd-fanout serve --address 127.0.0.1:8080
   AUTH_TOKEN_FILE=token PAT_TOKEN_FILE=pat ALLOWED_REPOS='https://github.com/example/*' argocd-fanout serve`,
 		Args: cobra.NoArgs,

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"os/exec"
 	"regexp"
 	"testing"
@@ -87,11 +86,7 @@ func diffOpenInChromium(t *testing.T, page string) string {
 		_, _ = io.WriteString(w, page)
 	}))
 	defer server.Close()
-	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--user-data-dir=" + t.TempDir(), "--window-size=500,900", "--dump-dom"}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium does not start as root otherwise
-	}
+	args := append(fixture.ChromiumFlags(t.TempDir()), "--window-size=500,900", "--dump-dom")
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
 	return fixture.Output(t, exec.CommandContext(ctx, "chromium", append(args, server.URL)...))

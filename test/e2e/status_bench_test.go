@@ -29,24 +29,8 @@ func BenchmarkStatus(b *testing.B) {
 	s := stack.Shared(b)
 	m := newModelApplication(b, s)
 	b.Run("1000", func(b *testing.B) {
-		s.InCluster.Apply(b, "{apiVersion: v1, kind: Namespace, metadata: {name: "+benchNamespace+"}}")
 		p, copies := m.fleet(b, 100)
-		for _, text := range copies {
-			s.InCluster.Apply(b, text)
-		}
-		p.flags = append(p.flags, "--kubeconfig", s.InCluster.Kubeconfig)
-		p.expect(0, "\n1000 healthy\n", "status")
-		var ours, theirs []float64
-		for b.Loop() {
-			ours = append(ours, secondsOf(b, p.live("status")))
-			theirs = append(theirs, secondsOf(b, p.command("kubectl", "--kubeconfig", s.InCluster.Kubeconfig,
-				"get", "applications", "--namespace", benchNamespace, "-o", "json")))
-		}
-		slices.Sort(ours)
-		slices.Sort(theirs)
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(ours[len(ours)/2]/theirs[len(theirs)/2], "status/kubectl")
-		b.ReportMetric(ours[len(ours)/2]*1000, "status-ms")
+		compareWithKubectl(b, s, p, copies)
 	})
 	b.Run("10000-from-a-file", func(b *testing.B) {
 		p, copies := m.fleet(b, 1000)

@@ -22,6 +22,9 @@ var (
 	script string
 )
 
+// Style is the style sheet, for a page that has a frame of its own.
+func Style() string { return style }
+
 // Write fills the frame from templates that define "title" and "body". They may pass a Grid to the template "grid".
 // An element with data-app follows the grid's filter.
 func Write(w io.Writer, templates string, funcs template.FuncMap, data any) error {

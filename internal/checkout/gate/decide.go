@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
@@ -47,18 +48,19 @@ func (g *Gate) Decide(
 	if err != nil {
 		return nil, nil, err
 	}
-	decisions := g.decideAll(ctx, planner, look, apps, orders)
+	decisions := slices.Collect(g.decideAll(ctx, planner, look, apps, orders))
 	return look, decisions, ctx.Err()
 }
 
 // Foresee is Decide for a caller who only shows the answer, and has a report from a thorough look already.
 // It asks nothing of Argo CD. Set Monitor.Others to the Dependencies before that look.
+// Each decision is made when it is asked for, so that those of a whole fleet need not fit in memory together.
 func (g *Gate) Foresee(
 	ctx context.Context, result *expand.Result, report *observe.Report, apps []*config.App,
-) (*Look, []*Decision) {
+) iter.Seq[*Decision] {
 	look := g.read(result, report)
 	g.finish(ctx, look)
-	return look, g.decideAll(ctx, promotion.NewPlanner(releases.NewReader(ctx, g.Monitor.Repo), result), look, apps, nil)
+	return g.decideAll(ctx, promotion.NewPlanner(releases.NewReader(ctx, g.Monitor.Repo), result), look, apps, nil)
 }
 
 // Dependencies names the apps that the picked Applications depend on. A nil pick takes all.
@@ -74,28 +76,34 @@ func Dependencies(result *expand.Result, pick observe.Pick) (apps []string) {
 
 func (g *Gate) decideAll(
 	ctx context.Context, planner *promotion.Planner, look *Look, apps []*config.App, orders Orders,
-) []*Decision {
+) iter.Seq[*Decision] {
 	evidence, byFile := g.evidence(look), map[string][]*Judged{}
 	for _, j := range look.all {
 		byFile[j.Placement().File] = append(byFile[j.Placement().File], j)
 	}
-	decisions := make([]*Decision, len(apps))
-	for i, app := range apps {
-		d := &Decision{App: app, Judged: byFile[app.File]}
-		way, err := planner.Way(app.File, evidence)
-		if decisions[i], d.Err = d, err; err != nil {
-			continue
-		}
-		var own release.Orders
-		if orders != nil {
-			own = orders(way)
-		}
-		d.Planned = &promotion.Planned{Way: way, Plan: release.Next(way.Pipeline, own)}
-		for g.doubts(ctx, d) {
-			d.Plan = release.Next(way.Pipeline, own)
+	return func(yield func(*Decision) bool) {
+		for _, app := range apps {
+			d := &Decision{App: app, Judged: byFile[app.File]}
+			way, err := planner.Way(app.File, evidence)
+			if d.Err = err; err == nil {
+				g.plan(ctx, d, way, orders)
+			}
+			if !yield(d) {
+				return
+			}
 		}
 	}
-	return decisions
+}
+
+func (g *Gate) plan(ctx context.Context, d *Decision, way *promotion.Way, orders Orders) {
+	var own release.Orders
+	if orders != nil {
+		own = orders(way)
+	}
+	d.Planned = &promotion.Planned{Way: way, Plan: release.Next(way.Pipeline, own)}
+	for g.doubts(ctx, d) {
+		d.Plan = release.Next(way.Pipeline, own)
+	}
 }
 
 func (g *Gate) evidence(look *Look) promotion.Evidence {

@@ -17,6 +17,9 @@ import (
 // Entry is a release of one Application, from the commit that brought it there.
 // One that changed nothing for that Application is not listed.
 type Entry struct {
+	App string `json:"app"`
+	// Repo is the URL of a listed repo.
+	Repo    string    `json:"repo,omitempty"`
 	Cluster string    `json:"cluster"`
 	Item    string    `json:"item,omitempty"`
 	Commit  string    `json:"commit"`
@@ -28,6 +31,12 @@ type Entry struct {
 	ID string `json:"release"`
 	// Rejected says that a rejection now bars it.
 	Rejected bool `json:"rejected,omitempty"`
+	// Authors made the change, where Author may only have promoted it. These, App, Stage and Title are set by Audit.
+	Authors           []string `json:"authors"`
+	ApprovedBy        string   `json:"approvedBy,omitempty"`
+	RolledBackBecause string   `json:"rolledBackBecause,omitempty"`
+	Stage             string   `json:"stage,omitempty"`
+	Title             string   `json:"-"`
 
 	// Ran is false if the Application was paused or frozen for as long as it had the release.
 	Ran bool `json:"-"`
@@ -36,6 +45,8 @@ type Entry struct {
 	// Reading is what the Application ran, and Start the state in which it first did.
 	Reading releases.Reading `json:"-"`
 	Start   *State           `json:"-"`
+	// previous is the Application's release before, if that was read.
+	previous *Entry
 	// change says what changed, if the versions are those of the release before.
 	change string
 	// age orders the entries: it is the place of the commit among those that were read, newest first.

@@ -30,37 +30,54 @@ func (l *Log) Notes() []string {
 	return notes
 }
 
-// Text has a row for each commit and release, with the clusters that got it.
+// Text has a row for each commit and release of an audited log, with the clusters that got it.
 func (l *Log) Text() string {
 	if len(l.Releases) == 0 {
 		return "No release is committed\n"
 	}
-	type row struct{ commit, release string }
+	type row struct{ app, commit, release string }
 	var rows []*Entry
-	clusters, described := map[row][]string{}, map[*Entry]string{}
+	clusters, isOfSeveral := map[row][]string{}, false
+	keyOf := func(e *Entry) row { return row{e.App, e.Commit, e.describe()} }
 	for _, e := range l.Releases {
-		described[e] = e.Whole().String() + e.change
-		if e.Rejected {
-			described[e] += " (rejected)"
-		}
-		key := row{e.Commit, described[e]}
-		if clusters[key] == nil {
+		if clusters[keyOf(e)] == nil {
 			rows = append(rows, e)
 		}
-		clusters[key] = append(clusters[key], strings.TrimSuffix(e.Cluster+"/"+e.Item, "/"))
+		clusters[keyOf(e)] = append(clusters[keyOf(e)], strings.TrimSuffix(e.Cluster+"/"+e.Item, "/"))
+		isOfSeveral = isOfSeveral || e.App != l.Releases[0].App
 	}
-	const longestSubject = 50
-	table := [][]string{{"COMMIT", "DATE", "CLUSTERS", "RELEASE", "ID", "AUTHOR", "SUBJECT"}}
+	const longestSubject, mostAuthors = 50, 3
+	table := [][]string{{"APP", "COMMIT", "DATE", "CLUSTERS", "RELEASE", "ID", "BY", "SUBJECT"}}
 	for _, e := range rows {
-		cells := []string{versions.Short(e.Commit), e.Date.Format("2006-01-02 15:04"),
-			strings.Join(clusters[row{e.Commit, described[e]}], ", "), described[e], e.ID,
-			e.Author, text.Cut(e.Subject, longestSubject)}
+		by := text.Some(e.Authors, mostAuthors)
+		if e.ApprovedBy != "" {
+			by += ", approved by " + e.ApprovedBy
+		}
+		cells := []string{e.App, versions.Short(e.Commit), e.Date.Format("2006-01-02 15:04"),
+			strings.Join(clusters[keyOf(e)], ", "), e.describe(), e.ID, by, text.Cut(e.Subject, longestSubject)}
 		for i, cell := range cells {
 			cells[i] = text.Printable(cell)
 		}
 		table = append(table, cells)
 	}
-	return text.Align(table)
+	var reasons []string
+	for i := range table {
+		if !isOfSeveral {
+			table[i] = table[i][1:]
+		}
+		if i > 0 && rows[i-1].RolledBackBecause != "" {
+			e := rows[i-1]
+			reasons = append(reasons, text.Printable(e.App+" "+e.ID+" was rolled back: "+e.RolledBackBecause)+"\n")
+		}
+	}
+	return text.Align(table) + strings.Join(slices.Compact(reasons), "")
+}
+
+func (e *Entry) describe() string {
+	if e.Rejected {
+		return e.Title + e.change + " (rejected)"
+	}
+	return e.Title + e.change
 }
 
 func (l *Log) markChanges() {
@@ -69,7 +86,7 @@ func (l *Log) markChanges() {
 		if old := before[e.application()]; old != nil && slices.Equal(old.Reading.Versions, e.Reading.Versions) {
 			e.change = " (" + whatChanged(old.Reading, e.Reading) + " changed)"
 		}
-		before[e.application()] = e
+		e.previous, before[e.application()] = before[e.application()], e
 	}
 }
 

@@ -79,7 +79,7 @@ func dateChanges(files *files, report *Report) {
 	for _, c := range report.Cells {
 		p := c.Placement()
 		isDated := c.State == live.Healthy || !c.assessment.Since.IsZero() && !c.assessment.Retries
-		if p == nil || p.Repo != nil || isDated && c.imageOverride == "" {
+		if !c.isDetailed() || p.Repo != nil || isDated && c.imageOverride == "" {
 			continue
 		}
 		if _, known := dates[p.File]; !known {

@@ -33,7 +33,7 @@ func (m *Monitor) examine(ctx context.Context, files *files, cells []*Cell) {
 	e := &examiner{Monitor: m, ctx: ctx, files: files}
 	e.renderer = sync.OnceValues(e.newRenderer)
 	work := func(_ context.Context, i int) struct{} {
-		if c := cells[i]; c.live != nil && c.object.Placement != nil {
+		if c := cells[i]; c.live != nil && c.isDetailed() {
 			e.examine(c)
 		}
 		return struct{}{}

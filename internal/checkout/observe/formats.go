@@ -1,14 +1,10 @@
 package observe
 
 import (
-	_ "embed" // the page's template
 	"fmt"
-	"html/template"
-	"io"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/live"
-	"github.com/argocd-fanout/argocd-fanout/internal/base/page"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/grid"
 )
@@ -112,7 +108,7 @@ func (r *Report) Changes(earlier *Report) string {
 }
 
 // grid is the table of list, with each cell's state.
-func (r *Report) grid() (*grid.Grid, map[[2]string]*Cell) {
+func (r *Report) grid() *grid.Grid {
 	cells := make(map[[2]string]*Cell, len(r.Cells))
 	for _, c := range r.Cells {
 		cells[[2]string{c.Cluster, c.Name}] = c
@@ -126,18 +122,19 @@ func (r *Report) grid() (*grid.Grid, map[[2]string]*Cell) {
 			}
 		}
 	}
-	return grid, cells
+	return grid
 }
 
-// Text is the report for a terminal of this width.
-func (r *Report) Text(width int) string {
-	grid, _ := r.grid()
-	return grid.Text(width) + "\n" + Reasons(r.Cells) + r.NoteLines() + r.Summary() + "\n"
+// Text is the report for a terminal of this width, with a paragraph below its table, unless that is "".
+func (r *Report) Text(width int, paragraph string) string {
+	if paragraph != "" {
+		paragraph += "\n"
+	}
+	return r.grid().Text(width) + "\n" + paragraph + Reasons(r.Cells) + r.NoteLines() + r.Summary() + "\n"
 }
 
 // Markdown is the report for a job's summary or a pull request.
 func (r *Report) Markdown() string {
-	grid, _ := r.grid()
 	var list strings.Builder
 	for _, p := range problemsOf(r.Cells) {
 		names := text.EscapeMarkdown(p.Names())
@@ -149,56 +146,5 @@ func (r *Report) Markdown() string {
 	for _, note := range r.Notes {
 		fmt.Fprintf(&list, "- Note: %s\n", text.EscapeMarkdown(note))
 	}
-	return strings.TrimRight(fmt.Sprintf("**%s**\n\n%s\n%s", r.Summary(), grid.Markdown(), &list), "\n") + "\n"
-}
-
-//go:embed page.html
-var pageTemplate string
-
-// classOf picks a state's colour from those of the page.
-func classOf(state live.State) string {
-	switch state {
-	case live.Healthy:
-		return "added"
-	case live.Pending, live.Progressing:
-		return "changed"
-	case live.Degraded, live.Failed:
-		return "danger"
-	case live.Missing:
-		return "removed"
-	}
-	return "renamed"
-}
-
-// WriteHTML writes one page that needs no other file and no network.
-func (r *Report) WriteHTML(w io.Writer) error {
-	section := func(index int) string { return fmt.Sprint("reason-", index+1) }
-	problems, sections := problemsOf(r.Cells), map[*Cell]string{}
-	for i, p := range problems {
-		for _, c := range p.cells {
-			sections[c] = section(i)
-		}
-	}
-	grid, byPlace := r.grid()
-	var cells []page.Cell
-	for i, row := range grid.Apps {
-		for _, column := range grid.Clusters {
-			listed, has := row.Clusters[column.Name]
-			if !has {
-				continue
-			}
-			cell := page.Cell{Row: grid.Label(i), Cluster: column.Name, Zone: column.Zone,
-				Text: listed.Text(), Quiet: true}
-			if c := byPlace[[2]string{column.Name, listed.Application}]; c != nil {
-				cell.Title, cell.Class, cell.Section, cell.Quiet = c.Name, classOf(c.State),
-					sections[c], c.State == live.Healthy
-			}
-			cells = append(cells, cell)
-		}
-	}
-	return page.Write(w, pageTemplate, template.FuncMap{"class": classOf, "section": section}, struct {
-		*Report
-		Grid     *page.Grid
-		Problems []*problem
-	}{r, page.NewGrid(r.result.Fleet, cells, "healthy app"), problems})
+	return strings.TrimRight(fmt.Sprintf("**%s**\n\n%s\n%s", r.Summary(), r.grid().Markdown(), &list), "\n") + "\n"
 }

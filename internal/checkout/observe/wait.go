@@ -59,38 +59,3 @@ func (m *Monitor) Wait(
 
 // Patience is the pause between two looks, which grows with the time that a wait has lasted.
 func Patience(started time.Time) time.Duration { return min(time.Since(started)/10, 10*time.Second) }
-
-// Watch looks at everything until ctx ends. It expands the files each time, so that it follows edits and pulls,
-// and keeps the last result that worked while they are broken.
-func (m *Monitor) Watch(ctx context.Context, result *expand.Result, show Show) error {
-	const pause = 2 * time.Second
-	var last *Report
-	for broken := false; ; {
-		report, err := m.Look(ctx, result, nil)
-		if err != nil {
-			return err
-		}
-		if broken {
-			report.Notes = append(report.Notes,
-				"the files have errors now, so this compares with what they gave before")
-		}
-		show(report, last)
-		if last = report; report.Blind() != nil && report.Hopeless() != nil {
-			return report.Hopeless()
-		}
-		if err := m.Pause(ctx, pause); err != nil {
-			return err
-		}
-		m.Repo.Refresh()
-		again, err := m.Repo.Expand(ctx, Scope)
-		if err != nil {
-			return err
-		}
-		if broken = again.Failed(); !broken {
-			result = again
-		}
-	}
-}
-
-// Scope is how to expand a checkout for a look.
-var Scope = expand.Scope{AllZones: true}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/text"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/history"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/releases"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/release"
 )
@@ -22,11 +23,11 @@ func (p *Planned) Message(more ...string) string {
 	app := w.App().Name
 	switch {
 	case step == nil:
-		return message(p.noteSubject(), nil, append([]string{"App: " + app}, more...))
+		return message(p.noteSubject(), nil, append([]string{history.AppTrailer + app}, more...))
 	case step.IsRollback():
 		return message(fmt.Sprintf("Roll back %s %s on %s", app, step.Release, text.Some(step.To, namesInSubject)),
 			[]string{step.Cause + ", so the release is rejected."},
-			append(append(trailers(app, step), "Rolled-back-because: "+step.Cause), more...))
+			append(append(trailers(app, step), history.RolledBackTrailer+step.Cause), more...))
 	}
 	return w.promotionMessage(step, w.Summarize(step.Release, step.To), more...)
 }
@@ -60,7 +61,7 @@ func (w *Way) promotionMessage(step *release.Step, summary releases.Summary, mor
 	}
 	lines := trailers(w.App().Name, step)
 	for _, author := range summary.Authors {
-		lines = append(lines, "Changed-by: "+author)
+		lines = append(lines, history.ChangedByTrailer+author)
 	}
 	if len(step.HealthyOn) > 0 {
 		lines = append(lines, "Healthy-on: "+strings.Join(step.HealthyOn, ", "))
@@ -70,7 +71,7 @@ func (w *Way) promotionMessage(step *release.Step, summary releases.Summary, mor
 }
 
 func trailers(app string, step *release.Step) []string {
-	lines := []string{"App: " + app, "Release: " + step.Release.ID}
+	lines := []string{history.AppTrailer + app, "Release: " + step.Release.ID}
 	if step.Stage != "" {
 		lines = append(lines, "Stage: "+step.Stage)
 	}

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
-	"github.com/argocd-fanout/argocd-fanout/internal/core/params"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/selection"
 )
 
@@ -93,24 +91,12 @@ func (j *job) listedRepos(ctx context.Context) (repos []*config.Repo, unread []*
 }
 
 func (j *job) runIn(ctx context.Context, repo *config.Repo, platform *checkout.Checkout) ([]*Result, error) {
-	dir, err := os.MkdirTemp("", "argocd-fanout-")
+	clone, err := platform.CloneListed(ctx, repo, j.fleetFile)
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(dir)
-	if err := platform.Git.CloneAlike(ctx, repo.URL, repo.Revision, dir); err != nil {
-		return nil, err
-	}
-	// The fleet is read from its host in each round, so that a freeze arrives also after the platform's own run has ended.
-	o := platform.Options
-	request := checkout.Request{Dir: dir, Search: true, RepoURL: repo.URL, Revision: repo.Revision, Fetching: j.Checkout.Fetching}
-	for name, value := range map[string]string{"fleet-repo": o.RepoURL, "fleet-revision": o.Revision,
-		"fleet": j.fleetFile, "namespace": o.Namespace, "dir": repo.Dir} {
-		if value != "" {
-			request.Parameters = append(request.Parameters, params.Value{Name: name, String: &value})
-		}
-	}
-	r := j.newRun(request, repourl.Redact(repo.URL))
+	defer clone.Remove()
+	r := j.newRun(clone.Request, repourl.Redact(repo.URL))
 	defer r.close()
 	if err := r.open(ctx); err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -37,6 +38,10 @@ type Request struct {
 	gate.Options
 	// Approve has entries of the form STAGE or STAGE=RELEASE.
 	Approve []string
+	// Approver goes into the commit of an approved step. The default is the user who started the job, else git's.
+	Approver string
+	// Webhook, unless "", is the URL that gets the news.
+	Webhook string
 	// Once takes at most one step for each app, and never waits.
 	Once bool
 	// RollsBack takes a failing stage back to the release before.
@@ -71,6 +76,9 @@ type run struct {
 	lastStep time.Time
 	// mostAtOnce, unless zero, bounds the apps in one edit while the one that it is refused for is sought.
 	mostAtOnce int
+	// told is nil until it has been read. lastWarning is the last one about the news.
+	told        told
+	lastWarning string
 }
 
 // Run rolls the apps out, and returns how far each came.
@@ -85,6 +93,10 @@ func Run(ctx context.Context, request Request) (results []*Result, err error) {
 	}
 	if j.approvals, err = readApprovals(j.Approve, own.result.Fleet); err != nil {
 		return nil, err
+	}
+	if len(j.Approve) > 0 {
+		j.Approver = cmp.Or(j.Approver, os.Getenv("GITHUB_TRIGGERING_ACTOR"), os.Getenv("GITLAB_USER_LOGIN"),
+			own.branch.git.UserName(ctx))
 	}
 	if j.Timeout == 0 {
 		j.Timeout = time.Hour

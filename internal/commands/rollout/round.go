@@ -11,6 +11,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/gate"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/history"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/observe"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/promotion"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
@@ -38,6 +39,7 @@ type turn struct {
 	// step and message are those of its commit. A commit that only notes a pass is no step.
 	step    *Step
 	message string
+	news    []news
 }
 
 // round takes each app's next step, all in one push, and says how long to wait before the next round.
@@ -45,6 +47,12 @@ func (r *run) round(ctx context.Context) (pause time.Duration, _ error) {
 	look, turns, err := r.decide(ctx)
 	if err != nil {
 		return 0, err
+	}
+	if r.Webhook != "" {
+		for _, t := range turns {
+			t.news = r.newsOf(t)
+		}
+		defer r.tell(ctx, turns)
 	}
 	writing := slices.DeleteFunc(slices.Clone(turns), func(t *turn) bool { return !t.Plan.Writes() })
 	pause = observe.Patience(r.lastStep)
@@ -169,6 +177,9 @@ func describe(refusal edit.Refusal, command string) string {
 func (r *run) trailers(step *release.Step) (lines []string) {
 	if step != nil && step.IsRollback() {
 		return nil
+	}
+	if step != nil && step.Approved && r.Approver != "" {
+		lines = append(lines, history.ApprovedByTrailer+r.Approver)
 	}
 	if len(r.gate.Skip) > 0 {
 		lines = append(lines, "Skipped: "+strings.Join(r.gate.Skip, ", "))

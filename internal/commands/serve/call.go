@@ -84,9 +84,11 @@ func (c *call) admit(url string) (*remote, error) { return c.settings.remote(url
 
 func (c *call) record(status int, made *reply, took time.Duration) {
 	c.metrics.answered(status, took)
-	text := func(key, value string) slog.Attr {
-		return slog.String(key, text.CutBytes(c.secrets.hide(repourl.Redact(value)), maxLoggedBytes))
+	clean := func(value string) string { return text.CutBytes(c.secrets.hide(repourl.Redact(value)), maxLoggedBytes) }
+	if repo := c.request.opts.RepoURL; repo != "" { // only a caller with the token gets as far as naming one
+		c.metrics.failing.note(caller{clean(repo), clean(c.request.applicationSet)}, status, time.Now())
 	}
+	text := func(key, value string) slog.Attr { return slog.String(key, clean(value)) }
 	level, outcome := slog.LevelInfo, slog.Int("elements", made.elements)
 	if made.refusal != nil {
 		level, outcome = slog.LevelWarn, text("error", cmp.Or(made.refusal.logged, made.refusal.Message))

@@ -9,11 +9,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 )
 
-// metrics carry no repo or ApplicationSet: callers choose those, and /metrics asks for no token.
+// metrics name a repo only while it fails, since callers choose the names and each would be a series.
 type metrics struct {
 	registry   *prometheus.Registry
 	calls, git *prometheus.HistogramVec
 	lookups    *prometheus.CounterVec
+	failing    *failingRepos
 }
 
 func newMetrics(replies *cache[reply], commits *commitStore) *metrics {
@@ -34,8 +35,9 @@ func newMetrics(replies *cache[reply], commits *commitStore) *metrics {
 		calls:    seconds("call_duration_seconds", "Calls of the generator, by HTTP status.", "status"),
 		git:      seconds("git_duration_seconds", "Git commands that reach a server.", "command", "result"),
 		lookups:  prometheus.NewCounterVec(lookups, []string{"result"}),
+		failing:  newFailingRepos(prefix + "repo_failing"),
 	}
-	m.registry.MustRegister(m.calls, m.git, m.lookups, held("memory", replies.size), held("disk", commits.size))
+	m.registry.MustRegister(m.calls, m.git, m.lookups, m.failing, held("memory", replies.size), held("disk", commits.size))
 	return m
 }
 
