@@ -24,6 +24,9 @@ import (
 type Reader struct {
 	// Output, if set, is the folder of the config repo that holds the rendered Applications. It is no input.
 	Output string
+	// Verbatim spares parsing every values file, so that their comments count too. It is for a caller that goes on to
+	// compare the keys of the few that differ, and stores no digest.
+	Verbatim bool
 
 	finder workload.Finder
 	inputs once.Map[inputKey, *Input]

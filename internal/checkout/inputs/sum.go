@@ -100,7 +100,7 @@ func sumOf(place workload.Place, files []file) string {
 
 // valuesSum keeps a file's documents apart, since Helm 3 reads the first and Helm 4 merges them.
 func (r *Reader) valuesSum(files *repofs.FS, values file) (string, error) {
-	if !files.IsFile(values.path) {
+	if r.Verbatim || !files.IsFile(values.path) {
 		return values.sum, nil
 	}
 	return r.values.Do(values.sum, func() (string, error) {

@@ -81,6 +81,7 @@ func New(report *compare.Report, session *workload.Session, baseFiles fs.FS, hea
 	base := head
 	base.Files = baseFiles
 	c := &Comparison{report: report, session: session, base: newState(session, base), head: newState(session, head)}
+	c.Reader.Verbatim = true
 	for _, change := range report.With(mayDiffer) {
 		if change.Kind == "Application" && (report.WhenPromoted == nil || !change.StaysHeld()) {
 			c.subjects = append(c.subjects, &subject{Change: change})
