@@ -45,6 +45,9 @@ func (r Resource) Group() string {
 // Name returns the object's name, which is empty if it has only a generateName.
 func (r Resource) Name() string { return r.child("metadata").text("name") }
 
+// GenerateName returns the start of the name, for a hook that leaves the rest to Kubernetes.
+func (r Resource) GenerateName() string { return r.child("metadata").text("generateName") }
+
 // Namespace returns the namespace that the object itself states.
 func (r Resource) Namespace() string { return r.child("metadata").text("namespace") }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
+	"github.com/argocd-fanout/argocd-fanout/internal/core/view"
 )
 
 // Slot is a place where a source takes the version of an image that it renders.
@@ -127,14 +128,15 @@ func (v values) candidates() (slots []Slot) {
 	for _, path := range slices.Sorted(maps.Keys(v)) {
 		value, lower := v[path], strings.ToLower(path)
 		_, version := versions.SplitImage(value.Str())
+		image := (*view.Image)(value) // charts use the same two keys
 		switch isText := value.Is(jsondoc.String) || value.Is(jsondoc.Number); {
 		case strings.ContainsAny(path, "[=, "):
 		case isText && (strings.HasSuffix(lower, "tag") || strings.HasSuffix(lower, "image.version")):
 			slots = append(slots, Slot{Key: HelmTag, Name: path, Value: value.Text})
 		case isText && strings.HasSuffix(lower, "image") && version != "":
 			slots = append(slots, Slot{Key: HelmImage, Name: path, Value: value.Text})
-		case value.Is(jsondoc.Object) && value.Get("tag") == nil &&
-			(strings.HasSuffix(lower, "image") || value.Get("repository") != nil):
+		case value.Is(jsondoc.Object) && image.Tag() == nil &&
+			(strings.HasSuffix(lower, "image") || image.Repository() != nil):
 			slots = append(slots, Slot{Key: HelmTag, Name: path + ".tag"}) // often left to the chart's appVersion
 		}
 	}

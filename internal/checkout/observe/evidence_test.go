@@ -47,7 +47,7 @@ func recorded(t *testing.T, name string) *Cell {
 }
 
 func TestVerdictsOnRecordedStatuses(t *testing.T) {
-	rules := verdict.Rules{Soak: 10 * time.Minute, Grace: 2 * time.Minute, Deadline: 45 * time.Minute}
+	rules := verdict.Rules{Soak: 10 * time.Minute, Grace: 5 * time.Minute, Deadline: 45 * time.Minute}
 	word := func(v verdict.Verdict) string {
 		switch {
 		case v.RollsBack:
@@ -63,7 +63,7 @@ func TestVerdictsOnRecordedStatuses(t *testing.T) {
 	for name, want := range map[string]struct{ verdicts, reason string }{
 		"good":            {"planned pass pass", "soaks until"},
 		"no-new-object":   {"planned pass pass", "soaks until"},
-		"degraded":        {"planned rollback fail", "if that lasts 2m"},
+		"degraded":        {"planned rollback fail", "if that lasts 5m"},
 		"degraded-before": {"hold stuck stuck", "since before this release"},
 		"self-healed":     {"planned fail fail", "degraded"},
 		"refused":         {"rollback rollback fail", "is invalid"},

@@ -126,7 +126,7 @@ func summarise(result workload.Result) rendered {
 		r.err = fmt.Errorf("not rendered: %s", result.NotRendered[0])
 	}
 	for _, object := range result.Resources {
-		name := object.Kind() + " " + object.Node().Get("metadata", "generateName").Str() + object.Name()
+		name := object.Kind() + " " + object.GenerateName() + object.Name()
 		earlier := r.objects[name] // another namespace may have one of this name
 		r.objects[name] = sha256.Sum256(object.Node().AppendJSON(earlier[:]))
 		if runsInEverySync(object) {

@@ -106,7 +106,8 @@ func (r Reading) PathsOfRoot(tree *repofs.FS) []string {
 // settingsOf is the keys that say what runs, without what the versions and the files cover, and however spelt.
 func (r *Reader) settingsOf(p *expand.Placement) *jsondoc.Node {
 	source := func(_ string, n *jsondoc.Node) *jsondoc.Node {
-		if url := n.Get("repoURL"); n.Get("chart") == nil && (url == nil || repourl.Same(url.Text, r.Options.RepoURL)) {
+		s := (*argo.Source)(n)
+		if url := s.RepoURL(); s.Chart() == nil && (url == nil || repourl.Same(url.Text, r.Options.RepoURL)) {
 			n = n.With("path", nil)
 		}
 		return n.With("targetRevision", nil)

@@ -73,7 +73,7 @@ stringData: {server: "https://admin:hunter2@prod.example.com", config: hunter2}
 ---
 {apiVersion: v1, kind: Secret, stringData: {server: https://no-cluster}}
 `))
-	want := "{prod https://prod.example.com   map[argocd.argoproj.io/secret-type:cluster] map[account:7] false} 1"
+	want := "{prod https://prod.example.com   map[argocd.argoproj.io/secret-type:cluster] map[account:7]  false} 1"
 	if got := fmt.Sprint(in.secrets[0].Cluster, len(in.secrets)); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -31,8 +31,8 @@ func (im *importer) warnOfPasswords(applications []*application) {
 }
 
 func passwordsIn(key string, n *jsondoc.Node) (keys []string) {
-	if name := n.Get("name"); name != nil && n.Get("value") != nil { // a parameter or a variable
-		key, n = name.Text, n.Get("value")
+	if pair := (*argo.HelmParameter)(n); pair.Name() != nil && pair.Value() != nil { // or a variable, which looks alike
+		key, n = pair.Name().Text, pair.Value()
 	}
 	isReference := strings.ContainsAny(n.Str(), "$<{") || strings.Contains(n.Str(), "vault:")
 	isSwitch := n.Str() == "" || n.Str() == "true" || n.Str() == "false"

@@ -8,70 +8,70 @@ import (
 // WithPinsLifted makes one cluster's pins hold for every cluster of a release. origin is all that cluster's layers.
 // The chart's revision gets one spelling, so that a release is the same before and after its pins are tidied.
 func WithPinsLifted(released *jsondoc.Node, pins, origin *view.Layer) *jsondoc.Node {
+	base := (*view.Layer)(released)
 	if pin := pins.Node().Raw("chartRevision"); pin != nil {
-		released = withChartLifted(released, pin, origin.Source().Chart().Str())
+		base = withChartLifted(base, pin, origin.Source().Chart().Str())
 	}
-	if source, revision := released.Get("source"), released.Get("chartRevision"); source != nil && revision != nil {
-		released = released.With("source", source.With("targetRevision", revision)).With("chartRevision", nil)
+	if source, revision := base.Source(), base.ChartRevision(); source != nil && revision != nil {
+		base = base.WithSource(source.WithTargetRevision(revision)).WithChartRevision(nil)
 	}
 	if pin := pins.Node().Raw("valuesRevision"); pin != nil {
-		released = released.With("valuesRevision", pin.Get())
+		base = base.WithValuesRevision(pin.Get())
 	}
 	for name, pin := range pins.Images().All() {
-		released = withTagLifted(released, name, pin.Node().Raw("tag"), IsBareTag(origin.Images().Get(name)))
+		base = withTagLifted(base, name, pin.Node().Raw("tag"), IsBareTag(origin.Images().Get(name)))
 	}
-	return released
+	return base.Node()
 }
 
 // withChartLifted leaves a cluster that runs another chart at the revision that it had.
-func withChartLifted(released, pin *jsondoc.Node, chart string) *jsondoc.Node {
-	revisionIn := func(layer *jsondoc.Node) *jsondoc.Node {
-		return layer.Get("chartRevision").Or(layer.Get("source", "targetRevision"))
+func withChartLifted(base *view.Layer, pin *jsondoc.Node, chart string) *view.Layer {
+	revisionIn := func(layer *view.Layer) *jsondoc.Node {
+		return layer.ChartRevision().Or(layer.Source().TargetRevision())
 	}
-	usual, old := released.Get("source", "chart").Str(), revisionIn(released)
+	usual, old := base.Source().Chart().Str(), revisionIn(base)
 	inBase := chart == "" || usual == "" || usual == chart
-	released = mapLayers(released, func(layer *jsondoc.Node) *jsondoc.Node {
-		switch own := layer.Get("source", "chart").Str(); {
+	base = mapLayers(base, func(layer *view.Layer) *view.Layer {
+		switch own := layer.Source().Chart().Str(); {
 		case own == "" || revisionIn(layer) != nil || (own == chart) == inBase:
 			return layer
 		case inBase:
-			return layer.With("chartRevision", old)
+			return layer.WithChartRevision(old)
 		}
-		return layer.With("chartRevision", pin)
+		return layer.WithChartRevision(pin)
 	})
 	if !inBase {
-		return released
+		return base
 	}
-	return released.With("chartRevision", pin.Get())
+	return base.WithChartRevision(pin.Get())
 }
 
 // withTagLifted gives the tag only to the clusters that have the image. One may be a sidecar for debugging.
-func withTagLifted(released *jsondoc.Node, name string, tag *jsondoc.Node, isBare bool) *jsondoc.Node {
-	put := func(layer *jsondoc.Node) *jsondoc.Node {
-		images := layer.Get("images")
-		return layer.With("images", images.With(name, images.Get(name).With("tag", tag)))
+func withTagLifted(base *view.Layer, name string, tag *jsondoc.Node, isBare bool) *view.Layer {
+	put := func(layer *view.Layer) *view.Layer {
+		images := layer.Images().Node().With(name, layer.Images().Get(name).WithTag(tag).Node())
+		return layer.WithImages((*jsondoc.List[*view.Image])(images))
 	}
-	if isBare || released.Get("images", name) != nil {
-		return put(released)
+	if isBare || base.Images().Get(name) != nil {
+		return put(base)
 	}
-	tagged := mapLayers(released, func(layer *jsondoc.Node) *jsondoc.Node {
-		if layer.Get("images", name) == nil {
+	tagged := mapLayers(base, func(layer *view.Layer) *view.Layer {
+		if layer.Images().Get(name) == nil {
 			return layer
 		}
 		return put(layer)
 	})
-	if tagged == released { // the fleet's defaults have the image
-		return put(released)
+	if tagged == base { // the fleet's defaults have the image
+		return put(base)
 	}
 	return tagged
 }
 
 // mapLayers changes each selector and each entry.
-func mapLayers(released *jsondoc.Node, change func(*jsondoc.Node) *jsondoc.Node) *jsondoc.Node {
+func mapLayers(base *view.Layer, change func(*view.Layer) *view.Layer) *view.Layer {
+	file := base.Node()
 	for _, key := range [...]string{"selectors", "clusters"} {
-		released = released.With(key, released.Get(key).Map(func(_ string, layer *jsondoc.Node) *jsondoc.Node {
-			return change(layer)
-		}))
+		file = file.With(key, (*jsondoc.List[*view.Layer])(file.Get(key)).Map(change).Node())
 	}
-	return released
+	return (*view.Layer)(file)
 }

@@ -15,7 +15,7 @@ func (c ClusterStack) Pins() *view.Layer {
 			return
 		}
 		pins, rest := c.App.splitPins(layer)
-		all = withoutHidden(all, rest)
+		all = withoutHidden(all, (*view.Layer)(rest))
 		if pins.Len() > 0 {
 			all = jsondoc.Overlay(all, pins)
 		}
@@ -41,12 +41,12 @@ func mayPin(layer *view.Layer) bool {
 }
 
 // withoutHidden drops the pins that a later layer hides by keys that are no pins.
-func withoutHidden(pins, later *jsondoc.Node) *jsondoc.Node {
-	if later.Raw("chartRevision").Or(later.Get("source", "targetRevision")).Or(later.Get("sources")) != nil {
+func withoutHidden(pins *jsondoc.Node, later *view.Layer) *jsondoc.Node {
+	if later.Node().Raw("chartRevision").Or(later.Source().TargetRevision()).Or(later.Sources().Node()) != nil {
 		pins = pins.With("chartRevision", nil)
 	}
-	images := later.Raw("images")
-	return pins.With("images", nonEmpty(pins.Get("images").Map(func(name string, pin *jsondoc.Node) *jsondoc.Node {
+	pinned, images := (*view.Layer)(pins).Images().Node(), later.Node().Raw("images")
+	return pins.With("images", nonEmpty(pinned.Map(func(name string, pin *jsondoc.Node) *jsondoc.Node {
 		if images.Is(jsondoc.Null) || images.Raw(name).Is(jsondoc.Null) {
 			return nil
 		}
@@ -60,13 +60,14 @@ func (a *App) splitPins(layer *view.Layer) (pins, rest *jsondoc.Node) {
 	var chart *jsondoc.Node
 	// The revision of a chart that only some clusters run means nothing to the others.
 	if layer.Source().Chart() == nil || !a.namesSeveralCharts() {
-		chart = rest.Raw("chartRevision").Or(rest.Get("source", "targetRevision"))
+		source := layer.Source()
+		chart = rest.Raw("chartRevision").Or(source.TargetRevision())
 		rest = rest.With("chartRevision", nil)
-		if source := rest.Get("source"); source.Get("targetRevision") != nil {
-			rest = rest.With("source", nonEmpty(source.With("targetRevision", nil)))
+		if source.TargetRevision() != nil {
+			rest = rest.With("source", nonEmpty(source.WithTargetRevision(nil).Node()))
 		}
 	}
-	images := rest.Get("images")
+	images := layer.Images().Node()
 	tags := images.Map(func(_ string, image *jsondoc.Node) *jsondoc.Node {
 		return nonEmpty(jsondoc.NewObject(jsondoc.M("tag", image.Raw("tag"))))
 	})

@@ -59,7 +59,7 @@ func keysWhere(layer *jsondoc.Node, ofRelease bool) *jsondoc.Node {
 }
 
 func releasePart(layer *jsondoc.Node, used VarNames) *jsondoc.Node {
-	return ReleaseKeys(layer).With("vars", nonEmpty(used.Pick(layer.Get("vars"))))
+	return ReleaseKeys(layer).With("vars", nonEmpty(used.Pick((*view.Layer)(layer).Vars())))
 }
 
 // SettingsIn is what a selector or an entry gives to a release: all that says what runs, but its pins.

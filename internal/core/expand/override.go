@@ -135,8 +135,8 @@ func (o *overriding) checkSyncAndMetadata() {
 	}
 	o.refuse(layer.SyncWave(), set.Annotations().Raw(names.SyncWaveAnnotation), "it sets the sync wave")
 	o.refuse(annotations.Get(names.GeneratePathsAnnotation), set.GeneratePaths(), "it sets that annotation")
-	for name, check := range set.Node().Get("checks").All() {
-		o.refuse(layer.Node().Get("checks", name, "failureLimit"), check, "it lets the check %q fail", name)
+	for name, check := range set.Checks().All() {
+		o.refuse(layer.Checks().Get(name).FailureLimit(), check.Node(), "it lets the check %q fail", name)
 	}
 }
 
@@ -176,8 +176,8 @@ func rendersNothing(s *argo.Source) bool { return s.IsRefOnly() || s.IsGuard() }
 
 // checkKustomizePatches goes by a patch's words. Kustomize sets replicas and images after it has patched.
 func (o *overriding) checkKustomizePatches(kustomize *argo.Kustomize) {
-	for _, patch := range o.set.Source().Kustomize().Node().Get("patches").All() {
-		text := patch.Get("patch")
+	for _, patch := range o.set.Source().Kustomize().Patches().All() {
+		text := patch.Patch()
 		for key, word := range map[string]string{"replicas": "replicas", "images": "image"} {
 			for _, rival := range kustomize.Node().Get(key).All() {
 				if strings.Contains(text.Str(), word) {

@@ -186,6 +186,10 @@ func (o *overriding) checkParameters(printed, effective *argo.Helm, bound boundV
 	both := func(helm *argo.Helm) []*jsondoc.Node {
 		return slices.Concat(helm.Parameters().Node().Items(), helm.FileParameters().Node().Items())
 	}
+	pathsOf := func(n *jsondoc.Node) []argo.ValuePath {
+		parameter := (*argo.HelmParameter)(n)
+		return argo.ParameterPaths(parameter.Name().Str(), parameter.Value().Str())
+	}
 	wanted := slices.DeleteFunc(both(printed), func(p *jsondoc.Node) bool { return !o.places.shaped(p) })
 	for _, rival := range both(effective) {
 		if slices.ContainsFunc(wanted, func(p *jsondoc.Node) bool { return p.JSON() == rival.JSON() }) {
@@ -195,17 +199,16 @@ func (o *overriding) checkParameters(printed, effective *argo.Helm, bound boundV
 		if rival.At.File == nil {
 			at = file.Or(rival)
 		}
-		paths := argo.ParameterPaths(rival.Get("name").Str(), rival.Get("value").Str())
+		paths := pathsOf(rival)
 		for _, reached := range paths {
 			value, isSame := valueAt(bound.all, reached)
 			if value != nil && (!isSame || len(paths) > 1 || value.Text == "" ||
-				value.Text != rival.Get("value").Str()) {
+				value.Text != (*argo.HelmParameter)(rival).Value().Str()) {
 				o.refuse(at, cmp.Or(placed(value, o.fleet.At.File), bound.written),
 					"it sets the Helm value %s", reached)
 			}
 			for _, p := range wanted {
-				if slices.ContainsFunc(argo.ParameterPaths(p.Get("name").Str(), p.Get("value").Str()),
-					reached.Overlaps) {
+				if slices.ContainsFunc(pathsOf(p), reached.Overlaps) {
 					o.refuse(at, p, "it sets the Helm value %s", reached)
 				}
 			}
