@@ -46,6 +46,11 @@ func examplesRepo(t *testing.T) *fixture.Repo {
 
 func TestExamplesRenderCleanly(t *testing.T) {
 	repo := examplesRepo(t)
+	// A lock names a commit, so none can be shipped for a repo that people copy from.
+	for _, staged := range []string{"examples/releases", "examples/rollout"} {
+		repo.Fanout("lock", "-C", staged)
+		repo.Commit()
+	}
 	for run, want := range exampleRuns {
 		t.Run(run, func(t *testing.T) {
 			result := fixture.Exec(t, fixture.Fanout(t, repo.Dir, strings.Fields("render --strict "+run)...))
