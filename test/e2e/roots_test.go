@@ -44,11 +44,11 @@ spec:
 		t.Fatal("the second wave began while the first was not healthy")
 	}
 
-	setStatus := func(conditions string) {
-		newPipeline(t, repo).through(s, "reader").awaitState("waves-second-dev",
+	newPipeline(t, repo).through(s, "reader").awaitState("waves-second-dev",
 		"missing: Argo CD has no such Application; the sync of the root waves waits for waves-first-dev to be healthy")
 
-	generation := s.Dev.Get(t, "deployments", "default", "waves").GetGeneration()
+	setStatus := func(conditions string) {
+		generation := s.Dev.Get(t, "deployments", "default", "waves").GetGeneration()
 		s.Dev.Patch(t, "deployments", "default", "waves", fmt.Sprintf(`{"status": {"observedGeneration": %d, "replicas": 1,
 			"updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1, "conditions": %s}}`, generation, conditions), "status")
 	}
@@ -66,7 +66,7 @@ spec:
 		s.Deliver(t, "waves", commit)
 		s.AwaitApp(t, "waves", "failed after a retry", func(app *v1alpha1.Application) bool {
 			state := app.Status.OperationState
-			return state.Phase == "Failed" && state.RetryCount > 0 && state.Operation.Sync.Revision == commit
+			return state != nil && state.Phase == "Failed" && state.RetryCount > 0 && state.Operation.Sync.Revision == commit
 		})
 		if label := s.App(t, "waves-second-dev").Labels["step"]; label != "" {
 			t.Fatalf("the second wave took the step %q", label)

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"testing"
 
@@ -120,10 +121,13 @@ func TestASharedChartTakesQuickPushes(t *testing.T) {
 		stack.Eventually(t, func() error {
 			s.Refresh(t, child)
 			app := s.App(t, child)
-			if state := app.Status.OperationState; state.RetryCount > 0 || app.Spec.HasMultipleSources() {
+			state := app.Status.OperationState
+			if state == nil {
+				return errors.New(child + " is between two syncs")
+			} else if state.RetryCount > 0 || app.Spec.HasMultipleSources() {
 				t.Fatalf("it has two sources, or a sync failed: %s", stack.Describe(app))
 			}
-			return stack.Equal("what "+child+" synced", app.Status.OperationState.Operation.Sync.Revision, last)
+			return stack.Equal("what "+child+" synced", state.Operation.Sync.Revision, last)
 		})
 		s.Dev.AwaitConfigMap(t, "default", child, map[string]string{"tag": "last", "limits": defaultLimits})
 	}
