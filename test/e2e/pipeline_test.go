@@ -147,7 +147,7 @@ func TestThePipelineThatPushes(t *testing.T) {
 		return stack.Equal("failing with a rollback after "+result.Stdout+result.Stderr,
 			result.Status != 0 && strings.Contains(c.repo.Git("log", "-1", "--format=%s"), "Roll back"), true)
 	})
-	c.settle("bad two one")
+	c.settle("bad one one") // not back to "two", which the first rollback rejected
 }
 
 func TestThePipelineForAProtectedBranch(t *testing.T) {
