@@ -235,7 +235,7 @@ func TestStatusPageAlertsAndMessagesDuringARollout(t *testing.T) {
 		stack.Shared(t).API(t).URL+"/applications/argocd/billing-staging")
 	v.look("phone", 375, 1500, "dark")
 	v.look("dark", 1200, 1060, "dark")
-	v.look("status", 1200, 1060, "light")
+	v.look("status", 1200, 1080, "light")
 	for _, alert := range []string{`"ReleaseFailed", alertstate="firing", app="billing", stage="staging"`,
 		`"ApprovalForgotten", app="basket"`, `"ApplicationUnhealthy", application="billing-staging"`} {
 		awaitAlert("alertname=" + alert)
@@ -272,6 +272,7 @@ func TestStatusPageAlertsAndMessagesDuringARollout(t *testing.T) {
 	v.await("tbody", "billing ▼ degraded")
 	v.require("document.querySelectorAll('tbody td a').length", "1")
 	v.Eval("location.hash = ''")
+	v.require("document.querySelector('[name=stage]').selectedOptions[0]?.text", "All stages")
 
 	t.Log("git out of reach, and then the server")
 	repo.SetDown(true)

@@ -43,7 +43,7 @@ function header(model, title) {
 
 function controls(model, choice) {
   const select = (name, all, values) => values.length > 1 && h("select", { name, "aria-label": name },
-    h("option", { value: "" }, all), values.map((value) => h("option", value)));
+    new Option(all, ""), values.map((value) => new Option(value, value)));
   return h("nav.controls", { "aria-label": "Search and filters" },
     h("input", { type: "search", name: "q", placeholder: "Search apps, clusters, releases ( / )", "aria-label": "Search" }),
     select("team", "All teams", model.teams), select("stage", "All stages", model.stages),
