@@ -45,6 +45,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/argocd-fanout/argocd-fanout/internal/commands/importer/appfile
+            - github.com/argocd-fanout/argocd-fanout/internal/commands/importer/extract
           deny:
             - { pkg: github.com/argocd-fanout/argocd-fanout/internal/commands, desc: what two commands share belongs on a lower floor }
         pure:

@@ -107,7 +107,7 @@ func (d dice) trial(before *expand.Result) trial {
 		on(appedit.Resume(target), func(p *expand.Placement) bool { return p == nil || !p.Paused }),
 		on(promotion.Set{Target: target, ChartRevision: version}, func(p *expand.Placement) bool { return p == nil || p.ChartRevision == version }),
 		on(promotion.Set{Target: target, ValuesRevision: "v7", UnpinChart: true}, func(p *expand.Placement) bool { return p == nil || p.ValuesRevision == "" || p.ValuesRevision == "v7" }),
-		on(promotion.Promote{Subject: edit.Subject{subject.App, true}, From: from, To: where, Follow: true, Tidy: d.IntN(2) == 0}, func(p *expand.Placement) bool {
+		on(promotion.Promote{Subject: edit.Subject{App: subject.App, Force: true}, From: from, To: where, Follow: true, Tidy: d.IntN(2) == 0}, func(p *expand.Placement) bool {
 			source := find(before, subject.App, from)
 			return p == nil || p.Release().Equal(source.Release())
 		}),
@@ -116,8 +116,8 @@ func (d dice) trial(before *expand.Result) trial {
 		{fleetedit.AddCluster{Name: from, Labels: map[string]string{"env": d.one("prod", "test")}, Server: "https://" + from}, "", []string{from}, nil},
 		{fleetedit.AddCluster{Name: "spare", Labels: map[string]string{"env": d.one("prod", "test")}, Unset: d.some("labels", "zone")}, "", []string{"spare"}, nil},
 		{fleetedit.RemoveCluster{Names: []string{"spare"}}, "", nil, nil},
-		{fleetedit.AddEnvironment{Environment: fleetedit.Environment{"all", new("name=" + from), ""}, Quota: map[string]string{"pods": version[:1]}}, "all-environment", []string{from}, nil},
-		{fleetedit.RemoveEnvironment{"all", new("name=" + from), ""}, "all-environment", []string{from}, nil},
+		{fleetedit.AddEnvironment{Environment: fleetedit.Environment{Team: "all", Match: new("name=" + from)}, Quota: map[string]string{"pods": version[:1]}}, "all-environment", []string{from}, nil},
+		{fleetedit.RemoveEnvironment{Team: "all", Match: new("name=" + from)}, "all-environment", []string{from}, nil},
 	}[d.IntN(14)]
 }
 

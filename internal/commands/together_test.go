@@ -17,13 +17,14 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 )
 
-func runIn(t *testing.T, dir string, e edit.Edit) (*edit.Outcome, error) {
+func runIn(t *testing.T, dir string, e edit.Edit) error {
 	c, err := checkout.Open(t.Context(), checkout.Request{Dir: dir, RepoURL: "https://git.example.com/config.git"})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer c.Close()
-	return edit.Run(t.Context(), c, e, false)
+	_, err = edit.Run(t.Context(), c, e, false)
+	return err
 }
 
 func TestEditsAtOnceAreAllKept(t *testing.T) {
@@ -32,7 +33,7 @@ func TestEditsAtOnceAreAllKept(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range editors {
 		group.Go(func() {
-			if _, err := runIn(t, dir, fleetedit.AddCluster{Name: fmt.Sprint("edge-", i)}); err != nil {
+			if err := runIn(t, dir, fleetedit.AddCluster{Name: fmt.Sprint("edge-", i)}); err != nil {
 				t.Error(err)
 			}
 		})
@@ -53,9 +54,9 @@ func TestOfTwoEditsThatExcludeEachOtherOneIsRefused(t *testing.T) {
 		})
 		var removing, enabling error
 		var group sync.WaitGroup
-		group.Go(func() { _, removing = runIn(t, dir, fleetedit.RemoveCluster{Names: []string{"q"}}) })
+		group.Go(func() { removing = runIn(t, dir, fleetedit.RemoveCluster{Names: []string{"q"}}) })
 		group.Go(func() {
-			_, enabling = runIn(t, dir, appedit.Enable{Subject: edit.Subject{App: "a"}, Clusters: []string{"q"}})
+			enabling = runIn(t, dir, appedit.Enable{Subject: edit.Subject{App: "a"}, Clusters: []string{"q"}})
 		})
 		group.Wait()
 		if (removing == nil) == (enabling == nil) || expand.Run(os.DirFS(dir), testOptions, expand.Scope{}).Failed() {
@@ -104,7 +105,7 @@ func TestAnInterruptedEditLeavesAValidRepoAndCanBeRunAgain(t *testing.T) {
 		if result := expand.Run(os.DirFS(dir), testOptions, expand.Scope{}); result.Failed() {
 			t.Errorf("after %d files: %s", written, result.Findings.Text(false))
 		}
-		if _, err := runIn(t, dir, remove); err != nil {
+		if err := runIn(t, dir, remove); err != nil {
 			t.Fatal(err)
 		}
 		for _, file := range planned.Files {

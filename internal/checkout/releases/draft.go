@@ -208,6 +208,13 @@ func (r *Reader) AtCommits(branches map[string]string) Resolver {
 	}
 }
 
+// asIn is the Resolver that gives the answers which a release has.
+func asIn(r *release.Release) Resolver {
+	return func(source *argo.Source) (string, error) {
+		return r.Resolve(source.RepoURL().Str(), source.Chart().Str(), cmp.Or(source.TargetRevision().Str(), "HEAD")), nil
+	}
+}
+
 // ErrUnpushed says that the files of a release are not on the root's branch as it is pushed.
 var ErrUnpushed = errors.New("not pushed")
 
@@ -221,15 +228,12 @@ func (a *App) FindCommit(d *Draft, cluster string, fixedPins bool) error {
 	} else if err != nil {
 		return err
 	}
-	asInDraft := func(source *argo.Source) (string, error) {
-		return d.Resolve(source.RepoURL().Str(), source.Chart().Str(), cmp.Or(source.TargetRevision().Str(), "HEAD")), nil
-	}
 	hasIt := func(commit string) bool {
 		then, pins := a.At(commit), a.Pins(cluster)
 		if then != nil && !fixedPins && slices.Contains(then.Clusters, cluster) {
 			pins = then.Pins(cluster)
 		}
-		return then != nil && then.draft(pins, cluster, asInDraft).ID == d.ID
+		return then != nil && then.draft(pins, cluster, asIn(d.Release)).ID == d.ID
 	}
 	if !hasIt(root.Commit) {
 		return cmp.Or(git.Err(), ErrUnpushed)
@@ -241,9 +245,11 @@ func (a *App) FindCommit(d *Draft, cluster string, fixedPins bool) error {
 	for commit, err := range git.Log(root.Commit, a.watched(d)...) {
 		if err != nil {
 			return err
-		} else if changesOnlyLocks(commit) {
+		}
+		if changesOnlyLocks(commit) {
 			continue
-		} else if commit.ID != root.Commit && !hasIt(commit.ID) {
+		}
+		if commit.ID != root.Commit && !hasIt(commit.ID) {
 			break
 		}
 		oldest = commit.ID

@@ -83,7 +83,7 @@ func TestLogAndOrderAgreeWithGit(t *testing.T) {
 			t.Errorf("%q: got %d commits, want %d", paths, len(got), len(strings.Fields(want)))
 		}
 	}
-	some := append(commits[:4:4], head, unmerged)
+	some := append(slices.Clone(commits[:4]), head, unmerged)
 	for _, older := range some {
 		if isOn, err := r.IsOnBranch(older); isOn != (older != unmerged) || err != nil {
 			t.Errorf("IsOnBranch(%s) = %t, %v", older, isOn, err)

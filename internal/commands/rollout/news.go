@@ -49,7 +49,7 @@ const namesInNews = 4
 // newsOf is all that a turn may have to tell. It is gathered before the step is written, which changes the way.
 func (r *run) newsOf(t *turn) (all []news) {
 	add := func(e event, stage string, clusters []string, of *release.Release, format string, args ...any) *news {
-		n := news{Event: e, App: t.app.App, File: t.app.File, Repo: repourl.Redact(r.checkout().Options.RepoURL),
+		n := news{Event: e, App: t.app.App, File: t.File, Repo: repourl.Redact(r.checkout().Options.RepoURL),
 			Stage: stage, Clusters: clusters, Release: of.ID, Title: of.Title, Commit: of.Commit,
 			Text: text.Printable(fmt.Sprintf("%s %s ", t.app.App, of) + fmt.Sprintf(format, args...))}
 		if len(t.Judged) > 0 {

@@ -128,7 +128,7 @@ func (r *run) write(ctx context.Context, turns []*turn) error {
 	own, rest := map[string][]edit.File{}, []edit.File{}
 	owners := map[string]string{}
 	for _, t := range turns {
-		owners[t.app.File], owners[expand.LockFile(t.Decision.App)] = t.app.File, t.app.File
+		owners[t.File], owners[expand.LockFile(t.Decision.App)] = t.File, t.File
 	}
 	for _, file := range outcome.Files {
 		if owner := owners[file.Path]; owner != "" {
@@ -138,14 +138,14 @@ func (r *run) write(ctx context.Context, turns []*turn) error {
 		}
 	}
 	turns = slices.DeleteFunc(turns, func(t *turn) bool {
-		if t.Refusal != nil || len(own[t.app.File]) == 0 {
+		if t.Refusal != nil || len(own[t.File]) == 0 {
 			r.refuse(t, cmp.Or(t.Refusal, &edit.Refusal{Message: "the step would change no file"}))
 		}
-		return len(own[t.app.File]) == 0
+		return len(own[t.File]) == 0
 	})
 	commits := make([]string, len(turns))
 	for i, t := range turns {
-		files := own[t.app.File]
+		files := own[t.File]
 		if i == len(turns)-1 { // such as the rendered folder, which only the last commit need have right
 			files = append(files, rest...)
 		}
@@ -246,7 +246,7 @@ func (r *run) publish(ctx context.Context, turns []*turn, commits []string) erro
 func (r *run) announce(ctx context.Context, turns []*turn) error {
 	byFile := map[string]*turn{}
 	for _, t := range turns {
-		byFile[t.app.File] = t
+		byFile[t.File] = t
 	}
 	moved := func(p *expand.Placement) bool {
 		return byFile[p.File] != nil && slices.Contains(byFile[p.File].step.Clusters, p.Cluster)

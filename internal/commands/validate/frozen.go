@@ -1,8 +1,6 @@
 package validate
 
 import (
-	"context"
-
 	"github.com/argocd-fanout/argocd-fanout/internal/base/diag"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
@@ -11,7 +9,7 @@ import (
 
 // removedWhileFrozen compares with the commit that last changed the fleet file, since which its freezes have stood.
 // Where git cannot tell, it finds nothing.
-func removedWhileFrozen(ctx context.Context, repo *checkout.Checkout, now *expand.Result) (findings diag.List) {
+func removedWhileFrozen(repo *checkout.Checkout, now *expand.Result) (findings diag.List) {
 	if len(now.Fleet.Freezes) == 0 || now.Failed() || repo.Git == nil || now.Fleet.Repo != "" {
 		return nil
 	}

@@ -29,7 +29,7 @@ func Run(ctx context.Context, repo *checkout.Checkout, r Request) (*expand.Resul
 	if err != nil {
 		return nil, err
 	}
-	result.AddFindings(removedWhileFrozen(ctx, repo, result))
+	result.AddFindings(removedWhileFrozen(repo, result))
 	findings, err := r.beyondFiles(ctx, repo, result)
 	if err == nil {
 		var later diag.List

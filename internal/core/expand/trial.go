@@ -131,9 +131,10 @@ func (t *Trial) Draft(pins *Pins) (*release.Release, map[string][]*Placement) {
 // existing lists the paths that are there, with the files by which Argo CD tells a folder's kind.
 func (a *appRun) existing(looked map[string]repotree.Presence) (paths []string) {
 	for name, presence := range looked {
-		if presence == repotree.File {
+		switch presence {
+		case repotree.File:
 			paths = append(paths, name)
-		} else if presence == repotree.Folder {
+		case repotree.Folder:
 			paths = append(paths, name+"/")
 			entries, _ := a.tree.Entries(name) // a folder that cannot be listed is an error of the render
 			for _, entry := range entries {

@@ -173,7 +173,7 @@ type openObject struct {
 	object *object
 }
 
-func (f openObject) Stat() (fs.FileInfo, error) { return sized{f.object, f.Reader.Size()}, nil }
+func (f openObject) Stat() (fs.FileInfo, error) { return sized{f.object, f.Size()}, nil }
 func (f openObject) Close() error               { return nil }
 
 // sized spares an open file a second reading.

@@ -139,11 +139,12 @@ func withChanges(folder *object, changes map[string]*object) (*object, error) {
 	deeper := map[string]map[string]*object{}
 	for name, changed := range changes {
 		first, rest, isDeeper := strings.Cut(name, "/")
-		if !isDeeper {
+		switch {
+		case !isDeeper:
 			entries[name] = changed
-		} else if deeper[first] == nil {
+		case deeper[first] == nil:
 			deeper[first] = map[string]*object{rest: changed}
-		} else {
+		default:
 			deeper[first][rest] = changed
 		}
 	}
