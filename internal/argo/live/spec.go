@@ -9,7 +9,11 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 )
+
+// SameSpec reports whether Argo CD would make the same of two specs.
+func SameSpec(a, b *argo.Spec) bool { return specDifference(a, b) == "" }
 
 // specDifference names a field in which the live spec is not the wanted one, or is "".
 func specDifference(wanted, actual *argo.Spec) string {
@@ -118,7 +122,22 @@ func differAt(m jsondoc.Member, wanted, actual *jsondoc.Node, exact bool) *diffe
 	if w != nil && w != m.Value {
 		return nil
 	}
+	switch {
+	case exact:
+	case m.Key == "repoURL" && repourl.Same(w.Str(), a.Str()): // each clone spells its origin in its own way
+		return nil
+	case m.Key == "string" && wanted.Get("name").Str() == names.SourcesParameter:
+		w, a = parsedOr(w), parsedOr(a)
+	}
 	return differ(w, a, exact || m.Key == valuesObject && w.Len()+a.Len() > 0)
+}
+
+// parsedOr is the JSON that a string holds, or else the string.
+func parsedOr(text *jsondoc.Node) *jsondoc.Node {
+	if parsed, err := jsondoc.FromJSON([]byte(text.Str())); err == nil {
+		return parsed
+	}
+	return text
 }
 
 const valuesObject = "valuesObject"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 )
 
 // operation is the last sync, which may still run.
@@ -86,7 +87,7 @@ func (t *Target) In(app *argo.Application) *argo.Application {
 // RevisionOf is what a source's targetRevision was resolved to, or "".
 func (t *Target) RevisionOf(source *argo.Source) string {
 	i := slices.IndexFunc(t.sources(), func(s *argo.Source) bool {
-		return s.RepoURL().Str() == source.RepoURL().Str() && s.Chart().Str() == source.Chart().Str() &&
+		return repourl.Same(s.RepoURL().Str(), source.RepoURL().Str()) && s.Chart().Str() == source.Chart().Str() &&
 			s.TargetRevision().Str() == source.TargetRevision().Str()
 	})
 	if read := t.revisions(); i >= 0 && i < len(read) {

@@ -3,6 +3,7 @@ package promotion
 import (
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/edit"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/history"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/release"
@@ -112,7 +113,8 @@ func (r *rollback) earlier(c *release.Cluster) (*release.Release, error) {
 	passed := r.lastPassed(c, suits)
 	// What a range or another repo's branch gave the cluster is in no commit.
 	if passed != nil && slices.ContainsFunc(c.Has.Resolved, func(now release.Resolution) bool {
-		return now.RepoURL != r.View.RepoURL && passed.Resolve(now.RepoURL, now.Chart, now.Revision) != now.To
+		return !repourl.Same(now.RepoURL, r.View.RepoURL) &&
+			passed.Resolve(now.RepoURL, now.Chart, now.Revision) != now.To
 	}) {
 		return passed, nil
 	}
