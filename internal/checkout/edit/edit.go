@@ -41,6 +41,8 @@ type Outcome struct {
 	Objects []expand.Object
 	// Steps are those of a promotion, one for each app that it moves.
 	Steps []Step
+	// ForReview says that the edit is for a pull request, whose text needs the steps' messages.
+	ForReview bool
 }
 
 // check judges the edited repo, once it is known to be valid.

@@ -66,13 +66,13 @@ func (o *Outcome) Text(dryRun, colour bool) string {
 	default:
 		b.WriteString(o.Effect.Text(colour))
 	}
-	for _, step := range o.Steps {
-		if dryRun {
-			fmt.Fprintf(&b, "\n%s\n", step.Message)
-		}
-	}
 	for _, note := range o.Notes {
 		fmt.Fprintln(&b, "note:", words.Printable(note))
+	}
+	if dryRun || o.ForReview {
+		for _, step := range o.Steps { // last, so that a commit with this text ends in their trailers
+			fmt.Fprintf(&b, "\n%s\n", step.Message)
+		}
 	}
 	return b.String()
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -61,7 +62,7 @@ func (m *Monitor) Look(ctx context.Context, result *expand.Result, pick Pick) (*
 		argo := m.argoOf(zone)
 		if views[argo] == nil {
 			views[argo] = &view{argoCD: argo, options: m.Repo.Options, result: result, files: files, whole: pick == nil,
-				others: m.Others}
+				others: m.Others, checkedOut: m.Repo.Files}
 		}
 		return views[argo]
 	}
@@ -144,6 +145,8 @@ type view struct {
 	options expand.Options
 	result  *expand.Result
 	files   *files
+	// checkedOut is the working tree.
+	checkedOut fs.FS
 	// whole says that every Application is listed, and not only those of the cells' apps.
 	whole  bool
 	cells  []*Cell
@@ -209,6 +212,9 @@ func (v *view) judge(ctx context.Context) error {
 	for i, assessment := range parallel.Ordered(ctx, len(v.cells), requestsAtOnce, judge) {
 		c := v.cells[i]
 		c.argo, c.live, c.now = v.argoCD, v.apps[c.Name], v.now
+		if held := c.object.Placement.Held; held != "" && assessment.Cause == live.Plan {
+			assessment.Reason = "it is held: " + held // a sync by hand would pass the stages by
+		}
 		c.set(assessment)
 		c.Link = v.Link(c.live)
 	}

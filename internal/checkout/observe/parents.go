@@ -15,6 +15,7 @@ import (
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
+	"github.com/argocd-fanout/argocd-fanout/internal/checkout/plain"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
@@ -59,6 +60,12 @@ func (v *view) explainByParents(ctx context.Context) {
 
 func (v *view) explained(c *Cell) live.Assessment {
 	assessment := c.assessment
+	if v.isStale(c) {
+		assessment.Reason += fmt.Sprintf("; its rendered file is stale, so run `argocd-fanout render --out %s` and push",
+			v.result.Fleet.Rendered)
+		assessment.Cause = live.Obstacle
+		return assessment
+	}
 	for _, p := range c.parents {
 		noun := map[live.Kind]string{live.Applications: "root", live.ApplicationSets: "ApplicationSet"}[p.kind]
 		switch inSync, prints := p.children[c.Name]; {
@@ -85,6 +92,16 @@ func (v *view) explained(c *Cell) live.Assessment {
 		assessment.Reason += " that the token may get"
 	}
 	return assessment
+}
+
+// isStale reports whether the fleet has a rendered folder that lacks the Application as the files ask for it.
+func (v *view) isStale(c *Cell) bool {
+	fleet := v.result.Fleet
+	if !fleet.IsRendered(fleet.Rendered) || c.object.Placement.IsEnvironment {
+		return false
+	}
+	written := plain.Written(v.checkedOut, fleet, c.object)
+	return written == nil || !live.SameSpec(c.object.Parsed().Spec(), written.Spec())
 }
 
 // parentsOf gives the parent, or for an Application that is not there yet, those that may come to print it.

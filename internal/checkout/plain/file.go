@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"path"
 	"strings"
 
@@ -139,7 +140,7 @@ func (d Folder) filesOf(o expand.Object) ([]*file, error) {
 		if p.Repo != nil {
 			from.Repo = p.Repo.ID()
 		}
-		f, err := newFile(zone+"/"+ClusterFolder(p.Cluster)+"/"+o.Name+".yaml", from, o.ForRoot())
+		f, err := newFile(applicationFile(o), from, o.ForRoot())
 		return []*file{f}, err
 	}
 	var files []*file
@@ -160,6 +161,28 @@ func (d Folder) filesOf(o expand.Object) ([]*file, error) {
 	}
 	f, err := newFile(path.Join(zone, FleetFolder, strings.ToLower(o.Kind)+"-"+o.Name+".yaml"), origin{}, o.ForRoot())
 	return append(files, f), err
+}
+
+// Written is an app's Application as the fleet's rendered folder has it, or nil if no such file can be read.
+func Written(files fs.FS, fleet *config.Fleet, o expand.Object) *argo.Application {
+	stored, err := fs.ReadFile(files, path.Join(fleet.Rendered, applicationFile(o)))
+	if err != nil {
+		return nil
+	}
+	app, _ := parseApplication(stored)
+	return app
+}
+
+func applicationFile(o expand.Object) string {
+	return path.Join(ZoneFolder(o.Zone), ClusterFolder(o.Placement.Cluster), o.Name+".yaml")
+}
+
+func parseApplication(content []byte) (*argo.Application, error) {
+	text, err := yaml.YAMLToJSON(content)
+	if err != nil {
+		return nil, fmt.Errorf("it is no longer YAML: %s", diag.HideQuoted(err))
+	}
+	return argo.Parse(text)
 }
 
 func environmentFolder(o expand.Object) string {
@@ -183,11 +206,7 @@ func (f *file) frozen(fleet *config.Fleet) (*file, error) {
 	if len(fleet.Freezes) == 0 {
 		return f, nil
 	}
-	text, err := yaml.YAMLToJSON(f.content)
-	if err != nil {
-		return nil, fmt.Errorf("it is no longer YAML: %s", diag.HideQuoted(err))
-	}
-	app, err := argo.Parse(text)
+	app, err := parseApplication(f.content)
 	if err != nil {
 		return nil, err
 	}

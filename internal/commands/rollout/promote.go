@@ -44,7 +44,7 @@ func PromoteIfHealthy(
 		return result.Fleet.Stages[slices.Index(result.Fleet.StageNames(), stage)].Batch(size)
 	}
 	outcome, err := edit.RunIf(ctx, repo, promote, dryRun, func(outcome *edit.Outcome) error {
-		switch {
+		switch outcome.ForReview = true; {
 		case len(outcome.Steps) == 0:
 			return nil
 		case shut != nil:
@@ -108,7 +108,7 @@ func takeNextSteps(
 		return nil, shutBy(look, reasons), nil
 	}
 	outcome, err := edit.RunIf(ctx, g.Monitor.Repo, carry, dryRun, func(outcome *edit.Outcome) error {
-		outcome.Steps, outcome.Notes = steps, append(outcome.Notes, notes...)
+		outcome.Steps, outcome.Notes, outcome.ForReview = steps, append(outcome.Notes, notes...), true
 		return nil
 	})
 	return outcome, nil, err

@@ -62,7 +62,8 @@ func (a *App) lines(withTimeLeft bool) []string {
 		lines = append(lines, w.line(withTimeLeft))
 	}
 	if step := a.Next; step != nil && step.Release != nil {
-		lines = append(lines, fmt.Sprintf("next: promote %s to %s", step.Release.Title, text.Some(step.Clusters, clustersNamed)))
+		lines = append(lines, fmt.Sprintf("next: promote %s [%s] to %s",
+			step.Release.Title, step.Release.ID, text.Some(step.Clusters, clustersNamed)))
 	} else if step != nil {
 		lines = append(lines, fmt.Sprintf("next: %s on %s", step.Action, text.Some(step.Clusters, clustersNamed)))
 	}

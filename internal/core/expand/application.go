@@ -34,7 +34,9 @@ var (
 )
 
 func (a *appRun) buildApplication(t target, it item) {
+	earlier := len(*a.findings)
 	b := a.compose(t, it)
+	dropEchoesOfStandIn(a.findings, earlier)
 	if b == nil {
 		return
 	}

@@ -21,9 +21,19 @@ type resolver struct {
 	spent int
 }
 
-// standIn takes the place of a value that cannot be given.
-// It is valid nearly everywhere, so that no second finding follows.
+// standIn takes the place of a value that cannot be given. It is valid nearly everywhere.
 const standIn = "unset"
+
+// dropEchoesOfStandIn removes the findings, from an index on, that only object to the stand-in.
+func dropEchoesOfStandIn(findings *diag.List, from int) {
+	recent := (*findings)[from:]
+	if slices.ContainsFunc(recent, func(f *diag.Finding) bool { return f.Code == diag.Placeholder }) {
+		recent = slices.DeleteFunc(recent, func(f *diag.Finding) bool {
+			return f.Code != diag.Placeholder && strings.Contains(f.Message, standIn)
+		})
+		*findings = (*findings)[:from+len(recent)]
+	}
+}
 
 type binding struct{ name, value string }
 
