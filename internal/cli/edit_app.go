@@ -115,7 +115,7 @@ A tag is rendered first, and refused if it would not run. Where just one image f
 	}
 	set := promotion.Set{Images: map[string]string{}}
 	tags := cmd.Flags().StringArray(imageFlag, nil,
-		"An image's tag or digest, as `[NAME=]TAG`. The name may be left out if there is one image. May be repeated.")
+		"An image's tag or digest, as `[NAME=]TAG`. Only an app with several needs the name. May be repeated.")
 	cmd.Flags().StringVar(&set.ChartRevision, chartFlag, "", "The chart's version, or the source's git `REVISION`.")
 	cmd.Flags().StringVar(&set.ValuesRevision, valuesFlag, "", "The git `REVISION` of the values.")
 	unset := cmd.Flags().StringSlice("unset", nil,

@@ -95,7 +95,8 @@ func (e Set) applyTo(all edit.AppOnGroup) error {
 	return err
 }
 
-// imageNamed finds an image that the app has. Only an app that has none, and is named itself, takes a new name.
+// imageNamed finds an image that the app has. Only an app that has none, and is named itself, takes a new name,
+// by default its own.
 func imageNamed(g edit.AppOnGroup, typed string) (string, error) {
 	var known []string
 	for _, name := range g.NamedClusters() {
@@ -107,12 +108,11 @@ func imageNamed(g edit.AppOnGroup, typed string) (string, error) {
 	switch known = slices.Compact(known); {
 	case typed == "" && len(known) == 1:
 		return known[0], nil
-	case typed != "" && (slices.Contains(known, typed) || len(known) == 0 && !g.ByGlob):
-		return typed, nil
+	case slices.Contains(known, typed) || len(known) == 0 && !g.ByGlob:
+		return cmp.Or(typed, g.App.Name), nil
 	case len(known) == 0:
 		return "", edit.Refuse(`%s has no "images"`, g.App.Name).
-			WithHint("name the app and its first image, as in `argocd-fanout set %[1]s %[2]s --image %[1]s=TAG`",
-				g.App.Name, g.Argument())
+			WithHint("give it the first by its name: `argocd-fanout set %s %s --image TAG`", g.App.Name, g.Argument())
 	case typed == "":
 		return "", edit.Refuse("%s has %d images", g.App.Name, len(known)).WithHint("name one; %s", diag.Suggest("", known))
 	}
