@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func Audit(reader *releases.Reader, q Query) (*Log, error) {
 // trailers gives the values of one kind. A squashed commit may also have those of other apps, each after its name.
 func (e *Entry) trailers(kind string) (values []string) {
 	isOwn := true
-	for _, line := range e.Trailers {
+	for _, line := range e.brought.Trailers {
 		if app, found := strings.CutPrefix(line, AppTrailer); found {
 			isOwn = app == e.App
 		} else if value, found := strings.CutPrefix(line, kind); found && isOwn {
@@ -69,6 +70,13 @@ func (e *Entry) authors() []string {
 	authors := e.trailers(ChangedByTrailer)
 	if p := e.Reading.Placements[0]; authors == nil && p.Locked != nil && !p.Restored && !p.Hotfix {
 		authors = e.Summarize().Authors
+	} else if authors == nil && e.brought.IsMerge {
+		app := e.Start.App
+		paths := append(e.Reading.PathsOfRoot(app.Files), path.Dir(app.App.File))
+		for _, commit := range app.Reader.Authored(e.brought, paths) {
+			authors = append(authors, commit.Author)
+		}
+		authors = slices.Compact(slices.Sorted(slices.Values(authors)))
 	}
 	if len(authors) == 0 {
 		return []string{e.Author}

@@ -40,8 +40,8 @@ type Entry struct {
 
 	// Ran is false if the Application was paused or frozen for as long as it had the release.
 	Ran bool `json:"-"`
-	// Trailers are those of the commit.
-	Trailers []string `json:"-"`
+	// brought is the whole of Commit.
+	brought gitrepo.Commit
 	// Reading is what the Application ran, and Start the state in which it first did.
 	Reading releases.Reading `json:"-"`
 	Start   *State           `json:"-"`

@@ -153,7 +153,7 @@ func (w *walk) add(commit gitrepo.Commit, s *State) {
 			w.counts[key]++
 		}
 		entry.Commit, entry.Author, entry.Date, entry.Subject = commit.ID, commit.Author, commit.Date, commit.Subject
-		entry.Trailers, entry.Release, entry.Reading, entry.Start = commit.Trailers, older.Release, reading, s
+		entry.brought, entry.Release, entry.Reading, entry.Start = commit, older.Release, reading, s
 		isFrozenOnlyNow := p.Frozen != "" && w.query.Fleet.Repo != ""
 		entry.Ran = entry.Ran || p.Held == "" && (!p.Paused || isFrozenOnlyNow)
 		entry.age, open[key] = w.age, entry

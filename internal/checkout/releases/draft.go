@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo"
-	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/repourl"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/versions"
@@ -241,12 +239,12 @@ func (a *App) FindCommit(d *Draft, cluster string, fixedPins bool) error {
 	if d.Commit = a.knownCommit(d.ID); d.Commit != "" {
 		return nil
 	}
-	oldest := root.Commit
-	for commit, err := range git.Log(root.Commit, a.watched(d)...) {
+	oldest, watched := root.Commit, a.watched(d)
+	for commit, err := range git.Log(root.Commit, watched...) {
 		if err != nil {
 			return err
 		}
-		if changesOnlyLocks(commit) {
+		if !changesBeyondLocks(commit, watched) {
 			continue
 		}
 		if commit.ID != root.Commit && !hasIt(commit.ID) {
@@ -274,9 +272,4 @@ func (a *App) knownCommit(id string) string {
 func (a *App) watched(d *Draft) []string {
 	target, _, _ := a.Files.RealPath(a.App.File)
 	return append(slices.Clone(d.paths), a.App.File, cmp.Or(target, a.App.File))
-}
-
-func changesOnlyLocks(commit gitrepo.Commit) bool {
-	return commit.Parent != "" &&
-		!slices.ContainsFunc(commit.Changed, func(name string) bool { return path.Base(name) != names.LockFile })
 }

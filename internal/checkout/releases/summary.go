@@ -2,14 +2,18 @@ package releases
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/argo/names"
 	"github.com/argocd-fanout/argocd-fanout/internal/base/jsondoc"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/compare"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/inputs"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/expand"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/release"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/gitrepo"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
+	"github.com/argocd-fanout/argocd-fanout/internal/repo/repotree"
 )
 
 // Summary is what a release brings to some clusters. It has keys, and never their values.
@@ -67,13 +71,38 @@ func (a *App) Summarize(r *release.Release, has map[string]*release.Release) Sum
 func (s *Summary) addCommits(reader *Reader, r *release.Release, oldest string, paths []string) {
 	git := reader.Revisions
 	for commit, err := range git.Log(r.Commit, paths...) {
-		if err != nil || len(s.Commits) == MaxCommits || commit.ID != r.Commit && git.Precedes(commit.ID, oldest) {
+		if err != nil || len(s.Commits) >= MaxCommits || commit.ID != r.Commit && git.Precedes(commit.ID, oldest) {
 			return
-		} else if !changesOnlyLocks(commit) {
-			s.Commits = append(s.Commits, Commit{commit.ID, commit.Author, commit.Subject})
-			s.Authors = append(s.Authors, commit.Author)
+		}
+		for _, own := range reader.Authored(commit, paths) {
+			s.Commits = append(s.Commits, Commit{own.ID, own.Author, own.Subject})
+			s.Authors = append(s.Authors, own.Author)
 		}
 	}
+}
+
+// Authored gives the commits by which one of a branch's log changed some paths, locks aside.
+// For a merge those are the merged ones, so that it names who wrote a change and not who merged it.
+func (r *Reader) Authored(commit gitrepo.Commit, paths []string) []gitrepo.Commit {
+	if !changesBeyondLocks(commit, paths) {
+		return nil
+	}
+	merged := slices.DeleteFunc(slices.Clone(r.Revisions.Merged(commit)), func(c gitrepo.Commit) bool {
+		return !changesBeyondLocks(c, paths)
+	})
+	if len(merged) == 0 {
+		return []gitrepo.Commit{commit}
+	}
+	return merged
+}
+
+// changesBeyondLocks also counts a folder above a path, which may be a symlink or a submodule.
+func changesBeyondLocks(commit gitrepo.Commit, paths []string) bool {
+	return commit.Parent == "" || slices.ContainsFunc(commit.Changed, func(name string) bool {
+		return path.Base(name) != names.LockFile && slices.ContainsFunc(paths, func(watched string) bool {
+			return repotree.Within(name, path.Clean(watched)) || repotree.Within(watched, name)
+		})
+	})
 }
 
 func (s *Summary) addChanges(reader *Reader, before, after Reading) {

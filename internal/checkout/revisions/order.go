@@ -118,6 +118,18 @@ func (r *Repo) Log(from string, paths ...string) iter.Seq2[gitrepo.Commit, error
 	}
 }
 
+// Merged lists the commits that one of the Log has brought from another branch.
+func (r *Repo) Merged(commit gitrepo.Commit) []gitrepo.Commit {
+	if !commit.IsMerge {
+		return nil
+	}
+	const most = 200
+	merged, _ := r.merged.Do(commit.ID, func() ([]gitrepo.Commit, error) {
+		return r.options.Git.Merged(r.ctx, commit, most)
+	})
+	return merged // these only name people, so an error leaves none
+}
+
 // touches also looks at the folders above the paths, since one of them may be a symlink or a submodule.
 func (r *Repo) touches(commit *loggedCommit, paths, above []string) bool {
 	for _, name := range paths {

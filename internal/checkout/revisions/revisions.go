@@ -45,6 +45,7 @@ type Repo struct {
 	ancestry      func() (*ancestry, error)
 	order         once.Map[[2]string, bool]
 	log           log
+	merged        once.Map[string, []gitrepo.Commit]
 }
 
 // Open starts no process yet.

@@ -13,6 +13,7 @@ type Commit struct {
 	ID, Tree string
 	// Parent is the first parent, or "" where the history begins or a shallow clone ends.
 	Parent          string
+	IsMerge         bool
 	Author, Subject string
 	// Date is when it was committed, which after a rebase is nearer to when it reached the branch.
 	Date time.Time
@@ -25,16 +26,25 @@ type Commit struct {
 // FirstParents lists up to limit commits, newest first, from one that is given by its ID.
 // They are the states that a branch has been in.
 func (r *Repo) FirstParents(ctx context.Context, from string, limit int) ([]Commit, error) {
-	listing, err := r.run(ctx, "-c", "log.showRoot=false", "log", "-z", "--first-parent", "--diff-merges=first-parent",
+	return r.log(ctx, from, limit, "--first-parent", "--diff-merges=first-parent")
+}
+
+// Merged lists up to limit of the commits that a merge brought to its branch, newest first, and none that is a merge.
+func (r *Repo) Merged(ctx context.Context, merge Commit, limit int) ([]Commit, error) {
+	return r.log(ctx, merge.Parent+".."+merge.ID, limit, "--no-merges")
+}
+
+func (r *Repo) log(ctx context.Context, revisions string, limit int, options ...string) ([]Commit, error) {
+	listing, err := r.run(ctx, slices.Concat([]string{"-c", "log.showRoot=false", "log", "-z",
 		"--name-only", "--no-renames", "--no-relative", "--ignore-submodules=none", "--no-show-signature",
 		"--no-follow", "--encoding=UTF-8",
 		"--format=%x00%H%x00%T%x00%P%x00%aN%x00%s%x00%cI%x00%(trailers:only,unfold)",
-		"--max-count="+strconv.Itoa(limit), "--end-of-options", from, "--")
+		"--max-count=" + strconv.Itoa(limit)}, options, []string{"--end-of-options", revisions, "--"})...)
 	const fields = 8 // the first is empty, which no file's name is
 	var commits []Commit
 	for f := strings.Split(listing, "\x00"); len(f) >= fields; {
 		commit := Commit{ID: f[1], Tree: f[2], Author: f[4], Subject: f[5]}
-		commit.Parent, _, _ = strings.Cut(f[3], " ")
+		commit.Parent, _, commit.IsMerge = strings.Cut(f[3], " ")
 		commit.Date, _ = time.Parse(time.RFC3339, f[6]) // git prints no date for one that it cannot read either
 		commit.Trailers = strings.FieldsFunc(f[7], func(r rune) bool { return r == '\n' })
 		for f = f[fields:]; len(f) > 0 && f[0] != ""; f = f[1:] {
