@@ -75,6 +75,9 @@ func BenchmarkDependencies(b *testing.B) {
 		return func() *exec.Cmd { return fixture.Fanout(b, repo.Dir, "validate") }
 	}
 	reportGrowth(b, validate(func(app int) string {
-		return fmt.Sprintf(`"follow": true, "dependsOn": ["app%d", "app%d", "app%d"],`, app/2, app/3, app/5)
+		if app < 3 {
+			return `"follow": true,`
+		}
+		return fmt.Sprintf(`"follow": true, "dependsOn": ["app%d", "app%d", "app%d"],`, app/3-1, app/3, app/3+1)
 	}), validate(always(`"follow": true,`)))
 }
