@@ -6,4 +6,4 @@ package ballast
 // Block is exported only so that it stays alive.
 var Block []byte
 
-func init() { Block = make([]byte, 16<<20) }
+func init() { Block = make([]byte, 32<<20) }

@@ -68,7 +68,12 @@ func (f *Fleet) stageIndex(c *Cluster) int {
 }
 
 // StageOf is the index of the first stage that matches a cluster, or len(Stages) if none does.
-func (f *Fleet) StageOf(cluster string) int { return f.stageIndex(f.ClusterNamed(cluster, diag.Pos{})) }
+func (f *Fleet) StageOf(cluster string) int {
+	if len(f.Stages) == 0 {
+		return 0
+	}
+	return f.stageIndex(f.ClusterNamed(cluster, diag.Pos{}))
+}
 
 // StageNameOf is the name of a cluster's stage, or "".
 func (f *Fleet) StageNameOf(cluster string) string {

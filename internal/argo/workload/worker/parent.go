@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/argocd-fanout/argocd-fanout/internal/argo/workload/fetch"
+	"github.com/argocd-fanout/argocd-fanout/internal/base/once"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
@@ -19,6 +20,8 @@ type Parent struct {
 	to    *gob.Encoder
 	from  *gob.Decoder
 	files map[FilesID]*repofs.FS
+	// trees spares asking again, since a session's answers do not change.
+	trees once.Map[call, *fetch.Tree]
 }
 
 func (p *Parent) send(values ...any) {
@@ -54,11 +57,13 @@ func (p *Parent) Files(id FilesID) *repofs.FS {
 }
 
 func (p *Parent) tree(c call) (*fetch.Tree, error) {
-	a, err := p.ask(c)
-	if err != nil {
-		return nil, err
-	}
-	return &fetch.Tree{FS: p.Files(a.Files), Revision: a.Revision, Moving: a.Moving}, nil
+	return p.trees.Do(c, func() (*fetch.Tree, error) {
+		a, err := p.ask(c)
+		if err != nil {
+			return nil, err
+		}
+		return &fetch.Tree{FS: p.Files(a.Files), Revision: a.Revision, Moving: a.Moving}, nil
+	})
 }
 
 func (p *Parent) Git(url, revision, tagPrefix string) (*fetch.Tree, error) {

@@ -6,12 +6,12 @@ import (
 	"io"
 	"log"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"strconv"
 	"time"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/ballast"
 	"github.com/argocd-fanout/argocd-fanout/internal/repo/repofs"
 )
 
@@ -33,28 +33,32 @@ func Serve[Task, Result any](prepare func(*Parent) func(Task) (result Result, is
 	log.SetOutput(io.Discard)
 	debug.SetMaxStack(maxStackBytes)
 	debug.SetGCPercent(150) // rendering throws away much; more than this costs as much in page faults as it saves
-	debug.SetMemoryLimit(int64(limit / 4 * 3))
-	go watchMemory(limit)
+	unused := uint64(len(ballast.Block))
+	debug.SetMemoryLimit(int64(unused + limit/4*3))
+	go watchMemory(unused + limit)
+	go watchParent(stderr)
 
-	in, feed := io.Pipe()
 	out := bufio.NewWriter(stdout)
-	parent := &Parent{out: out, to: gob.NewEncoder(out), from: gob.NewDecoder(in), files: map[FilesID]*repofs.FS{}}
-	go func() {
-		for work := prepare(parent); ; {
-			var task Task
-			parent.receive(&task)
-			result, isFit := work(task)
-			// What earlier tasks have left in memory must not fail the next.
-			if isFit && liveBytes() < limit/8 {
-				parent.send(call{Operation: done}, result)
-			} else {
-				parent.send(call{Operation: spent}, result)
-			}
+	parent := &Parent{out: out, to: gob.NewEncoder(out), from: gob.NewDecoder(os.Stdin), files: map[FilesID]*repofs.FS{}}
+	for work := prepare(parent); ; {
+		var task Task
+		parent.receive(&task)
+		result, isFit := work(task)
+		// What earlier tasks have left in memory must not fail the next.
+		if isFit && liveBytes() < unused+limit/8 {
+			parent.send(call{Operation: done}, result)
+		} else {
+			parent.send(call{Operation: spent}, result)
 		}
-	}()
-	_, _ = io.Copy(feed, os.Stdin) // it ends with the parent, even one that is killed during a task
-	runtime.KeepAlive(stderr)
-	os.Exit(0)
+	}
+}
+
+// watchParent ends the worker if its parent is killed during a task, which closes the pipe.
+func watchParent(pipe io.Writer) {
+	for range time.Tick(time.Second) {
+		_, err := io.WriteString(pipe, "\n")
+		exitOn(err)
+	}
 }
 
 // watchMemory works on every system, which a limit set by the kernel would not.
