@@ -27,7 +27,8 @@ func BenchmarkStartup(b *testing.B) {
 		}
 	}
 	now, before := generate(fixture.Binary(b)), generate(earlier)
-	assertSameObjects(b, renderClusters, now(), before())
+	assertSameObjects(b, renderClusters, now())
+	assertSameObjects(b, renderClusters, before())
 	times := medianTimes(b, now, before)
 	b.ReportMetric(times[0]/times[1], "now/before")
 	b.ReportMetric(times[0]*1000, "now-ms")

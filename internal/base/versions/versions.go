@@ -48,8 +48,11 @@ func Parses(text string) bool {
 
 // IsRange reports whether a revision is a range of versions, such as "1.2.*", and not one version.
 func IsRange(revision string) bool {
+	if Parses(revision) {
+		return false
+	}
 	_, err := semver.NewConstraint(revision)
-	return err == nil && !Parses(revision)
+	return err == nil
 }
 
 // Highest returns the highest of the versions that lies in the range.

@@ -5,9 +5,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/argocd-fanout/argocd-fanout/internal/base/parallel"
 	"github.com/argocd-fanout/argocd-fanout/internal/checkout/releases"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/config"
 	"github.com/argocd-fanout/argocd-fanout/internal/core/release"
@@ -127,12 +129,19 @@ func (l *Log) finish(q Query) {
 
 // Identify gives each entry its release's id, and says whether one of today's rejections bars it there.
 func (l *Log) Identify(rejections []release.Rejection) {
+	byApp := map[*releases.App][]*Entry{} // each is for one goroutine at a time
 	for _, e := range l.Releases {
-		e.ID = e.Whole().ID
-		e.Rejected = slices.ContainsFunc(rejections, func(r release.Rejection) bool {
-			return r.BarsOn(e.ID, e.Cluster, e.Start.App.In(e.Whole(), e.Cluster).Content)
-		})
+		byApp[e.Start.App] = append(byApp[e.Start.App], e)
 	}
+	groups := slices.Collect(maps.Values(byApp))
+	parallel.Each(len(groups), func(i int) {
+		for _, e := range groups[i] {
+			e.ID = e.Whole().ID
+			e.Rejected = slices.ContainsFunc(rejections, func(r release.Rejection) bool {
+				return r.BarsOn(e.ID, e.Cluster, e.Start.App.In(e.Whole(), e.Cluster).Content)
+			})
+		}
+	})
 }
 
 // At is the app at a commit, which may be one that the log lists from another branch.

@@ -2,6 +2,7 @@ package jsonedit
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/tailscale/hujson"
 )
@@ -11,6 +12,8 @@ import (
 type batch struct {
 	changes [][]splice
 	addedTo map[*hujson.Value]bool
+	// style is that of the file, which takes a walk over all of it.
+	style func() style
 }
 
 func (b *batch) addsAgainTo(holder *hujson.Value) bool {
@@ -24,7 +27,7 @@ func (b *batch) addsAgainTo(holder *hujson.Value) bool {
 
 // gather gives the splices of a change at each path, and makes none.
 func (d *Document) gather(paths []Path, change func(Path)) [][]splice {
-	d.batch = &batch{addedTo: map[*hujson.Value]bool{}}
+	d.batch = &batch{addedTo: map[*hujson.Value]bool{}, style: sync.OnceValue(d.fileStyle)}
 	defer func() { d.batch = nil }()
 	for _, path := range paths {
 		change(path)

@@ -26,7 +26,12 @@ func Format(v Value) []byte { return []byte(defaultStyle.expanded(v, "") + "\n")
 
 // styleAt is the style for new text at an offset. A file may mix line ends, so they are those of that line.
 func (d *Document) styleAt(offset int) style {
-	s := defaultStyle
+	var s style
+	if d.batch != nil {
+		s = d.batch.style()
+	} else {
+		s = d.fileStyle()
+	}
 	lineEnd := strings.LastIndexByte(d.text, '\n')
 	if next := strings.IndexByte(d.text[offset:], '\n'); next >= 0 {
 		lineEnd = offset + next
@@ -34,6 +39,11 @@ func (d *Document) styleAt(offset int) style {
 	if lineEnd > 0 && d.text[lineEnd-1] == '\r' {
 		s.newline = "\r\n"
 	}
+	return s
+}
+
+func (d *Document) fileStyle() style {
+	s := defaultStyle
 	members := membersOf(&d.root)
 	if len(members) == 0 {
 		return s
