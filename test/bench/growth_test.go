@@ -14,7 +14,8 @@ const (
 	growthChart    = `"source": {"repoURL": "https://charts.example.com", "chart": "web", "targetRevision": "1.0.0"}`
 )
 
-// BenchmarkGrowth renders a shape at two sizes, and reports how the cost grows.
+// BenchmarkGrowth renders a shape at two sizes, and reports how the cost grows. The targets are twice the memory for a
+// selector that switches apps off, 15 times the time for ten times the selectors, and 25 for values inlined 1,000 times.
 func BenchmarkGrowth(b *testing.B) {
 	b.Run("switched-off", func(b *testing.B) {
 		apps := func(selectors string) func() *exec.Cmd {
