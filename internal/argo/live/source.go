@@ -76,12 +76,6 @@ func (s *Source) Applications(ctx context.Context, selector string) (apps []*App
 // Now is the time by Argo CD's clock, after a list. This machine's may be far off.
 func (s *Source) Now(listed []*Application) time.Time { return s.backend.now(listed) }
 
-// IsSaved reports whether the source is a file, which no waiting changes.
-func (s *Source) IsSaved() bool {
-	_, is := s.backend.(savedFile)
-	return is
-}
-
 // Sets lists the ApplicationSets.
 func (s *Source) Sets(ctx context.Context) (sets []*Set, _ error) {
 	err := s.Each(ctx, ApplicationSets, func(object []byte) error {
