@@ -69,6 +69,9 @@ func (t *probing) run(ctx context.Context) (faults []fault, unchecked error) {
 		t.rendered = t.renderer.Render(ctx, t.probe)
 	}
 	if t.rendered.Err != nil {
+		if f := t.breaking(ctx); f != nil {
+			return []fault{*f}, nil
+		}
 		return nil, t.rendered.Err
 	}
 	for i, place := range t.ImagePlaces {
@@ -83,6 +86,40 @@ func (t *probing) run(ctx context.Context) (faults []fault, unchecked error) {
 		}
 	}
 	return faults, unchecked
+}
+
+// breaking finds the image without whose tag the Application would render, or nil.
+func (t *probing) breaking(ctx context.Context) *fault {
+	if !t.rendered.FaultOfFiles {
+		return nil
+	}
+	for _, place := range t.ImagePlaces {
+		bare := t.without(func(other expand.ImagePlace) bool { return other.Image == place.Image })
+		if t.renderer.Render(ctx, bare).Err != nil {
+			continue
+		}
+		f := &fault{ImagePlace: place, finding: new(diag.List).Add(diag.BadValue, place.At,
+			"it does not render with this tag of the image %q: %s", place.Image, diag.OneLine(t.rendered.Err)).
+			WithHint("give a tag that the chart accepts")}
+		// A chart that compares the tag with a version takes the digest apart from it.
+		digest := place.Name[:strings.LastIndexByte(place.Name, '.')+1] + "digest"
+		if strings.Contains(place.Value, "@") && t.values(bare, place)[digest] != nil {
+			f.digests = []string{digest}
+		}
+		return f
+	}
+	return nil
+}
+
+// without is the Application with nothing set at some of its images' places.
+func (t *probing) without(drops func(expand.ImagePlace) bool) workload.App {
+	bare := t.app
+	for _, place := range t.ImagePlaces {
+		if drops(place) {
+			bare = withSource(bare, place.Source, func(s *argo.Source) *argo.Source { return s.WithoutSetting(place.ImageSetting) })
+		}
+	}
+	return bare
 }
 
 // mark makes the probe, and returns its places.
@@ -180,12 +217,7 @@ func (t *probing) lostItems(place expand.ImagePlace) *fault {
 	if !isItem || place.Kustomize {
 		return nil
 	}
-	bare := t.app
-	for _, other := range t.ImagePlaces {
-		bare = withSource(bare, other.Source, func(s *argo.Source) *argo.Source {
-			return s.WithoutSetting(other.ImageSetting)
-		})
-	}
+	bare := t.without(func(expand.ImagePlace) bool { return true })
 	with := t.values(t.app, place)
 	for _, path := range slices.Sorted(maps.Keys(t.values(bare, place))) {
 		if strings.HasPrefix(path, list+"[") && with[path] == nil {
