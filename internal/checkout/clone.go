@@ -62,7 +62,7 @@ func (c *Checkout) CloneRoot(ctx context.Context) (*Clone, error) {
 
 // CloneListed clones a repo that this checkout's fleet file lists. Each Open reads that file from its host,
 // so that a freeze arrives.
-func (c *Checkout) CloneListed(ctx context.Context, repo *config.Repo, fleetFile string) (*Clone, error) {
+func (c *Checkout) CloneListed(ctx context.Context, repo *config.ListedRepo, fleetFile string) (*Clone, error) {
 	clone, err := c.clone(ctx, repo.URL, repo.Revision)
 	if err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 // Argo CD cannot fetch such a commit once its host has dropped it, or a pull request's branch is gone.
 type commitCheck struct {
 	*Checkout
-	repo *revisions.Repo
+	repo *revisions.Catalog
 	// followed are the branches that Applications follow, and named the commits that they are at.
 	followed []string
 	named    []namedCommit

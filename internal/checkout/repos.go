@@ -66,7 +66,7 @@ func (c *Checkout) ListedRepos(ctx context.Context) expand.RepoReader {
 	if progress == nil {
 		progress = func(int, int) {}
 	}
-	return func(repos []*config.Repo, use func(int, fs.FS, error)) {
+	return func(repos []*config.ListedRepo, use func(int, fs.FS, error)) {
 		store, storeErr := c.store(ctx)
 		findBranch := func(_ context.Context, i int) string {
 			if repos[i].Revision != "" || storeErr != nil {

@@ -20,7 +20,7 @@ import (
 
 // Revisions answers for the config repo's revisions, from one cache of commits. After a fetch, a commit or a push,
 // call ForgetRevisions and ask for it again.
-func (c *Checkout) Revisions() *revisions.Repo {
+func (c *Checkout) Revisions() *revisions.Catalog {
 	open := &c.revisions
 	open.mu.Lock()
 	defer open.mu.Unlock()
@@ -32,7 +32,7 @@ func (c *Checkout) Revisions() *revisions.Repo {
 }
 
 // OpenRevisions is Revisions for a caller that needs the state of this moment. It works until ctx ends.
-func (c *Checkout) OpenRevisions(ctx context.Context) *revisions.Repo {
+func (c *Checkout) OpenRevisions(ctx context.Context) *revisions.Catalog {
 	return revisions.Open(ctx, revisions.Options{
 		Git: c.Git, Disk: c.Files, URL: c.Options.RepoURL, Revision: c.Options.Revision,
 		Others: sync.OnceValues(func() (*fetch.Store, error) { return c.StoreOfCommits(ctx) }),
@@ -41,7 +41,7 @@ func (c *Checkout) OpenRevisions(ctx context.Context) *revisions.Repo {
 
 type openRevisions struct {
 	mu   sync.Mutex
-	repo *revisions.Repo
+	repo *revisions.Catalog
 	stop context.CancelFunc
 }
 

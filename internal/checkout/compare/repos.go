@@ -34,8 +34,8 @@ func (r *Report) notef(format string, args ...any) {
 }
 
 // leavesList reports whether the head's fleet no longer lists a repo of the base.
-func (c *comparison) leavesList(repo *config.Repo) bool {
-	same := func(other *config.Repo) bool { return other.Dir == repo.Dir }
+func (c *comparison) leavesList(repo *config.ListedRepo) bool {
+	same := func(other *config.ListedRepo) bool { return other.Dir == repo.Dir }
 	return repo != nil && !slices.ContainsFunc(c.head.Fleet.Listing(repo.URL), same)
 }
 

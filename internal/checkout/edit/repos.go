@@ -51,7 +51,7 @@ func (s *Session) checkListedRepos(files []File, effect *compare.Report) error {
 	for _, repo := range before.Repos {
 		worked[repo.String()] = !repo.Failed
 	}
-	if slices.ContainsFunc(after.Repos, func(r expand.ListedRepo) bool { return r.Failed && worked[r.String()] }) {
+	if slices.ContainsFunc(after.Repos, func(r expand.RepoOutcome) bool { return r.Failed && worked[r.String()] }) {
 		return &Refusal{Message: "a listed repo would not be valid with this edit", Findings: after.RepoFaults,
 			Hint: "give it what it needs in the same edit, or have it mended first; " + withoutRepos}
 	}

@@ -61,7 +61,7 @@ type Trees func(*argo.Source) (*repofs.FS, error)
 
 // Of gives what an Application reads of the config repo. root stands for the root's branch: a commit's files, or
 // repo.WorkingTree(). Any other revision is read as pushed.
-func (r *Reader) Of(app *argo.Application, repo *revisions.Repo, root *repofs.FS) (Set, error) {
+func (r *Reader) Of(app *argo.Application, repo *revisions.Catalog, root *repofs.FS) (Set, error) {
 	set, err := r.In(app, func(source *argo.Source) (*repofs.FS, error) {
 		switch {
 		case !repo.IsConfigRepo(source):

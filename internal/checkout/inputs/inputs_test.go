@@ -44,13 +44,13 @@ func app(t *testing.T, sources ...string) *argo.Application {
 	return parsed
 }
 
-func open(t *testing.T, repo *gittest.Repo) *revisions.Repo {
+func open(t *testing.T, repo *gittest.Repo) *revisions.Catalog {
 	options := revisions.Options{Git: &gitrepo.Repo{Dir: repo.Dir}, Disk: os.DirFS(repo.Dir), URL: configURL}
 	options.Revision = "main"
 	return revisions.Open(t.Context(), options)
 }
 
-func read(t *testing.T, app *argo.Application, repo *revisions.Repo, root *repofs.FS) Set {
+func read(t *testing.T, app *argo.Application, repo *revisions.Catalog, root *repofs.FS) Set {
 	t.Helper()
 	set, err := new(Reader).Of(app, repo, root)
 	if err != nil {

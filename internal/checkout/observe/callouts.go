@@ -16,10 +16,10 @@ import (
 
 // findUnread gives a cell to each Application of a listed repo that could not be expanded. They run all the same.
 func (v *view) findUnread() {
-	failed := map[string]*config.Repo{}
+	failed := map[string]*config.ListedRepo{}
 	for _, repo := range v.result.Repos {
 		if repo.Failed {
-			failed[expand.ApplicationSetName(repo.Repo)] = repo.Repo
+			failed[expand.ApplicationSetName(repo.ListedRepo)] = repo.ListedRepo
 		}
 	}
 	fleet, o := v.result.Fleet, v.options

@@ -93,17 +93,17 @@ func dateChanges(files *files, report *Report) {
 	}
 }
 
-// place is an app on a cluster, as our labels name them.
-type place struct{ app, cluster string }
+// appOnCluster has both as our labels name them.
+type appOnCluster struct{ app, cluster string }
 
 // RunsWell reports whether Argo CD has an app on a cluster, Synced and Healthy. It is for an app of Monitor.Others.
 func (r *Report) RunsWell(app, cluster string) bool {
-	return r.runWell[place{names.LabelValue(app), names.LabelValue(cluster)}]
+	return r.runWell[appOnCluster{names.LabelValue(app), names.LabelValue(cluster)}]
 }
 
 func (r *Report) noteOthers(v *view) {
 	for _, app := range v.apps {
-		at := place{app.Metadata.Labels[names.AppLabel], app.Metadata.Labels[names.ClusterLabel]}
+		at := appOnCluster{app.Metadata.Labels[names.AppLabel], app.Metadata.Labels[names.ClusterLabel]}
 		well, seen := r.runWell[at]
 		r.runWell[at] = (well || !seen) && app.IsWell() && v.now.Sub(app.Status.ReconciledAt) <= verdict.StaleAfter
 	}

@@ -43,11 +43,11 @@ type files struct {
 
 // clone is the checkout, or one that --repo-map names.
 type clone struct {
-	*revisions.Repo
+	*revisions.Catalog
 	workingTree func() (*repofs.FS, error)
 }
 
-func newClone(repo *revisions.Repo) *clone { return &clone{repo, sync.OnceValues(repo.WorkingTree)} }
+func newClone(repo *revisions.Catalog) *clone { return &clone{repo, sync.OnceValues(repo.WorkingTree)} }
 
 // pair is a repo as it is wanted, and as Argo CD has read it.
 type pair struct{ wanted, read *repofs.FS }

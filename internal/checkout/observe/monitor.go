@@ -56,7 +56,7 @@ func (m *Monitor) Look(ctx context.Context, result *expand.Result, pick Pick) (*
 		return nil, err
 	}
 	defer files.close()
-	report := &Report{Cells: []*Cell{}, result: result, runWell: map[place]bool{}}
+	report := &Report{Cells: []*Cell{}, result: result, runWell: map[appOnCluster]bool{}}
 	views := map[*argoCD]*view{}
 	viewOf := func(zone string) *view {
 		argo := m.argoOf(zone)

@@ -193,7 +193,7 @@ func (v *view) findOrphans() {
 	wanted, apps, clusters := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	ourSets, listedSets := map[string]bool{"": true}, map[string]bool{}
 	for _, repo := range v.result.Repos {
-		listedSets[expand.ApplicationSetName(repo.Repo)] = !repo.Failed
+		listedSets[expand.ApplicationSetName(repo.ListedRepo)] = !repo.Failed
 	}
 	for _, c := range v.cells {
 		if wanted[c.Name] = true; c.live != nil {

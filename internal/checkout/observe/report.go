@@ -27,7 +27,7 @@ type Report struct {
 	faults  []*live.OutOfReach
 	// hopeless is the fault of a source that will not answer.
 	hopeless error
-	runWell  map[place]bool
+	runWell  map[appOnCluster]bool
 }
 
 // Cell is one Application.

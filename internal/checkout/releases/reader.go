@@ -24,7 +24,7 @@ type Reader struct {
 	Options expand.Options
 	// Git is nil outside git, where Revisions knows no commit.
 	Git       *gitrepo.Repo
-	Revisions *revisions.Repo
+	Revisions *revisions.Catalog
 	// WorkingTree is the checkout as it would be committed.
 	WorkingTree func() (*repofs.FS, error)
 

@@ -15,7 +15,7 @@ type ancestry struct {
 	parents  [][]string
 }
 
-func (r *Repo) readAncestry() (*ancestry, error) {
+func (r *Catalog) readAncestry() (*ancestry, error) {
 	root, err := r.Root()
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func (r *Repo) readAncestry() (*ancestry, error) {
 
 // IsOnBranch reports whether the root's branch, as pushed, contains a commit that is given by its whole ID.
 // In a shallow clone, false may mean only that it is too old: see IsShallow.
-func (r *Repo) IsOnBranch(commit string) (bool, error) {
+func (r *Catalog) IsOnBranch(commit string) (bool, error) {
 	a, err := r.ancestry()
 	if err != nil {
 		return false, err
@@ -40,7 +40,7 @@ func (r *Repo) IsOnBranch(commit string) (bool, error) {
 }
 
 // IsShallow reports whether the clone lacks older commits.
-func (r *Repo) IsShallow() bool {
+func (r *Catalog) IsShallow() bool {
 	if r.options.Git == nil {
 		return false
 	}
@@ -49,7 +49,7 @@ func (r *Repo) IsShallow() bool {
 }
 
 // Precedes reports whether one commit is the other or an ancestor of it. It is false if either is not here.
-func (r *Repo) Precedes(older, newer string) bool {
+func (r *Catalog) Precedes(older, newer string) bool {
 	if older == newer || r.options.Git == nil {
 		return older == newer
 	}
@@ -96,7 +96,7 @@ type loggedCommit struct {
 // Log yields the commits that changed something at or below any of the paths, newest first, starting at one that is
 // given by its whole ID. Without paths it yields all. It keeps to first parents, which are the states that a branch
 // has been in. Git is asked only as far as the caller goes, and once for all callers.
-func (r *Repo) Log(from string, paths ...string) iter.Seq2[gitrepo.Commit, error] {
+func (r *Catalog) Log(from string, paths ...string) iter.Seq2[gitrepo.Commit, error] {
 	return func(yield func(gitrepo.Commit, error) bool) {
 		var above []string
 		for _, name := range paths {
@@ -119,7 +119,7 @@ func (r *Repo) Log(from string, paths ...string) iter.Seq2[gitrepo.Commit, error
 }
 
 // Merged lists the commits that one of the Log has brought from another branch.
-func (r *Repo) Merged(commit gitrepo.Commit) []gitrepo.Commit {
+func (r *Catalog) Merged(commit gitrepo.Commit) []gitrepo.Commit {
 	if !commit.IsMerge {
 		return nil
 	}
@@ -131,7 +131,7 @@ func (r *Repo) Merged(commit gitrepo.Commit) []gitrepo.Commit {
 }
 
 // touches also looks at the folders above the paths, since one of them may be a symlink or a submodule.
-func (r *Repo) touches(commit *loggedCommit, paths, above []string) bool {
+func (r *Catalog) touches(commit *loggedCommit, paths, above []string) bool {
 	for _, name := range paths {
 		_, touched := commit.changed[name]
 		if commit.Parent == "" {
@@ -145,7 +145,7 @@ func (r *Repo) touches(commit *loggedCommit, paths, above []string) bool {
 	return slices.ContainsFunc(above, func(dir string) bool { return commit.changed[dir] })
 }
 
-func (r *Repo) logged(id string) (*loggedCommit, error) {
+func (r *Catalog) logged(id string) (*loggedCommit, error) {
 	r.log.mu.Lock()
 	defer r.log.mu.Unlock()
 	if commit := r.log.commits[id]; commit != nil {

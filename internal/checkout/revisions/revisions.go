@@ -33,9 +33,9 @@ type Options struct {
 	Others func() (*fetch.Store, error)
 }
 
-// Repo answers as of the first time that it read the refs, so a fetch or a push calls for a new one.
+// Catalog answers as of the first time that it read the refs, so a fetch or a push calls for a new one.
 // It starts no process for each question, and is safe for parallel use.
-type Repo struct {
+type Catalog struct {
 	ctx     context.Context // the git processes end with it
 	options Options
 	objects *gitrepo.Objects
@@ -49,8 +49,8 @@ type Repo struct {
 }
 
 // Open starts no process yet.
-func Open(ctx context.Context, options Options) *Repo {
-	r, git := &Repo{ctx: ctx, options: options}, options.Git
+func Open(ctx context.Context, options Options) *Catalog {
+	r, git := &Catalog{ctx: ctx, options: options}, options.Git
 	r.ancestry = sync.OnceValues(r.readAncestry)
 	if git == nil {
 		r.pushed = func() (gitrepo.Refs, error) { return nil, gitrepo.ErrNotCheckout }
@@ -65,7 +65,7 @@ func Open(ctx context.Context, options Options) *Repo {
 }
 
 // Err says that git could not give a file, so that what was concluded from any commit's files is not to be trusted.
-func (r *Repo) Err() error {
+func (r *Catalog) Err() error {
 	if r.objects == nil {
 		return r.ctx.Err()
 	}
@@ -73,10 +73,10 @@ func (r *Repo) Err() error {
 }
 
 // DefaultBranch is what HEAD means in a source, or "" if the checkout does not tell.
-func (r *Repo) DefaultBranch() string { return r.defaultBranch() }
+func (r *Catalog) DefaultBranch() string { return r.defaultBranch() }
 
 // Branch is the short name of what a targetRevision stands for.
-func (r *Repo) Branch(name string) string {
+func (r *Catalog) Branch(name string) string {
 	if name == "" || name == "HEAD" {
 		return versions.Branch(name, r.defaultBranch())
 	}
@@ -84,32 +84,32 @@ func (r *Repo) Branch(name string) string {
 }
 
 // RootBranch is the short name of the branch that the root follows.
-func (r *Repo) RootBranch() string { return r.Branch(r.options.Revision) }
+func (r *Catalog) RootBranch() string { return r.Branch(r.options.Revision) }
 
 // IsRoots reports whether a revision of the config repo is the one that the root follows, in any spelling.
-func (r *Repo) IsRoots(name string) bool {
+func (r *Catalog) IsRoots(name string) bool {
 	return name == r.options.Revision || !versions.IsCommitID(name) && r.Branch(name) == r.RootBranch()
 }
 
 // IsConfigRepo reports whether a source reads the config repo.
-func (r *Repo) IsConfigRepo(source *argo.Source) bool {
+func (r *Catalog) IsConfigRepo(source *argo.Source) bool {
 	return source.IsGit() && repourl.Same(source.RepoURL().Str(), r.options.URL)
 }
 
 // Follows reports whether a source reads the config repo at the root's revision.
-func (r *Repo) Follows(source *argo.Source) bool {
+func (r *Catalog) Follows(source *argo.Source) bool {
 	return r.IsConfigRepo(source) && r.IsRoots(source.TargetRevision().Str())
 }
 
 // IsBranch reports whether the config repo is known to have a branch of this name.
-func (r *Repo) IsBranch(name string) bool {
+func (r *Catalog) IsBranch(name string) bool {
 	refs, _ := r.pushed() // a repo that cannot be read has no branch
 	return refs.HasBranch(r.Branch(name))
 }
 
 // Moves reports whether a revision of the config repo can name another commit later.
 // One that the checkout lacks is judged by its spelling.
-func (r *Repo) Moves(name string) bool {
+func (r *Catalog) Moves(name string) bool {
 	refs, _ := r.pushed()
 	return r.IsBranch(name) || refs.Moves(name) && !versions.LooksFixed(name)
 }
@@ -125,13 +125,13 @@ type Revision struct {
 
 // Pushed resolves a revision of the config repo as Argo CD would: a branch is origin's as last fetched, else the
 // checkout's. One that the checkout lacks is gitrepo.ErrUnknownRevision, in an error that says what to fetch.
-func (r *Repo) Pushed(name string) (Revision, error) { return r.resolve(r.pushed, name, "") }
+func (r *Catalog) Pushed(name string) (Revision, error) { return r.resolve(r.pushed, name, "") }
 
 // Local is Pushed as it would be once the checkout's branches were pushed.
-func (r *Repo) Local(name string) (Revision, error) { return r.resolve(r.local, name, "") }
+func (r *Catalog) Local(name string) (Revision, error) { return r.resolve(r.local, name, "") }
 
 // Root is the root's branch as pushed. A checkout that has never had a remote branch stands for it with HEAD.
-func (r *Repo) Root() (Revision, error) {
+func (r *Catalog) Root() (Revision, error) {
 	root, err := r.Pushed(r.options.Revision)
 	if !errors.Is(err, gitrepo.ErrUnknownRevision) {
 		return root, err
@@ -148,10 +148,10 @@ func (r *Repo) Root() (Revision, error) {
 }
 
 // Head is the checkout's last commit. Before the first one it is gitrepo.ErrUnknownRevision.
-func (r *Repo) Head() (Revision, error) { return r.Commit("HEAD") }
+func (r *Catalog) Head() (Revision, error) { return r.Commit("HEAD") }
 
 // Commit resolves what a person types for git, such as "HEAD~2", or a commit's ID.
-func (r *Repo) Commit(revision string) (Revision, error) {
+func (r *Catalog) Commit(revision string) (Revision, error) {
 	if r.objects == nil {
 		return Revision{}, gitrepo.ErrNotCheckout
 	}
@@ -163,7 +163,7 @@ func (r *Repo) Commit(revision string) (Revision, error) {
 }
 
 // Fetched is Commit for a whole ID, which it fetches from origin if the checkout lacks it. That moves no ref.
-func (r *Repo) Fetched(commit string) (Revision, error) {
+func (r *Catalog) Fetched(commit string) (Revision, error) {
 	found, err := r.Commit(commit)
 	if !errors.Is(err, gitrepo.ErrUnknownRevision) {
 		return found, err
@@ -175,17 +175,17 @@ func (r *Repo) Fetched(commit string) (Revision, error) {
 }
 
 // Files are those of a commit that is known to be here, such as one from Log.
-func (r *Repo) Files(commit string) *repofs.FS { return r.objects.Files(commit) }
+func (r *Catalog) Files(commit string) *repofs.FS { return r.objects.Files(commit) }
 
 // WorkingTree is the checkout as it would be committed now. Each call runs "git status", so keep the result.
-func (r *Repo) WorkingTree() (*repofs.FS, error) {
+func (r *Catalog) WorkingTree() (*repofs.FS, error) {
 	if r.objects == nil {
 		return repofs.New(r.options.Disk), nil
 	}
 	return r.objects.WorkingTree(r.ctx, r.options.Disk)
 }
 
-func (r *Repo) resolve(listRefs func() (gitrepo.Refs, error), name, tagPrefix string) (Revision, error) {
+func (r *Catalog) resolve(listRefs func() (gitrepo.Refs, error), name, tagPrefix string) (Revision, error) {
 	commit, moves := name, false
 	if !versions.IsCommitID(name) {
 		refs, err := listRefs()
@@ -208,7 +208,7 @@ func (r *Repo) resolve(listRefs func() (gitrepo.Refs, error), name, tagPrefix st
 	return found, err
 }
 
-func (r *Repo) lacking(name string) error {
+func (r *Catalog) lacking(name string) error {
 	fetch := fmt.Sprintf("git fetch origin %s:refs/remotes/origin/%[1]s", r.Branch(name))
 	if versions.IsAbbreviatedID(name) {
 		fetch = "git fetch origin " + name
@@ -224,7 +224,7 @@ func (u unknown) Error() string { return string(u) }
 func (u unknown) Unwrap() error { return gitrepo.ErrUnknownRevision }
 
 // OfSource resolves the targetRevision of a git source: as pushed in the config repo, and by asking any other repo.
-func (r *Repo) OfSource(source *argo.Source) (Revision, error) {
+func (r *Catalog) OfSource(source *argo.Source) (Revision, error) {
 	url, name, tagPrefix := source.RepoURL().Str(), source.TargetRevision().Str(), source.TagPrefix().Str()
 	if r.IsConfigRepo(source) {
 		return r.resolve(r.pushed, name, tagPrefix)
@@ -233,7 +233,7 @@ func (r *Repo) OfSource(source *argo.Source) (Revision, error) {
 }
 
 // Elsewhere resolves a revision of another git repo, which takes the network or the cache.
-func (r *Repo) Elsewhere(url, name, tagPrefix string) (Revision, error) {
+func (r *Catalog) Elsewhere(url, name, tagPrefix string) (Revision, error) {
 	if r.options.Others == nil {
 		return Revision{}, fmt.Errorf("%s is not the config repo", repourl.Redact(url))
 	}

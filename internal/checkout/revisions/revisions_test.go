@@ -18,7 +18,7 @@ import (
 
 type files = map[string]string
 
-func open(t *testing.T, repo *gittest.Repo) *Repo {
+func open(t *testing.T, repo *gittest.Repo) *Catalog {
 	return Open(t.Context(), Options{Git: &gitrepo.Repo{Dir: repo.Dir}, Disk: os.DirFS(repo.Dir), Revision: "main"})
 }
 

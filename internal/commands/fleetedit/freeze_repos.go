@@ -65,9 +65,9 @@ func unreachedRepos(ctx context.Context, c *checkout.Checkout, files fs.FS) (not
 		if !repo.Failed || !result.Fleet.FreezesTeam(repo.Team.Name) {
 			continue
 		}
-		if err := reachesLastSound(ctx, c, files, result.Fleet, repo.Repo); err != nil {
+		if err := reachesLastSound(ctx, c, files, result.Fleet, repo.ListedRepo); err != nil {
 			notes = append(notes, fmt.Sprintf("WARNING: the freeze may not reach %s (ApplicationSet %s): %s",
-				repo.Repo, expand.ApplicationSetName(repo.Repo), diag.OneLine(err)))
+				repo.ListedRepo, expand.ApplicationSetName(repo.ListedRepo), diag.OneLine(err)))
 		}
 	}
 	if notes != nil {
@@ -80,7 +80,7 @@ func unreachedRepos(ctx context.Context, c *checkout.Checkout, files fs.FS) (not
 
 // reachesLastSound does what serve will do for a repo whose head fails.
 func reachesLastSound(
-	ctx context.Context, c *checkout.Checkout, files fs.FS, fleet *config.Fleet, repo *config.Repo,
+	ctx context.Context, c *checkout.Checkout, files fs.FS, fleet *config.Fleet, repo *config.ListedRepo,
 ) error {
 	store, err := c.StoreOfCommits(ctx)
 	if err != nil {
@@ -103,7 +103,7 @@ func reachesLastSound(
 	return err
 }
 
-func historyOf(store *fetch.Store, repo *config.Repo) expand.History {
+func historyOf(store *fetch.Store, repo *config.ListedRepo) expand.History {
 	return expand.History{
 		Parents: func(commit string) ([]string, error) { return store.Parents(repo.URL, commit) },
 		Read: func(commit string, use func(fs.FS) error) error {

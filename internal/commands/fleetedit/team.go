@@ -55,7 +55,7 @@ func (e AddTeam) Apply(s *edit.Session) error {
 		return err
 	}
 	for _, url := range slices.Compact(slices.Clone(e.Repos)) {
-		if !slices.ContainsFunc(fleet.Listing(url), func(r *config.Repo) bool { return r.Team.Name == e.Name }) {
+		if !slices.ContainsFunc(fleet.Listing(url), func(r *config.ListedRepo) bool { return r.Team.Name == e.Name }) {
 			document.Append(at.Key("repos"), jsonedit.Text(url))
 		}
 	}
@@ -87,7 +87,7 @@ func (e RemoveTeam) Apply(s *edit.Session) error {
 	if len(uses) > 0 {
 		return edit.StillUsed("team "+e.Name, uses).WithHint("move each into another team's folder first, or delete it")
 	}
-	if i := slices.IndexFunc(fleet.Repos, func(r *config.Repo) bool { return r.Team == team }); i >= 0 {
+	if i := slices.IndexFunc(fleet.Repos, func(r *config.ListedRepo) bool { return r.Team == team }); i >= 0 {
 		return edit.Refuse("team %s still has the repo %s", e.Name, fleet.Repos[i]).
 			WithHint("take it off the list first: `argocd-fanout repo remove %s`", fleet.Repos[i].URL)
 	}
@@ -172,11 +172,11 @@ func (e RemoveRepo) Apply(s *edit.Session) error {
 }
 
 // listedAs finds a repo's entries: that for dir, or all if dir is "".
-func listedAs(fleet *config.Fleet, url, dir string) []*config.Repo {
+func listedAs(fleet *config.Fleet, url, dir string) []*config.ListedRepo {
 	folder, _ := repotree.Locate(".", dir)
-	return slices.DeleteFunc(fleet.Listing(url), func(r *config.Repo) bool { return dir != "" && r.Dir != folder })
+	return slices.DeleteFunc(fleet.Listing(url), func(r *config.ListedRepo) bool { return dir != "" && r.Dir != folder })
 }
 
-func entryAt(repo *config.Repo) jsonedit.Path {
+func entryAt(repo *config.ListedRepo) jsonedit.Path {
 	return teamAt(repo.Team.Name).Key("repos").Item(repo.Index)
 }

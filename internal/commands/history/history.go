@@ -124,7 +124,7 @@ func (r Request) where(now *expand.Result, query *history.Query) (unknown []stri
 
 // inRepo is some app files of a listed repo, by their paths there.
 type inRepo struct {
-	*config.Repo
+	*config.ListedRepo
 	files []string
 }
 
@@ -133,7 +133,7 @@ func byRepo(now *expand.Result, apps []*config.App) (own []string, listed []inRe
 		own = append(own, app.File)
 	}
 	for _, repo := range now.Repos {
-		in := inRepo{Repo: repo.Repo}
+		in := inRepo{ListedRepo: repo.ListedRepo}
 		own = slices.DeleteFunc(own, func(file string) bool {
 			path, isThere := repo.PathOf(file)
 			if isThere {
@@ -177,7 +177,7 @@ func auditListed(
 	ctx context.Context, c *checkout.Checkout, now *expand.Result, query history.Query, repos []inRepo,
 ) (logs []*history.Log, faults error) {
 	work := func(ctx context.Context, i int) (r read) {
-		clone, err := c.CloneListed(ctx, repos[i].Repo, now.Fleet.File)
+		clone, err := c.CloneListed(ctx, repos[i].ListedRepo, now.Fleet.File)
 		if err != nil {
 			return read{err: err}
 		}

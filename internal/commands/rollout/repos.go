@@ -57,7 +57,7 @@ func (j *job) runInAllRepos(ctx context.Context, platform *run) ([]*Result, erro
 }
 
 // listedRepos finds those with apps to roll out, and has a result for each that cannot be read and may have some.
-func (j *job) listedRepos(ctx context.Context) (repos []*config.Repo, unread []*Result, _ error) {
+func (j *job) listedRepos(ctx context.Context) (repos []*config.ListedRepo, unread []*Result, _ error) {
 	request := j.Checkout
 	request.AllRepos, request.ReposProgress = true, func(int, int) {}
 	platform, err := checkout.Open(ctx, request)
@@ -90,7 +90,7 @@ func (j *job) listedRepos(ctx context.Context) (repos []*config.Repo, unread []*
 	return repos, unread, nil
 }
 
-func (j *job) runIn(ctx context.Context, repo *config.Repo, platform *checkout.Checkout) ([]*Result, error) {
+func (j *job) runIn(ctx context.Context, repo *config.ListedRepo, platform *checkout.Checkout) ([]*Result, error) {
 	clone, err := platform.CloneListed(ctx, repo, j.fleetFile)
 	if err != nil {
 		return nil, err

@@ -20,15 +20,15 @@ const reposAtOnce = 4
 
 // listedRepo is a clone of one, since a release is read from history.
 type listedRepo struct {
-	*config.Repo
+	*config.ListedRepo
 	clone *checkout.Clone
 	gate  *gate.Gate
 }
 
 // addListed adds the ways of the listed repos' apps. It returns the fault of those repos that have errors, or "".
 func (r *Reader) addListed(ctx context.Context, s *Status, result *expand.Result) (fault string) {
-	var repos []*config.Repo
-	names := map[*config.Repo]map[string]string{} // by the file's path in its repo
+	var repos []*config.ListedRepo
+	names := map[*config.ListedRepo]map[string]string{} // by the file's path in its repo
 	for _, p := range result.Placements {
 		if p.Repo == nil || !hasWay(p, result.Fleet) {
 			continue
@@ -66,7 +66,7 @@ func (r *Reader) addListed(ctx context.Context, s *Status, result *expand.Result
 }
 
 // readListed gives each app the error, if the repo's releases cannot be read.
-func (r *Reader) readListed(ctx context.Context, repo *config.Repo, fleetFile string, names map[string]string) (apps []*App) {
+func (r *Reader) readListed(ctx context.Context, repo *config.ListedRepo, fleetFile string, names map[string]string) (apps []*App) {
 	files := map[string]bool{}
 	for file := range names {
 		files[file] = true
@@ -89,7 +89,7 @@ func (r *Reader) readListed(ctx context.Context, repo *config.Repo, fleetFile st
 }
 
 // follow clones a repo, or brings its clone up to date.
-func (r *Reader) follow(ctx context.Context, repo *config.Repo, fleetFile string) (*listedRepo, error) {
+func (r *Reader) follow(ctx context.Context, repo *config.ListedRepo, fleetFile string) (*listedRepo, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitPatience)
 	defer cancel()
 	if known, has := r.listed.Load(repo.ID()); has {

@@ -44,7 +44,7 @@ type Fleet struct {
 	// Rendered is the folder of plain files, or "".
 	Rendered string
 	// Repos are those of all teams, and Generator says how their ApplicationSets call serve.
-	Repos     []*Repo
+	Repos     []*ListedRepo
 	Generator *view.FleetGenerator
 
 	// setsStageLabel says that some cluster sets the label "stage" itself.

@@ -7,7 +7,7 @@ import (
 )
 
 // PathOf undoes InRepo, for a file in the listed folder.
-func (r *Repo) PathOf(file string) (path string, isThere bool) {
+func (r *ListedRepo) PathOf(file string) (path string, isThere bool) {
 	path, isThere = strings.CutPrefix(file, r.URL+"//")
 	return path, isThere && repotree.Within(path, r.Dir)
 }

@@ -19,8 +19,8 @@ const DefaultRevision = versions.UsualBranch
 // usualBranches are those that a repo is followed at when none is named: the first of them that it has.
 var usualBranches = []string{DefaultRevision, "master"}
 
-// Repo is a folder of a team's own repo, as the fleet lists it.
-type Repo struct {
+// ListedRepo is a folder of a team's own repo, as the fleet lists it.
+type ListedRepo struct {
 	URL, Dir string
 	// Revision is "" for the repo's usual branch, until its reader has found that.
 	Revision string
@@ -40,15 +40,15 @@ func InRepo(url, name string) string {
 	return url + "//" + name
 }
 
-func (r *Repo) String() string { return InRepo(r.URL, r.Dir) }
+func (r *ListedRepo) String() string { return InRepo(r.URL, r.Dir) }
 
 // IsAt reports whether the entry may stand for a revision.
-func (r *Repo) IsAt(revision string) bool {
+func (r *ListedRepo) IsAt(revision string) bool {
 	return r.Revision == revision || r.Revision == "" && slices.Contains(usualBranches, revision)
 }
 
 // ID is equal for all entries that name one folder, whatever their team, revision or spelling.
-func (r *Repo) ID() string { return InRepo(r.key, r.Dir) }
+func (r *ListedRepo) ID() string { return InRepo(r.key, r.Dir) }
 
 // readRepos reads the "repos" of a team, and adds them to its allow list.
 func (f *Fleet) readRepos(team *Team, n *view.Team, findings *diag.List) {
@@ -70,7 +70,7 @@ func (f *Fleet) readRepos(team *Team, n *view.Team, findings *diag.List) {
 			continue
 		}
 		repo.Team, repo.Index = team, index
-		overlaps := func(other *Repo) bool { return other.key == repo.key && repotree.Overlap(other.Dir, repo.Dir) }
+		overlaps := func(other *ListedRepo) bool { return other.key == repo.key && repotree.Overlap(other.Dir, repo.Dir) }
 		if i := slices.IndexFunc(f.Repos, overlaps); i >= 0 {
 			findings.Add(diag.Ownership, repo.At, "%s is listed already, for team %q", repo, f.Repos[i].Team.Name).
 				Citing(f.Repos[i].At, "the other entry").
@@ -92,7 +92,7 @@ func (f *Fleet) readRepos(team *Team, n *view.Team, findings *diag.List) {
 	}
 }
 
-func readRepo(entry *view.Repo, url *jsondoc.Node, findings *diag.List) *Repo {
+func readRepo(entry *view.Repo, url *jsondoc.Node, findings *diag.List) *ListedRepo {
 	dir, inside := repotree.Locate(".", entry.Dir().Str())
 	switch {
 	case !url.Is(jsondoc.String): // the key's absence is reported
@@ -104,7 +104,7 @@ func readRepo(entry *view.Repo, url *jsondoc.Node, findings *diag.List) *Repo {
 		findings.Add(diag.BadValue, entry.Dir().At, "%q is outside the repo", entry.Dir().Text).
 			WithHint("give a folder from the repo's root")
 	default:
-		return &Repo{URL: url.Text, Revision: entry.Revision().Str(), Dir: dir, At: url.At, key: repourl.Key(url.Text)}
+		return &ListedRepo{URL: url.Text, Revision: entry.Revision().Str(), Dir: dir, At: url.At, key: repourl.Key(url.Text)}
 	}
 	return nil
 }
@@ -149,9 +149,9 @@ func (f *Fleet) HasRepos() bool {
 }
 
 // Listing returns the entries that name a repo.
-func (f *Fleet) Listing(url string) []*Repo {
+func (f *Fleet) Listing(url string) []*ListedRepo {
 	key := repourl.Key(url)
-	return slices.DeleteFunc(slices.Clone(f.Repos), func(r *Repo) bool { return r.key != key })
+	return slices.DeleteFunc(slices.Clone(f.Repos), func(r *ListedRepo) bool { return r.key != key })
 }
 
 // SeenFrom is the fleet as it governs a listed repo. It has only the teams of that repo, whose paths are their

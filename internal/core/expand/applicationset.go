@@ -22,7 +22,7 @@ const (
 
 // ApplicationSetName names a listed repo's set. A set owns its Applications, so the name must outlast a change
 // of team or revision.
-func ApplicationSetName(repo *config.Repo) string {
+func ApplicationSetName(repo *config.ListedRepo) string {
 	sum := sha256.Sum256([]byte(repo.ID()))
 	hash := fmt.Sprintf("-%x", sum[:4])
 	name := names.Object(strings.ReplaceAll(path.Join("repo", repourl.Name(repo.URL), repo.Dir), ".", "-"))
@@ -44,7 +44,7 @@ func (r *run) addApplicationSets() {
 }
 
 // applicationSet calls serve for one listed repo, and makes the very Applications that it answers with.
-func (r *run) applicationSet(repo *config.Repo, zone string, wave int) *jsondoc.Node {
+func (r *run) applicationSet(repo *config.ListedRepo, zone string, wave int) *jsondoc.Node {
 	text, object, member := jsondoc.T, jsondoc.O, jsondoc.M
 	generator := r.fleet.Generator
 	plugin := object("plugin",
@@ -67,7 +67,7 @@ func (r *run) applicationSet(repo *config.Repo, zone string, wave int) *jsondoc.
 }
 
 // serveParameters say where repo and fleet lie, and pass on what the root's own parameters ask of every app.
-func (r *run) serveParameters(repo *config.Repo, zone string) *jsondoc.Node {
+func (r *run) serveParameters(repo *config.ListedRepo, zone string) *jsondoc.Node {
 	text := func(name, value string) jsondoc.Member { return jsondoc.M(name, nonEmpty(jsondoc.NewString(value))) }
 	o := &r.opts
 	return jsondoc.NewObject(

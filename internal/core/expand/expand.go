@@ -130,7 +130,7 @@ type Result struct {
 	// SetAside are their errors, and those of the scan for app files.
 	SetAside diag.List
 	// Repos are the listed repos that were covered. What they gave follows the run's own placements and apps.
-	Repos []ListedRepo
+	Repos []RepoOutcome
 	// RepoFaults are the errors that concern single listed repos. They do not fail the run.
 	RepoFaults diag.List
 	// Inventory names the fleet's clusters that the run's zone and filters take.
@@ -179,7 +179,7 @@ type Object struct {
 type Placement struct {
 	App, File, Team string
 	// Repo is nil in the run's own repo. In a listed one, File and At name the repo too.
-	Repo          *config.Repo
+	Repo          *config.ListedRepo
 	Cluster, Zone string
 	// At is the cluster's entry, or else the selector that brought it in.
 	At      diag.Pos

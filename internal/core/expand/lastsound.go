@@ -40,7 +40,7 @@ func AwaitsFreeze(opts Options) bool {
 		return false
 	}
 	_, repos, _ := opts.Platform.listing(opts)
-	return slices.ContainsFunc(repos, func(repo *config.Repo) bool {
+	return slices.ContainsFunc(repos, func(repo *config.ListedRepo) bool {
 		return opts.Platform.fleet.FreezesTeam(repo.Team.Name)
 	})
 }

@@ -87,7 +87,7 @@ func AsListed(opts Options) (Options, diag.List) {
 }
 
 // listing also returns the entries that the scanned folder holds or lies in.
-func (p *Platform) listing(opts Options) (_ Options, repos []*config.Repo, findings diag.List) {
+func (p *Platform) listing(opts Options) (_ Options, repos []*config.ListedRepo, findings diag.List) {
 	if len(p.faults) > 0 {
 		return opts, nil, slices.Clone(p.faults)
 	}
@@ -104,7 +104,7 @@ func (p *Platform) listing(opts Options) (_ Options, repos []*config.Repo, findi
 		return opts, nil, findings
 	}
 	opts.RepoURL, opts.Revision = repos[0].URL, cmp.Or(opts.Revision, repos[0].Revision)
-	isElsewhere := func(repo *config.Repo) bool { return !repo.IsAt(opts.Revision) }
+	isElsewhere := func(repo *config.ListedRepo) bool { return !repo.IsAt(opts.Revision) }
 	// Folders that are listed at another revision are not deployed from these files.
 	if here := slices.DeleteFunc(slices.Clone(repos), isElsewhere); len(here) > 0 {
 		repos = here

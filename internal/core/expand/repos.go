@@ -12,11 +12,11 @@ import (
 
 // RepoReader gets the files of listed repos. It calls use once for each, maybe side by side, and returns after all.
 // Before that, it gives those without a revision their usual branch.
-type RepoReader func(repos []*config.Repo, use func(i int, files fs.FS, err error))
+type RepoReader func(repos []*config.ListedRepo, use func(i int, files fs.FS, err error))
 
-// ListedRepo is a listed repo that a run covered.
-type ListedRepo struct {
-	*config.Repo
+// RepoOutcome is a listed repo that a run covered.
+type RepoOutcome struct {
+	*config.ListedRepo
 	// Failed says that it is out of reach or has errors, so that the result lacks its Applications.
 	Failed bool
 	// Empty says that it has no app file. Its ApplicationSet then changes nothing.
@@ -30,8 +30,8 @@ func (r *run) coversRepos() bool {
 	return r.filter.kinds[KindRepos] || r.filter.kinds[KindApplications] && r.scansFleet() && r.rootPolicy == nil
 }
 
-func (r *run) coveredRepos() []*config.Repo {
-	return slices.DeleteFunc(slices.Clone(r.fleet.Repos), func(repo *config.Repo) bool {
+func (r *run) coveredRepos() []*config.ListedRepo {
+	return slices.DeleteFunc(slices.Clone(r.fleet.Repos), func(repo *config.ListedRepo) bool {
 		return !r.coversRepos() || r.filter.team != nil && r.filter.team != repo.Team
 	})
 }
@@ -45,7 +45,7 @@ func (r *run) needsApps() bool {
 // seesAllRepos reports whether every listed repo was expanded.
 func (r *run) seesAllRepos() bool {
 	return len(r.result.Repos) == len(r.fleet.Repos) &&
-		!slices.ContainsFunc(r.result.Repos, func(repo ListedRepo) bool { return repo.Failed })
+		!slices.ContainsFunc(r.result.Repos, func(repo RepoOutcome) bool { return repo.Failed })
 }
 
 // expandRepos expands the listed repos that the scope can read.
@@ -62,15 +62,15 @@ func (r *run) expandRepos() {
 		return
 	}
 	platform := r.asPlatform()
-	r.result.Repos = make([]ListedRepo, len(repos))
+	r.result.Repos = make([]RepoOutcome, len(repos))
 	r.scope.ReadRepos(repos, func(i int, files fs.FS, err error) {
 		listed := r.expandRepo(platform, repos[i], files, err)
-		r.result.Repos[i] = ListedRepo{repos[i], listed.findings.Fails(r.opts.Strict), len(listed.named) == 0, listed}
+		r.result.Repos[i] = RepoOutcome{repos[i], listed.findings.Fails(r.opts.Strict), len(listed.named) == 0, listed}
 	})
 }
 
 // expandRepo does what serve does for the repo's ApplicationSet.
-func (r *run) expandRepo(platform *Platform, repo *config.Repo, files fs.FS, unreachable error) *run {
+func (r *run) expandRepo(platform *Platform, repo *config.ListedRepo, files fs.FS, unreachable error) *run {
 	revision := cmp.Or(repo.Revision, DefaultRevision)
 	if unreachable != nil {
 		failed := &run{}
@@ -141,7 +141,7 @@ func (r *run) joinRepos() {
 }
 
 // Repo is the listed repo that an Application comes from, or nil for the run's own.
-func (o *Object) Repo() *config.Repo {
+func (o *Object) Repo() *config.ListedRepo {
 	if o.Placement == nil {
 		return nil
 	}

@@ -99,7 +99,7 @@ func TestAFaultStopsOnlyItsRepo(t *testing.T) {
 		webRepo:  {appFile: shopApp},
 		monoRepo: {"shop/.argocd.json": "{", "pay/.argocd.json": shopApp},
 	}
-	read := func(listed []*config.Repo, use func(int, fs.FS, error)) {
+	read := func(listed []*config.ListedRepo, use func(int, fs.FS, error)) {
 		for i, repo := range listed {
 			if content := repos[repo.URL]; content != nil {
 				use(i, content.fs(), nil)

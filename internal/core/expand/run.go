@@ -41,7 +41,7 @@ type run struct {
 	configRepo, namespace *jsondoc.Node
 
 	// listed are the fleet's entries for this repo, if the fleet lies in another.
-	listed []*config.Repo
+	listed []*config.ListedRepo
 	// named has each app's name and clusters, which the filters must match.
 	named []*outcome
 	// lendsDetails says that they are kept only for the checks of ForApplicationSet.

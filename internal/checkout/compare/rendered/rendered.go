@@ -28,7 +28,7 @@ import (
 // Comparison holds the inputs of a report's Applications.
 type Comparison struct {
 	// Revisions, if set, gives the files of the releases between which the lock moves a cluster.
-	Revisions *revisions.Repo
+	Revisions *revisions.Catalog
 	// Reader may be told of a folder that holds output.
 	Reader inputs.Reader
 
