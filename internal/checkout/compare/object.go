@@ -48,8 +48,11 @@ func (o *object) owner() string {
 
 // origin is the chart or folder that is deployed, in a form that survives a move of the app's own folder.
 func (o *object) origin() string {
-	folder := path.Clean(o.main.Path().Str())
-	if inside, found := strings.CutPrefix(folder+"/", path.Dir(o.Placement.File)+"/"); found {
+	folder, own := path.Clean(o.main.Path().Str()), path.Dir(o.Placement.File)
+	if release := o.Placement.Locked; release != nil {
+		own = release.Dir
+	}
+	if inside, found := strings.CutPrefix(folder+"/", own+"/"); found {
 		folder = "./" + inside
 	}
 	return repourl.Key(o.main.RepoURL().Str()) + " " + o.main.Chart().Str() + " " + folder

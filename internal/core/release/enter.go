@@ -219,7 +219,7 @@ func (n *planner) step(stage int, o *offer) {
 	_, approved := n.orders.Approvals[s.Name]
 	n.plan.Step = &Step{Stage: s.Name, Release: o.Release, To: slices.Sorted(slices.Values(Names(to))),
 		Remaining: Names(Those(o.wanting, func(c *Cluster) bool { return !slices.Contains(to, c) })),
-		HealthyOn: Names(o.vouching), Approved: approved, Forced: o.forced}
+		HealthyOn: Names(o.vouching), Approved: approved}
 	if o.from != nil {
 		n.plan.Step.From = o.from.Name
 	}

@@ -56,8 +56,8 @@ type Step struct {
 	From string
 	// HealthyOn are the clusters that vouch for it now. There are none if it passed the stage before in an earlier run.
 	HealthyOn []string
-	// Approved says that an approval lets it in, and Forced that this was by its id.
-	Approved, Forced bool
+	// Approved says that an approval lets it in.
+	Approved bool
 
 	// Cause is set for a rollback. It has none of Argo CD's words, so it can go into git.
 	Cause string
