@@ -187,7 +187,7 @@ func (p *promotion) stay(r route) error {
 		p.Note("nothing to promote%s: %s has %s, which is newer than %s", app, ahead[0].Name, ahead[0].Has, r.release)
 	case len(with(r.targets, release.HasIt)) < len(r.targets) || p.readDifferentCharts(r):
 		p.Note("nothing to promote%s", app)
-	case len(with(p.Clusters(), release.HasIt)) == len(p.clusters):
+	case len(with(p.Clusters(), release.HasIt)) == len(p.clusters) && !p.followsOtherFiles(r):
 		p.Note("nothing to promote%s: every cluster has %s", app, r.release)
 	default:
 		p.Note("nothing to promote%s: those clusters already have %s", app, r.release)
@@ -196,6 +196,13 @@ func (p *promotion) stay(r route) error {
 		return p.finish(p.AppFile)
 	}
 	return letGo(p.AppFile)
+}
+
+// followsOtherFiles reports whether a cluster that follows differs from a locked source in more than its pins.
+func (p *promotion) followsOtherFiles(r route) bool {
+	return r.from != nil && !r.from.Follows && slices.ContainsFunc(p.Clusters(), func(c *release.Cluster) bool {
+		return c.Follows && c.Has != nil && !p.Facts.Alike(r.release, c.Has, c)
+	})
 }
 
 func (p *promotion) recordStep(r route, targets, remaining []*release.Cluster) {
