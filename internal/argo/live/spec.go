@@ -126,7 +126,7 @@ func differAt(m jsondoc.Member, wanted, actual *jsondoc.Node, exact bool) *diffe
 	case exact:
 	case m.Key == "repoURL" && repourl.Same(w.Str(), a.Str()): // each clone spells its origin in its own way
 		return nil
-	case m.Key == "string" && wanted.Get("name").Str() == names.SourcesParameter:
+	case m.Key == "string" && (*argo.PluginParameter)(wanted).Name().Str() == names.SourcesParameter:
 		w, a = parsedOr(w), parsedOr(a)
 	}
 	return differ(w, a, exact || m.Key == valuesObject && w.Len()+a.Len() > 0)
