@@ -128,7 +128,7 @@ func (r *run) write(ctx context.Context, turns []*turn) error {
 	own, rest := map[string][]edit.File{}, []edit.File{}
 	owners := map[string]string{}
 	for _, t := range turns {
-		owners[t.File], owners[expand.LockFile(t.Decision.App)] = t.File, t.File
+		owners[t.File], owners[expand.LockFile(t.App)] = t.File, t.File
 	}
 	for _, file := range outcome.Files {
 		if owner := owners[file.Path]; owner != "" {
