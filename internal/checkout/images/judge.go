@@ -102,7 +102,7 @@ func (t *probing) breaking(ctx context.Context) *fault {
 			"it does not render with this tag of the image %q: %s", place.Image, diag.OneLine(t.rendered.Err)).
 			WithHint("give a tag that the chart accepts")}
 		// A chart that compares the tag with a version takes the digest apart from it.
-		digest := place.Name[:strings.LastIndexByte(place.Name, '.')+1] + "digest"
+		digest := holderOf(place.Name) + "digest"
 		if strings.Contains(place.Value, "@") && t.values(bare, place)[digest] != nil {
 			f.digests = []string{digest}
 		}

@@ -153,11 +153,13 @@ func (v values) add(path string, holder *jsondoc.Node) {
 
 var digestForm = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(@?sha256:)?[0-9a-f]{64}$`) })
 
+// holderOf is the path of the map that holds a value, with its last dot.
+func holderOf(path string) string { return path[:strings.LastIndexByte(path, '.')+1] }
+
 // digestsBeside lists the digests in the map that holds a path.
 func (v values) digestsBeside(path string) (paths []string) {
-	holder := func(path string) string { return path[:strings.LastIndexByte(path, '.')+1] }
 	for other, value := range v {
-		if other != path && holder(other) == holder(path) && digestForm().MatchString(value.Str()) {
+		if other != path && holderOf(other) == holderOf(path) && digestForm().MatchString(value.Str()) {
 			paths = append(paths, other)
 		}
 	}

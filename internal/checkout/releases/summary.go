@@ -100,7 +100,7 @@ func (r *Reader) Authored(commit gitrepo.Commit, paths []string) []gitrepo.Commi
 func changesBeyondLocks(commit gitrepo.Commit, paths []string) bool {
 	return commit.Parent == "" || slices.ContainsFunc(commit.Changed, func(name string) bool {
 		return path.Base(name) != names.LockFile && slices.ContainsFunc(paths, func(watched string) bool {
-			return repotree.Within(name, path.Clean(watched)) || repotree.Within(watched, name)
+			return repotree.Overlap(name, path.Clean(watched))
 		})
 	})
 }
