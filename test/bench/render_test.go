@@ -53,10 +53,7 @@ func BenchmarkRender(b *testing.B) {
 func assertSameObjects(b *testing.B, count int, commands ...*exec.Cmd) {
 	var want map[string]any
 	for _, cmd := range commands {
-		got := map[string]any{}
-		for _, object := range fixture.Objects(b, fixture.Output(b, cmd)) {
-			got[object.GetName()] = object.Object
-		}
+		got := objectsByName(b, fixture.Output(b, cmd))
 		if want == nil {
 			want = got
 		}
@@ -64,6 +61,14 @@ func assertSameObjects(b *testing.B, count int, commands ...*exec.Cmd) {
 			b.Fatalf("%s prints %d objects, or others than %s", cmd, len(got), commands[0])
 		}
 	}
+}
+
+func objectsByName(b *testing.B, text string) map[string]any {
+	objects := map[string]any{}
+	for _, object := range fixture.Objects(b, text) {
+		objects[object.GetName()] = object.Object
+	}
+	return objects
 }
 
 // medianTimes returns each command's median wall time in seconds. Output goes down a pipe, as it does to Argo CD.

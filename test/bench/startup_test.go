@@ -5,6 +5,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/argocd-fanout/argocd-fanout/test/internal/fixture"
@@ -27,8 +29,12 @@ func BenchmarkStartup(b *testing.B) {
 		}
 	}
 	now, before := generate(fixture.Binary(b)), generate(earlier)
-	assertSameObjects(b, renderClusters, now())
-	assertSameObjects(b, renderClusters, before())
+	printed := func(cmd *exec.Cmd) map[string]any { // less the null that takes an adopted finalizer off
+		return objectsByName(b, strings.ReplaceAll(fixture.Output(b, cmd), `"finalizers":null,`, ""))
+	}
+	if got := printed(now()); len(got) != renderClusters || !reflect.DeepEqual(got, printed(before())) {
+		b.Fatalf("generate prints %d objects, or others than it did", len(got))
+	}
 	times := medianTimes(b, now, before)
 	b.ReportMetric(times[0]/times[1], "now/before")
 	b.ReportMetric(times[0]*1000, "now-ms")
